@@ -1,0 +1,21 @@
+# Picks the OS layer. A system's folder replaces the files of the same name in generic/.
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(NETPROOF_OS linux)
+  target_compile_definitions(netproof_api INTERFACE _GNU_SOURCE)
+  netproof_require(netproof_api mnl libmnl/libmnl.h libmnl-dev)
+else()
+  set(NETPROOF_OS generic)
+endif()
+
+function(netproof_os_sources system variable)
+  set(root ${PROJECT_SOURCE_DIR}/src/os)
+  file(GLOB sources CONFIGURE_DEPENDS ${root}/${system}/*.c)
+  file(GLOB fallbacks CONFIGURE_DEPENDS RELATIVE ${root}/generic ${root}/generic/*.c)
+  foreach(name ${fallbacks})
+    if(NOT EXISTS ${root}/${system}/${name})
+      list(APPEND sources ${root}/generic/${name})
+    endif()
+  endforeach()
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,36 @@
+/* Where results go, and where saved ones come from. */
+#ifndef NETPROOF_CLI_OUTPUT_H
+#define NETPROOF_CLI_OUTPUT_H
+
+#include "cli/command.h"
+#include "control/watcher.h"
+#include "report/report.h"
+
+struct output {
+    enum format format; /* of standard output */
+    const char *save;
+    const char *html;
+    struct report_style style;
+    bool redact;
+};
+
+/* --json, --format, --save, --html, --units and --redact; fills a struct output. */
+extern const struct option_group output_options;
+
+/* Checks, before any traffic, that the files can be written. */
+int output_prepare(struct output *output, struct error *err);
+
+/* Prints and saves, replacing files atomically; redaction changes the documents. An error that a
+ * document holds goes to standard error. Returns EXIT_FAILED for that or for a failed write. */
+enum exit_code output_write(const struct output *output, struct document *documents, size_t count);
+
+/* Reads a whole file, or standard input for NULL or "-", and refuses one past `max_bytes`. The
+ * text is NUL-terminated; the caller frees it. */
+char *input_read(const char *path, uint64_t max_bytes, size_t *length, struct error *err);
+
+/* A watcher that keeps one line up to date on standard error, if that is a terminal. */
+struct watcher progress_watcher(void);
+void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void progress_clear(void);
+
+#endif

@@ -1,0 +1,25 @@
+/* The options of `test`, and of the commands built on it. */
+#ifndef NETPROOF_CLI_PLAN_OPTIONS_H
+#define NETPROOF_CLI_PLAN_OPTIONS_H
+
+#include "cli/options.h"
+#include "plan/plan.h"
+
+struct plan_settings {
+    struct plan plan;
+    const char *key_file;
+    const char *rate; /* its unit depends on the mode */
+};
+
+/* All three fill a struct plan_settings. */
+extern const struct option_group workload_options, connection_options, repetition_options;
+/* --link and --require; fills a struct criteria. */
+extern const struct option_group judging_options;
+
+void plan_settings_init(struct plan_settings *settings);
+
+/* Completes and checks the plan once the options are in. `host` may be NULL, or carry a port as
+ * host:port or [address]:port. A failure is a usage error. */
+int plan_settings_finish(struct plan_settings *settings, const char *host, struct error *err);
+
+#endif

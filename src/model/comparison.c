@@ -1,0 +1,3 @@
+#include "model/comparison.h"
+
+DEFINE_RECORD(comparison, OUTCOME_FIELDS(comparison));

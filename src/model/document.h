@@ -1,0 +1,36 @@
+/* What a command prints, saves and can draw again. */
+#ifndef NETPROOF_MODEL_DOCUMENT_H
+#define NETPROOF_MODEL_DOCUMENT_H
+
+#include "model/check.h"
+#include "model/comparison.h"
+#include "model/mesh.h"
+#include "model/result.h"
+#include "model/sweep.h"
+
+enum { DOCUMENT_SCHEMA = 1 };
+
+enum kind { KIND_TEST, KIND_CHECK, KIND_COMPARE, KIND_SWEEP, KIND_MESH };
+
+struct document {
+    enum kind kind;
+    union {
+        struct result test;
+        struct check check;
+        struct comparison compare;
+        struct sweep sweep;
+        struct mesh mesh;
+    } as;
+};
+
+extern const struct names kind_names;
+
+/* An empty document, with every member of the union zeroed. */
+void document_init(struct document *document, enum kind kind);
+/* The record that describes `as` for this kind. */
+const struct record *document_record(enum kind kind);
+/* Empty when the command succeeded. */
+const char *document_error(const struct document *document);
+void document_free(struct document *document);
+
+#endif

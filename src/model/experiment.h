@@ -1,0 +1,26 @@
+/* A follow-up trial that changes one thing. It informs findings and never the headline. */
+#ifndef NETPROOF_MODEL_EXPERIMENT_H
+#define NETPROOF_MODEL_EXPERIMENT_H
+
+#include "model/trial.h"
+
+enum change {
+    CHANGE_LARGER_BUFFER,
+    CHANGE_MORE_FLOWS,
+    CHANGE_LARGER_MESSAGES,
+    CHANGE_PACED_UDP,
+    CHANGE_BOTH_WAYS,
+    CHANGE_SMALLER_PACKETS,
+    CHANGE_RATE_SEARCH, /* a step towards the rate of a UDP stream that was given none */
+};
+
+struct experiment {
+    enum change change;
+    struct spec spec;
+    struct trial trial;
+};
+
+extern const struct names change_names;
+extern const struct record experiment_record;
+
+#endif

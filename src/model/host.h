@@ -1,0 +1,58 @@
+/* What is known of a machine before any traffic. Empty text is unknown. */
+#ifndef NETPROOF_MODEL_HOST_H
+#define NETPROOF_MODEL_HOST_H
+
+#include "base/opt.h"
+#include "model/record.h"
+
+enum { HOST_NAME_BYTES = 256, ADDRESS_TEXT_BYTES = 64, INTERFACE_NAME_BYTES = 32 };
+
+enum link_kind { LINK_UNKNOWN, LINK_ETHERNET, LINK_VIRTUAL, LINK_WIRELESS, LINK_LOOPBACK };
+enum duplex { DUPLEX_MODE_UNKNOWN, DUPLEX_MODE_HALF, DUPLEX_MODE_FULL };
+
+/* The interface on the route to the peer, followed down through VLANs, bonds and bridges. */
+struct link {
+    char name[INTERFACE_NAME_BYTES];   /* as the route names it */
+    char device[INTERFACE_NAME_BYTES]; /* the card beneath, or the same name */
+    char driver[32];
+    enum link_kind kind;
+    enum duplex duplex;
+    struct opt_u64 bits_per_second; /* only a speed that is a real ceiling */
+    struct opt_u64 supported_bits_per_second;
+    struct opt_u64 partner_bits_per_second; /* the most that the switch port offers */
+    struct opt_u64 members;                 /* of a bond that spreads flows over its cards */
+    struct opt_u64 mtu_bytes;               /* of the route */
+    struct opt_u64 shaper_bits_per_second;
+    char queue[16]; /* the queueing discipline; the shaper's, if there is one */
+    enum answer vlan;
+    enum answer peer_on_link; /* no router between */
+    enum answer segmentation_offload;
+    enum answer receive_offload;
+    enum answer checksum_offload;
+};
+
+struct buffer_limits {
+    struct opt_u64 send_auto_bytes; /* as far as TCP grows a buffer by itself */
+    struct opt_u64 receive_auto_bytes;
+    struct opt_u64 send_max_bytes; /* the most that a program may ask for */
+    struct opt_u64 receive_max_bytes;
+    enum answer receive_autotuning;
+    enum answer window_scaling;
+};
+
+struct host {
+    char name[HOST_NAME_BYTES];
+    char address[ADDRESS_TEXT_BYTES];
+    char system[32]; /* uname: Linux, FreeBSD, SunOS */
+    char release[80];
+    char machine[32];
+    char version[32]; /* of netproof */
+    struct opt_u64 cpu_count;
+    struct link link;
+    struct buffer_limits limits;
+};
+
+extern const struct names link_kind_names, duplex_names;
+extern const struct record host_record;
+
+#endif

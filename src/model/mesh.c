@@ -1,0 +1,3 @@
+#include "model/mesh.h"
+
+DEFINE_RECORD(mesh, OUTCOME_FIELDS(mesh));

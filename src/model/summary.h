@@ -1,0 +1,88 @@
+/* The figures derived from a result's trials. Renderers print these and derive nothing. */
+#ifndef NETPROOF_MODEL_SUMMARY_H
+#define NETPROOF_MODEL_SUMMARY_H
+
+#include "model/spec.h"
+
+/* `low` and `high` bound the 95% interval of the mean, and are unknown after a single trial. */
+struct estimate {
+    struct opt_f64 mean;
+    struct opt_f64 low;
+    struct opt_f64 high;
+    struct opt_f64 min;
+    struct opt_f64 max;
+};
+
+enum ceiling_source {
+    CEILING_UNKNOWN,
+    CEILING_STATED,
+    CEILING_INTERFACE,
+    CEILING_SHAPER,
+    CEILING_ESTIMATED,
+};
+
+struct ceiling {
+    struct opt_f64 link_bits_per_second;
+    struct opt_f64 goodput_bits_per_second; /* of both directions together in a two-way test */
+    enum ceiling_source source;
+};
+
+enum verdict {
+    VERDICT_UNKNOWN,
+    VERDICT_HEALTHY,
+    VERDICT_DEGRADED,
+    VERDICT_RED_FLAG,
+    VERDICT_IMPLAUSIBLE,
+};
+
+struct latency {
+    struct opt_u64 min_ns;
+    struct opt_u64 mean_ns;
+    struct opt_u64 p50_ns;
+    struct opt_u64 p90_ns;
+    struct opt_u64 p99_ns;
+    struct opt_u64 p99_9_ns;
+    struct opt_u64 p99_99_ns;
+    struct opt_u64 max_ns;
+};
+
+struct datagram_summary {
+    struct opt_f64 offered_bits_per_second;
+    struct opt_u64 sent;
+    struct opt_u64 lost;
+    struct opt_f64 loss_share;
+    struct opt_u64 reordered;
+    struct opt_u64 duplicated;
+    struct opt_u64 jitter_ns;
+};
+
+struct cpu_summary {
+    struct opt_f64 process_cores; /* used by the test itself */
+    struct opt_f64 busy_share;    /* of the whole machine */
+};
+
+struct summary {
+    struct estimate bits_per_second; /* delivered payload, both directions together */
+    struct estimate transactions_per_second;
+    struct ceiling ceiling;
+    struct opt_f64 share;
+    enum verdict verdict;
+    struct estimate forward_bits_per_second; /* these two only in a two-way test */
+    struct estimate reverse_bits_per_second;
+    struct opt_f64 capacity_bits_per_second; /* of the path's narrowest hop, as estimated */
+    uint64_t trials;
+    struct opt_u64 idle_rtt_ns;
+    struct opt_u64 loaded_rtt_ns;
+    struct opt_u64 retransmitted_segments;
+    struct opt_f64 retransmitted_share;
+    struct opt_u64 timeouts;
+    char congestion[CONGESTION_NAME_BYTES];
+    struct latency latency;
+    struct datagram_summary datagrams;
+    struct cpu_summary cpu[END_COUNT];
+};
+
+extern const struct names ceiling_source_names, verdict_names;
+extern const struct record estimate_record, summary_record;
+
+#endif

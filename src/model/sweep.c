@@ -1,0 +1,3 @@
+#include "model/sweep.h"
+
+DEFINE_RECORD(sweep, OUTCOME_FIELDS(sweep));

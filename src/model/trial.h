@@ -1,0 +1,115 @@
+/* One run of a spec, as each end saw it: raw counts and nanoseconds, no rates. */
+#ifndef NETPROOF_MODEL_TRIAL_H
+#define NETPROOF_MODEL_TRIAL_H
+
+#include "base/error.h"
+#include "model/evidence.h"
+#include "model/histogram.h"
+
+enum { OBSERVATION_MAX_SAMPLES = 256 };
+
+struct totals {
+    uint64_t sent_bytes;
+    uint64_t received_bytes;
+    uint64_t send_calls;
+    uint64_t receive_calls;
+    uint64_t failed_sends;
+    uint64_t transactions;
+    uint64_t timeouts; /* requests or connections given up on */
+    uint64_t sent_datagrams;
+    uint64_t received_datagrams; /* each counted once */
+};
+
+/* Known for a native UDP stream, at its receiver. */
+struct datagram_faults {
+    struct opt_u64 missing; /* gaps in the numbering; the sender's count shows a lost tail too */
+    struct opt_u64 reordered;
+    struct opt_u64 duplicated;
+    struct opt_u64 jitter_ns;      /* RFC 3550 */
+    struct opt_u64 queue_delay_ns; /* mean transit time in the steady window, above the least */
+};
+
+/* Counts are cumulative from the start of the run. */
+struct sample {
+    uint64_t at_ns;
+    uint64_t sent_bytes;
+    uint64_t received_bytes;
+    uint64_t transactions;
+    struct opt_u64 acked_bytes;
+    struct opt_u64 retransmitted_segments;
+    struct opt_u64 rtt_ns;
+    struct opt_u64 cwnd_bytes;
+    struct opt_u64 peer_window_bytes;
+    struct opt_u64 in_flight_bytes;
+    struct opt_u64 unsent_bytes;
+};
+
+/* The part of a run that the headline comes from. */
+struct window {
+    uint64_t from_ns; /* since the start of the run */
+    uint64_t length_ns;
+    struct totals totals;
+    struct opt_u64 acked_bytes; /* stands in when the receiver cannot report a window */
+    struct opt_u64 retransmitted_segments;
+    struct opt_u64 sent_segments;
+};
+
+/* One end's view. With an `elapsed_ns` of 0 that end reported nothing. */
+struct observation {
+    uint64_t elapsed_ns;
+    char engine[64]; /* the techniques really used, such as "splice, kernel pacing" */
+    uint64_t workers;
+    struct opt_u64 send_bytes; /* per call or datagram, as used */
+    struct opt_u64 receive_bytes;
+    struct totals totals;
+    struct window steady; /* length 0 when this end has none */
+    struct opt_u64 slowest_flow_bytes;
+    struct opt_u64 fastest_flow_bytes;
+    struct datagram_faults datagrams;
+    struct histogram *latency; /* over the steady window */
+    struct socket_settings socket_start;
+    struct socket_settings socket_end;
+    struct tcp_state tcp; /* at the end */
+    struct interface_counters interface;
+    struct stack_counters stack;
+    struct cpu_usage cpu;
+    struct sample *samples;
+    size_t sample_count;
+};
+
+enum trial_status { TRIAL_COMPLETE, TRIAL_INTERRUPTED, TRIAL_FAILED };
+
+/* From heartbeats on the control connection, so known on every system. Loaded values are medians
+ * over the steady window. */
+struct delays {
+    struct opt_u64 idle_rtt_ns;
+    struct opt_u64 loaded_rtt_ns;
+    struct opt_u64 forward_growth_ns; /* client to server, above idle */
+    struct opt_u64 reverse_growth_ns;
+};
+
+struct trial {
+    enum trial_status status;
+    char reason[ERROR_TEXT_BYTES];
+    bool still_rising;                /* the warm-up hit its cap before the rate settled */
+    struct opt_u64 overlapping_tests; /* others that the server ran meanwhile */
+    struct delays delays;
+    struct observation ends[END_COUNT];
+};
+
+extern const struct names trial_status_names;
+extern const struct record totals_record, observation_record, trial_record;
+
+/* Payload delivered to `receiver` per second of the steady window: by its own count, else by what
+ * its peer saw acknowledged, else over its whole run. */
+struct opt_f64 trial_bits_per_second_to(const struct trial *trial, enum end receiver);
+/* The sum over the ends that receive. */
+struct opt_f64 trial_bits_per_second(const struct trial *trial, const struct spec *spec);
+struct opt_f64 trial_transactions_per_second(const struct trial *trial);
+/* The figure that a test is about: bits of a stream, else transactions. */
+struct opt_f64 trial_headline(const struct trial *trial, const struct spec *spec);
+/* The share of the datagrams sent to `receiver` that never arrived. */
+struct opt_f64 trial_loss_share(const struct trial *trial, enum end receiver);
+void trial_free(struct trial *trial);
+
+#endif

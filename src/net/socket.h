@@ -1,0 +1,26 @@
+/* Opening and tuning sockets. Descriptors come back blocking and closed on exec, or as -1. */
+#ifndef NETPROOF_NET_SOCKET_H
+#define NETPROOF_NET_SOCKET_H
+
+#include "net/address.h"
+
+int socket_open(enum family family, enum transport transport, struct error *err);
+/* Sets SO_REUSEADDR; an IPv6 socket serves IPv6 alone. */
+int socket_bind(int fd, const struct address *address, struct error *err);
+int socket_connect(int fd, const struct address *to, uint64_t deadline_ns, struct error *err);
+int socket_accept(int listener, struct address *peer, uint64_t deadline_ns, struct error *err);
+
+/* Tries each address in turn within the one deadline, from `source` if that is set. The connection
+ * has TCP_NODELAY and small segments, so that it survives a path that loses large packets. */
+int socket_connect_control(const struct address_list *to, const struct address *source,
+                           uint64_t deadline_ns, struct error *err);
+
+/* Applies one end's options; best before bind and connect. All are tried, and the first that the
+ * system refused is returned. Buffers are clamped to the system's limit instead. */
+int socket_apply(int fd, enum transport transport, const struct end_spec *end, struct error *err);
+void socket_read_settings(int fd, enum transport transport, struct socket_settings *settings);
+
+/* Closes with a reset, so that what is still queued does not burden the next trial. */
+void socket_abort(int *fd);
+
+#endif

@@ -1,0 +1,56 @@
+/* What differs between systems. A function that returns int gives 0 or a negative errno, and
+#ifndef NETPROOF_OS_OS_H
+#define NETPROOF_OS_OS_H
+
+ * -ENOTSUP for a missing facility. A reader leaves whatever it cannot tell unknown. */
+#include <sys/socket.h>
+
+#include "model/evidence.h"
+#include "model/host.h"
+
+/* Describes this machine and its route to `peer` from `local`. Leaves `version` alone. */
+void os_describe_host(const struct sockaddr *local, const struct sockaddr *peer, struct host *host);
+
+/* Absolute readings. */
+void os_interface_counters(const struct link *link, struct interface_counters *counters);
+void os_stack_counters(struct stack_counters *counters);
+void os_tcp_state(int fd, struct tcp_state *state);
+
+/* The machine's CPU time and this process's CPU quota at one moment. NULL when unknown. */
+struct cpu_snapshot;
+struct cpu_snapshot *os_cpu_snapshot(void);
+/* Fills the shares, `cores`, `busiest_core` and `throttled_ns`. Either snapshot may be NULL. */
+void os_cpu_usage(const struct cpu_snapshot *start, const struct cpu_snapshot *end,
+                  struct cpu_usage *usage);
+void os_cpu_snapshot_free(struct cpu_snapshot *snapshot);
+
+/* The number of cores that this process may run on; at least 1. */
+uint64_t os_usable_cores(void);
+/* These two concern the calling thread. The wait is its total time runnable but not running. */
+int os_thread_pin(uint64_t cpu);
+struct opt_u64 os_thread_wait_ns(void);
+
+/* Socket options that POSIX lacks. */
+enum os_option {
+    OS_OPTION_CORK,
+    OS_OPTION_PRIORITY,
+    OS_OPTION_MSS,
+    OS_OPTION_PACING_BYTES_PER_SECOND,
+    OS_OPTION_DONT_FRAGMENT,
+    OS_OPTION_FAST_OPEN, /* on a listener: the queue length */
+    OS_OPTION_DEFER_ACCEPT,
+    OS_OPTION_REPORT_SEND_ERRORS, /* UDP: a drop in the local queue fails the send */
+    OS_OPTION_WINDOW_CLAMP,       /* lets an accepted socket's window follow a new buffer size */
+    OS_OPTION_SHARE_PORT,         /* lets connected UDP sockets share a bound port */
+};
+
+int os_option_set(int fd, enum os_option option, uint64_t value);
+struct opt_u64 os_option_get(int fd, enum os_option option);
+int os_congestion_set(int fd, const char *name);
+/* Empty when unknown. */
+void os_congestion_get(int fd, char name[CONGESTION_NAME_BYTES]);
+
+/* Drops the supplementary groups, then takes the ids for good. */
+int os_become_user(uid_t uid, gid_t gid);
+
+#endif

@@ -1,0 +1,36 @@
+/* A test: trials repeated until the figure is sure, then experiments if it falls short. */
+#ifndef NETPROOF_PLAN_PLAN_H
+#define NETPROOF_PLAN_PLAN_H
+
+#include "control/session.h"
+
+struct plan {
+    struct target target;
+    struct spec spec; /* a duration of 0 leaves the length of each trial to the plan */
+    struct criteria criteria;
+    struct opt_u64 trials;      /* unknown: until the interval is within 1% */
+    struct opt_u64 max_time_ns; /* for the trials together */
+    bool no_probe;
+};
+
+struct plan plan_default(void);
+
+/* Runs the whole plan into a zeroed result, which always comes back summarised and diagnosed.
+ * Returns -1, with `result->error` set, when nothing could be measured. An interrupt sets
+ * `result->partial`. */
+int plan_run(const struct plan *plan, const struct watcher *watcher, struct result *result);
+
+/* The same in steps, for commands that interleave the trials of several tests. The plan, the
+ * watcher and the result must outlive the series. A failed step sets `result->error`. */
+struct series;
+
+struct series *series_open(const struct plan *plan, const struct watcher *watcher,
+                           struct result *result);
+/* Adds one trial and brings the summary up to date. */
+int series_step(struct series *series);
+/* Whether the plan asks for no more trials. */
+bool series_done(const struct series *series);
+/* Runs the experiments, diagnoses and closes. Returns as plan_run does. Accepts NULL. */
+int series_finish(struct series *series);
+
+#endif

@@ -1,0 +1,30 @@
+/* The listener: one port for both protocols, and a child process for each client. */
+#ifndef NETPROOF_SERVER_SERVER_H
+#define NETPROOF_SERVER_SERVER_H
+
+#include "control/service.h"
+#include "server/access.h"
+
+struct server_config {
+    char bind[HOST_NAME_BYTES]; /* empty: every address */
+    uint64_t port;              /* 0: any */
+    enum family family;
+    struct access access;
+    struct policy policy;
+    const char *user; /* to become after binding; NULL makes root become "nobody" */
+    bool once;        /* end after the first client */
+};
+
+struct server;
+
+struct server_config server_config_default(void);
+
+/* Binds, listens and gives up root. The config must outlive the server. */
+struct server *server_open(const struct server_config *config, struct error *err);
+uint16_t server_port(const struct server *server);
+
+/* Serves until SIGTERM or SIGINT, then ends its children. May be called in a forked child. */
+int server_run(struct server *server, struct error *err);
+void server_close(struct server *server);
+
+#endif

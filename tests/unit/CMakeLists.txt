@@ -1,0 +1,11 @@
+add_library(netproof_cmocka INTERFACE)
+netproof_require(netproof_cmocka cmocka cmocka.h libcmocka-dev)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS test_*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE netproof_core netproof_cmocka)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
+endforeach()
