@@ -1,9 +1,9 @@
 /* Waits and transfers that end by a deadline, or with the code EINTR upon a new interrupt. They
+ * work on sockets and pipes, blocking or not. A missed deadline has the code ETIMEDOUT, and an
+ * early end of input ECONNRESET. */
 #ifndef NETPROOF_NET_IO_H
 #define NETPROOF_NET_IO_H
 
- * work on sockets and pipes, blocking or not. A missed deadline has the code ETIMEDOUT, and an
- * early end of input ECONNRESET. */
 #include <poll.h>
 #include <stddef.h>
 #include <stdint.h>

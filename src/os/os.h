@@ -1,8 +1,8 @@
 /* What differs between systems. A function that returns int gives 0 or a negative errno, and
+ * -ENOTSUP for a missing facility. A reader leaves whatever it cannot tell unknown. */
 #ifndef NETPROOF_OS_OS_H
 #define NETPROOF_OS_OS_H
 
- * -ENOTSUP for a missing facility. A reader leaves whatever it cannot tell unknown. */
 #include <sys/socket.h>
 
 #include "model/evidence.h"

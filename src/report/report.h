@@ -6,7 +6,14 @@
 
 #include "model/document.h"
 
-enum format { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_CSV, FORMAT_HTML, FORMAT_PROMETHEUS, FORMAT_JSON };
+enum format {
+    FORMAT_TEXT,
+    FORMAT_MARKDOWN,
+    FORMAT_CSV,
+    FORMAT_HTML,
+    FORMAT_PROMETHEUS,
+    FORMAT_JSON
+};
 
 struct report_style {
     char units[16]; /* as --units gave it; empty picks a unit to suit the figure */

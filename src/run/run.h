@@ -1,8 +1,8 @@
 /* The one runner: moves the data of one end of a trial and records what it sees. The client and
+ * the server of either protocol drive it from one thread, which owns all timing. */
 #ifndef NETPROOF_RUN_RUN_H
 #define NETPROOF_RUN_RUN_H
 
- * the server of either protocol drive it from one thread, which owns all timing. */
 #include "model/host.h"
 #include "model/trial.h"
 #include "net/address.h"
