@@ -4,6 +4,36 @@
 
 #include "model/result.h"
 
+/* Where in a paste the headline comes from. */
+enum basis {
+    BASIS_RECEIVER,    /* the receiver's figure for the whole run */
+    BASIS_SENDER,      /* what the sender handed to its kernel */
+    BASIS_SENDER_LOSS, /* the sender's figure less the loss that it reports */
+    BASIS_INTERVALS,   /* interim lines, for want of a summary */
+    BASIS_COUNTS,      /* bytes or messages over time, for want of a usable rate */
+};
+
+/* How the figure would be judged on one standard link. */
+struct link_fit {
+    uint64_t link_bits_per_second;
+    struct opt_f64 goodput_bits_per_second;
+    struct opt_f64 share;
+    enum verdict verdict;
+};
+
+/* How one result was read. */
+struct reading {
+    char title[96];   /* "netperf TCP_STREAM", "iperf3 TCP, 4 streams, reverse" */
+    char printed[64]; /* the figure as it stands in the paste: "4.86 MBytes/sec" */
+    enum basis basis;
+    char note[400];                /* sentences on how the headline follows from the paste */
+    struct opt_u64 implied_rtt_ns; /* at which the printed buffer would be the limit */
+    struct link_fit *fits;         /* slowest first; only when no link was stated */
+    size_t fit_count;
+    char fits_note[320]; /* the same as a sentence */
+    char unseen[400];    /* a sentence on what this paste cannot show */
+};
+
 struct check {
     char error[ERROR_TEXT_BYTES];
     struct summary summary;
@@ -12,8 +42,12 @@ struct check {
 
     struct result *results;
     size_t result_count;
+    struct reading *readings; /* one for each result; a loaded file may hold fewer */
+    size_t reading_count;
+    char notice[ERROR_TEXT_BYTES]; /* sentences on output that was seen and gave no result */
 };
 
-extern const struct record check_record;
+extern const struct names basis_names;
+extern const struct record reading_record, check_record;
 
 #endif

@@ -1,3 +1,14 @@
 #include "model/comparison.h"
 
-DEFINE_RECORD(comparison, OUTCOME_FIELDS(comparison));
+DEFINE_NAMES(conclusion, "inconclusive", "equivalent", "a-faster", "b-faster");
+DEFINE_NAMES(method, NULL, "welch", "paired");
+
+DEFINE_RECORD(difference, TEXT(difference, key), TEXT(difference, a), TEXT(difference, b));
+
+DEFINE_RECORD(comparison, OUTCOME_FIELDS(comparison), TEXT(comparison, caution),
+              TEXT(comparison, statement), CHOICE(comparison, conclusion, conclusion_names),
+              CHOICE(comparison, method, method_names), NESTED(comparison, ratio, estimate_record),
+              LIST(comparison, differences, difference_count, difference_record),
+              VALUE(comparison, partial), IDENTITY(comparison, a_label),
+              IDENTITY(comparison, b_label), NESTED(comparison, a, result_record),
+              NESTED(comparison, b, result_record));

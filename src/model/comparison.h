@@ -1,16 +1,46 @@
-/* The outcome of a comparison. */
+/* Two results side by side. The summary is B's; the findings are the limits of either side. */
 #ifndef NETPROOF_MODEL_COMPARISON_H
 #define NETPROOF_MODEL_COMPARISON_H
 
 #include "model/result.h"
+
+enum conclusion {
+    CONCLUSION_INCONCLUSIVE,
+    CONCLUSION_EQUIVALENT,
+    CONCLUSION_A_FASTER,
+    CONCLUSION_B_FASTER,
+};
+
+enum method { METHOD_NONE, METHOD_WELCH, METHOD_PAIRED };
+
+/* A setting that is known on both sides and differs. */
+struct difference {
+    char key[48]; /* "server.mtu" */
+    char a[96];
+    char b[96];
+};
 
 struct comparison {
     char error[ERROR_TEXT_BYTES];
     struct summary summary;
     struct finding *findings;
     size_t finding_count;
+
+    char caution[600];   /* sentences to show before all else, when a side has a fault */
+    char statement[600]; /* the conclusion in sentences, with the ratio and its interval */
+    enum conclusion conclusion;
+    enum method method;
+    struct estimate ratio; /* B over A; min and max are those of the pairs */
+    struct difference *differences;
+    size_t difference_count;
+    bool partial;
+    char a_label[HOST_NAME_BYTES]; /* the file or host as it was given */
+    char b_label[HOST_NAME_BYTES];
+    struct result a;
+    struct result b;
 };
 
+extern const struct names conclusion_names, method_names;
 extern const struct record comparison_record;
 
 #endif
