@@ -1,0 +1,88 @@
+"""Makes a host behave as its End describes."""
+
+import os
+import subprocess
+
+from .host import INTERFACE, Host, LabError, inside_script
+from .link import KIB, MBIT, End
+
+CROSS_TRAFFIC_PORT = 9
+
+
+def set_card(host: Host, end: End, partner: End) -> None:
+    if end.card_bps is None:
+        return
+    mbps = round(end.card_bps / MBIT)
+    duplex = "half" if end.half_duplex else "full"
+    if end.supported_bps is None:
+        host.configure("ethtool", "-s", INTERFACE, "speed", mbps, "duplex", duplex)
+    else:
+        host.configure(*inside_script(
+            "link-modes", INTERFACE, mbps, duplex, round(end.supported_bps / MBIT),
+            round((partner.supported_bps or end.card_bps) / MBIT)))
+
+
+def cap_buffer(host: Host, setting: str, default_bytes: int, max_bytes: int) -> None:
+    host.sysctl({setting: f"{min(4096, max_bytes)} {min(default_bytes, max_bytes)} {max_bytes}"})
+
+
+def set_congestion(host: Host, name: str) -> None:
+    try:
+        host.sysctl({"net.ipv4.tcp_congestion_control": name})
+        if host.configure("sysctl", "-n", "net.ipv4.tcp_congestion_control").strip() == name:
+            return
+    except LabError:
+        pass
+    # A namespace may default only to what the machine allows everyone, but a route may name any.
+    for family, subnet in (("-4", host.address.rpartition(".")[0] + ".0/24"),
+                           ("-6", host.address6.rpartition("::")[0] + "::/64")):
+        for prefix in (subnet, "default"):
+            for route in host.configure("ip", family, "route", "show", prefix).splitlines():
+                words = [word for word in route.split() if word != "linkdown"]
+                host.configure("ip", family, "route", "change", *words, "congctl", name)
+
+
+def add_shaper(host: Host, rate_bps: float, queue_ms: float) -> None:
+    burst_bytes = max(round(rate_bps / 8 / 250), 16 * KIB)
+    host.configure("tc", "qdisc", "replace", "dev", INTERFACE, "root", "tbf",
+                   "rate", f"{round(rate_bps)}bit", "burst", burst_bytes,
+                   "latency", f"{queue_ms}ms")
+
+
+def starve(host: Host, nice: int) -> None:
+    # The rival stays in the owner's session, because the scheduler weighs nice within a session.
+    pin = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
+    host.start_fixture(*pin, "sh", "-c", "while :; do :; done")
+    host.launcher = [*pin, "nice", f"--adjustment={nice}"]
+
+
+def start_cross_traffic(host: Host, peer: Host, rate_bps: float, udp: bool) -> None:
+    if udp:
+        peer.drop_incoming(f"udp dport {CROSS_TRAFFIC_PORT}")
+    else:
+        sink = peer.start_fixture(*inside_script("discard-tcp", CROSS_TRAFFIC_PORT))
+        peer.wait_listening(CROSS_TRAFFIC_PORT, sink)
+    job = inside_script("send-udp" if udp else "send-tcp", peer.address, CROSS_TRAFFIC_PORT,
+                        round(rate_bps))
+    sender = host.start_fixture(*job, stdout=subprocess.PIPE)
+    assert sender.stdout
+    if not sender.stdout.readline():
+        raise LabError(f"{host.name}: cross traffic to {peer.name} did not start")
+
+
+def apply_end(host: Host, end: End, peer: Host) -> None:
+    """Everything but the card. The network must be up."""
+    if end.send_buffer_bytes:
+        cap_buffer(host, "net.ipv4.tcp_wmem", 16 * KIB, end.send_buffer_bytes)
+    if end.receive_buffer_bytes:
+        cap_buffer(host, "net.ipv4.tcp_rmem", 128 * KIB, end.receive_buffer_bytes)
+    if end.congestion:
+        set_congestion(host, end.congestion)
+    if end.shaper_bps:
+        add_shaper(host, end.shaper_bps, end.shaper_queue_ms)
+    for match in end.blocked:
+        host.drop_incoming(match)
+    if end.cross_traffic_bps is not None:
+        start_cross_traffic(host, peer, end.cross_traffic_bps, end.cross_traffic_udp)
+    if end.starved_nice is not None:
+        starve(host, end.starved_nice)

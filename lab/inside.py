@@ -1,0 +1,82 @@
+"""Small jobs that must run inside a host: inside.py JOB ARGUMENT..."""
+
+import ctypes
+import fcntl
+import socket
+import struct
+import sys
+import time
+from collections.abc import Callable
+
+SIOCETHTOOL = 0x8946
+ETHTOOL_SSET = 2
+SO_MAX_PACING_RATE = 47
+MODE_BITS_BY_MBPS = {10: 0x3, 100: 0xC, 1000: 0x30, 2500: 0x8000, 10000: 0x1000}
+AUTONEG_AND_TWISTED_PAIR_BITS = 0xC0
+DATAGRAM_BYTES = 1200
+LIFETIME_S = 3600
+
+
+def hand_over_socket(channel_fd: str, family: str, kind: str) -> None:
+    with socket.socket(int(family), int(kind)) as made:
+        socket.send_fds(socket.socket(fileno=int(channel_fd)), [b"."], [made.fileno()])
+
+
+def modes_up_to(top_mbps: str) -> int:
+    modes = (bits for mbps, bits in MODE_BITS_BY_MBPS.items() if mbps <= int(top_mbps))
+    return sum(modes) | AUTONEG_AND_TWISTED_PAIR_BITS
+
+
+def set_link_modes(name: str, mbps: str, duplex: str, own_mbps: str, partner_mbps: str) -> None:
+    """A TAP device reports whatever it is given, but ethtool cannot give it supported modes."""
+    settings = ctypes.create_string_buffer(struct.pack(
+        "=IIIHB3xBx8xH2xI8x", ETHTOOL_SSET, modes_up_to(own_mbps), modes_up_to(own_mbps),
+        int(mbps) & 0xFFFF, duplex == "full", True, int(mbps) >> 16, modes_up_to(partner_mbps)))
+    with socket.socket() as handle:
+        request = struct.pack("16sP16x", name.encode(), ctypes.addressof(settings))
+        fcntl.ioctl(handle, SIOCETHTOOL, request)
+
+
+def send_udp(address: str, port: str, rate_bps: str) -> None:
+    interval_s = DATAGRAM_BYTES * 8 / int(rate_bps)
+    payload = bytes(DATAGRAM_BYTES)
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        print(flush=True)
+        due = time.monotonic()
+        end = due + LIFETIME_S
+        while (now := time.monotonic()) < end:
+            due = max(due, now - 0.02)
+            while due < now:
+                sender.sendto(payload, (address, int(port)))
+                due += interval_s
+            time.sleep(0.001)
+
+
+def send_tcp(address: str, port: str, rate_bps: str) -> None:
+    payload = bytes(1 << 17)
+    with socket.create_connection((address, int(port))) as sender:
+        if int(rate_bps):
+            sender.setsockopt(socket.SOL_SOCKET, SO_MAX_PACING_RATE, int(rate_bps) // 8)
+        print(flush=True)
+        end = time.monotonic() + LIFETIME_S
+        while time.monotonic() < end:
+            sender.sendall(payload)
+
+
+def discard_tcp(port: str) -> None:
+    room = bytearray(1 << 20)
+    with socket.create_server(("", int(port))) as listener, listener.accept()[0] as flow:
+        while flow.recv_into(room, len(room), socket.MSG_TRUNC | socket.MSG_WAITALL):
+            pass
+
+
+JOBS: dict[str, Callable[..., None]] = {
+    "socket": hand_over_socket,
+    "link-modes": set_link_modes,
+    "send-udp": send_udp,
+    "send-tcp": send_tcp,
+    "discard-tcp": discard_tcp,
+}
+
+if __name__ == "__main__":
+    JOBS[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,173 @@
+"""Descriptions of links and their faults. Each method returns a changed copy, so they chain."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+MBIT = 1_000_000
+GBIT = 1_000_000_000
+KIB = 1024
+MIB = 1024 * 1024
+
+DEFAULT_QUEUE_MS = 10
+MIN_QUEUE_BYTES = 48 * KIB
+
+Way = Literal["forward", "reverse", "both"]  # forward is from client to server
+Side = Literal["client", "server", "both"]
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One direction of the wire. Zero turns a setting off; chances run from 0 to 1."""
+
+    rate_bps: float = 0
+    delay_ms: float = 0
+    queue_bytes: int | None = None  # None: one round trip, and at least DEFAULT_QUEUE_MS
+    loss: float = 0
+    damage: float = 0
+    collision: float = 0
+    reorder: float = 0
+    reorder_ms: float = 0
+    police_bps: float = 0
+    police_burst_bytes: int = 0
+    max_packet_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class End:
+    """The host at one end. None leaves the system's default."""
+
+    card_bps: float | None = None
+    supported_bps: float | None = None
+    half_duplex: bool = False
+    send_buffer_bytes: int | None = None
+    receive_buffer_bytes: int | None = None
+    congestion: str | None = None
+    shaper_bps: float | None = None
+    shaper_queue_ms: float = 0
+    blocked: tuple[str, ...] = ()
+    starved_nice: int | None = None
+    cross_traffic_bps: float | None = None
+    cross_traffic_udp: bool = True
+
+
+@dataclass(frozen=True)
+class Link:
+    """A wire and the hosts at its ends. Link() alone is a wire without limits."""
+
+    forward: Lane = Lane()
+    reverse: Lane = Lane()
+    client: End = End()
+    server: End = End()
+    mtu_bytes: int = 1500
+    offload: bool = True
+    seed: int = 1
+
+    @property
+    def rtt_ms(self) -> float:
+        return self.forward.delay_ms + self.reverse.delay_ms
+
+    def queue_bytes(self, lane: Lane) -> int:
+        if lane.queue_bytes is not None:
+            return lane.queue_bytes
+        queue_s = max(self.rtt_ms, DEFAULT_QUEUE_MS) / 1000
+        return max(round(lane.rate_bps / 8 * queue_s), MIN_QUEUE_BYTES)
+
+    def lanes(self, way: Way, **changes: Any) -> "Link":
+        """Sets any field of Lane."""
+        return replace(
+            self,
+            forward=self.forward if way == "reverse" else replace(self.forward, **changes),
+            reverse=self.reverse if way == "forward" else replace(self.reverse, **changes))
+
+    def ends(self, side: Side, **changes: Any) -> "Link":
+        """Sets any field of End."""
+        return replace(
+            self,
+            client=self.client if side == "server" else replace(self.client, **changes),
+            server=self.server if side == "client" else replace(self.server, **changes))
+
+    def narrow(self, rate_bps: float, way: Way = "both") -> "Link":
+        """A slower hop that the cards do not show. One way only, it is a slow reverse path."""
+        return self.lanes(way, rate_bps=rate_bps)
+
+    def queue(self, size_bytes: int, way: Way = "both") -> "Link":
+        """The bottleneck's queue. A very large one is bufferbloat."""
+        return self.lanes(way, queue_bytes=size_bytes)
+
+    def loss(self, chance: float, way: Way = "forward") -> "Link":
+        return self.lanes(way, loss=chance)
+
+    def damage(self, chance: float, way: Way = "forward") -> "Link":
+        """Loss that the receiving card counts in rx_frame_errors."""
+        return self.lanes(way, damage=chance)
+
+    def policer(self, rate_bps: float, burst_bytes: int = 64 * KIB, way: Way = "forward") -> "Link":
+        return self.lanes(way, police_bps=rate_bps, police_burst_bytes=burst_bytes)
+
+    def reordering(self, chance: float, late_ms: float = 1, way: Way = "forward") -> "Link":
+        return self.lanes(way, reorder=chance, reorder_ms=late_ms)
+
+    def black_hole(self, max_packet_bytes: int, way: Way = "both") -> "Link":
+        """Larger IP packets vanish, with no ICMP."""
+        return self.lanes(way, max_packet_bytes=max_packet_bytes)
+
+    def duplex_mismatch(self, half: Side | None = "server", chance: float = 1) -> "Link":
+        """A frame sent while the other way is busy is lost. `half` is the card that shows it."""
+        collided = self.lanes("both", collision=chance)
+        return collided.ends(half, half_duplex=True) if half else collided
+
+    def mtu(self, size_bytes: int) -> "Link":
+        return replace(self, mtu_bytes=size_bytes)
+
+    def seeded(self, seed: int) -> "Link":
+        return replace(self, seed=seed)
+
+    def without_offload(self) -> "Link":
+        """Cards that move and count one frame at a time, at several times the cost in CPU."""
+        return replace(self, offload=False)
+
+    def cards(self, rate_bps: float | None, side: Side = "both") -> "Link":
+        """The speed that the cards report, whatever the wire does. None: a virtual device's."""
+        return self.ends(side, card_bps=rate_bps)
+
+    def negotiated(self, rate_bps: float, side: Side = "both") -> "Link":
+        """Cards that support their present speed, but came up at this lower one."""
+        capable = replace(self, client=replace(self.client, supported_bps=self.client.card_bps),
+                          server=replace(self.server, supported_bps=self.server.card_bps))
+        return capable.narrow(rate_bps).cards(rate_bps, side)
+
+    def send_buffer(self, max_bytes: int, side: Side = "client") -> "Link":
+        """Caps tcp_wmem. SO_SNDBUF can still go higher."""
+        return self.ends(side, send_buffer_bytes=max_bytes)
+
+    def receive_buffer(self, max_bytes: int, side: Side = "server") -> "Link":
+        """Caps tcp_rmem. SO_RCVBUF can still go higher."""
+        return self.ends(side, receive_buffer_bytes=max_bytes)
+
+    def congestion(self, name: str, side: Side = "both") -> "Link":
+        return self.ends(side, congestion=name)
+
+    def shaper(self, rate_bps: float, side: Side = "client", queue_ms: float = 20) -> "Link":
+        """A tbf queue on the host's own card."""
+        return self.ends(side, shaper_bps=rate_bps, shaper_queue_ms=queue_ms)
+
+    def block(self, match: str, side: Literal["client", "server"] = "server") -> "Link":
+        """Drops incoming packets by an nftables expression, such as 'tcp dport != 12865'."""
+        end = self.client if side == "client" else self.server
+        return self.ends(side, blocked=(*end.blocked, match))
+
+    def block_udp(self) -> "Link":
+        return self.block("meta l4proto udp", "client").block("meta l4proto udp", "server")
+
+    def starve(self, side: Side, nice: int = 19) -> "Link":
+        """That end's programs run at low priority on a core that something else keeps busy."""
+        return self.ends(side, starved_nice=nice)
+
+    def cross_traffic(self, rate_bps: float, side: Side = "client", udp: bool = True) -> "Link":
+        """A second flow from that host to the other. For TCP, a rate of 0 is unlimited."""
+        return self.ends(side, cross_traffic_bps=rate_bps, cross_traffic_udp=udp)
+
+
+def ethernet(rate_bps: float, rtt_ms: float = 0.2) -> Link:
+    """A healthy full-duplex link whose cards report its speed."""
+    return Link().lanes("both", rate_bps=rate_bps, delay_ms=rtt_ms / 2).cards(rate_bps)

@@ -1,0 +1,16 @@
+"""Where the project's programs are."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LAB = ROOT / "lab"
+
+
+def build_folder() -> Path:
+    return Path(os.environ.get("NETPROOF_BUILD", ROOT / "build")).resolve()
+
+
+def peer(name: str) -> Path:
+    """A packaged program that scripts/setup has unpacked, such as stock netperf."""
+    return ROOT / ".cache" / "peers" / "bin" / name

@@ -1,0 +1,14 @@
+/* One end of the relay: a non-blocking descriptor that moves one bundle (see frame.h) per call. */
+#ifndef LAB_RELAY_PORT_H
+#define LAB_RELAY_PORT_H
+
+/* Creates the TAP device `name`, which lasts as long as the descriptor. Returns -1 with errno. */
+int port_open_tap(const char *name);
+
+/* Attaches to the existing device `name`, for where TAP is closed. Returns -1 with errno. */
+int port_open_packet(const char *name);
+
+/* Makes a TAP device count a receive frame error, as a card does for a damaged frame. */
+void port_report_damage(int fd);
+
+#endif
