@@ -72,6 +72,8 @@ def start_cross_traffic(host: Host, peer: Host, rate_bps: float, udp: bool) -> N
 
 def apply_end(host: Host, end: End, peer: Host) -> None:
     """Everything but the card. The network must be up."""
+    if end.burst_frames:
+        host.ip(f"link set dev {INTERFACE} gso_max_segs {end.burst_frames}")
     if end.send_buffer_bytes:
         cap_buffer(host, "net.ipv4.tcp_wmem", 16 * KIB, end.send_buffer_bytes)
     if end.receive_buffer_bytes:

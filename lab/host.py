@@ -143,7 +143,7 @@ class Host:
         self.ip(f"link set {INTERFACE} {'up' if up else 'down'}")
 
     def counters(self, interface: str = INTERFACE) -> dict[str, int]:
-        """The interface's rx_bytes, tx_packets, rx_frame_errors and so on."""
+        """The interface's rx_bytes, tx_packets, tx_dropped and so on."""
         stats = json.loads(self.configure("ip", "-j", "-s", "-s", "link", "show", interface))
         return {f"{way}_{name}": count
                 for way, counts in stats[0]["stats64"].items() for name, count in counts.items()}

@@ -1,5 +1,6 @@
 """Small jobs that must run inside a host: inside.py JOB ARGUMENT..."""
 
+import contextlib
 import ctypes
 import fcntl
 import socket
@@ -47,7 +48,8 @@ def send_udp(address: str, port: str, rate_bps: str) -> None:
         while (now := time.monotonic()) < end:
             due = max(due, now - 0.02)
             while due < now:
-                sender.sendto(payload, (address, int(port)))
+                with contextlib.suppress(OSError):  # the link may be down
+                    sender.sendto(payload, (address, int(port)))
                 due += interval_s
             time.sleep(0.001)
 
@@ -79,4 +81,5 @@ JOBS: dict[str, Callable[..., None]] = {
 }
 
 if __name__ == "__main__":
-    JOBS[sys.argv[1]](*sys.argv[2:])
+    with contextlib.suppress(ConnectionError):  # the other host was closed first
+        JOBS[sys.argv[1]](*sys.argv[2:])

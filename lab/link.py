@@ -23,7 +23,6 @@ class Lane:
     delay_ms: float = 0
     queue_bytes: int | None = None  # None: one round trip, and at least DEFAULT_QUEUE_MS
     loss: float = 0
-    damage: float = 0
     collision: float = 0
     reorder: float = 0
     reorder_ms: float = 0
@@ -39,6 +38,7 @@ class End:
     card_bps: float | None = None
     supported_bps: float | None = None
     half_duplex: bool = False
+    burst_frames: int | None = None
     send_buffer_bytes: int | None = None
     receive_buffer_bytes: int | None = None
     congestion: str | None = None
@@ -97,10 +97,6 @@ class Link:
     def loss(self, chance: float, way: Way = "forward") -> "Link":
         return self.lanes(way, loss=chance)
 
-    def damage(self, chance: float, way: Way = "forward") -> "Link":
-        """Loss that the receiving card counts in rx_frame_errors."""
-        return self.lanes(way, damage=chance)
-
     def policer(self, rate_bps: float, burst_bytes: int = 64 * KIB, way: Way = "forward") -> "Link":
         return self.lanes(way, police_bps=rate_bps, police_burst_bytes=burst_bytes)
 
@@ -135,6 +131,10 @@ class Link:
         capable = replace(self, client=replace(self.client, supported_bps=self.client.card_bps),
                           server=replace(self.server, supported_bps=self.server.card_bps))
         return capable.narrow(rate_bps).cards(rate_bps, side)
+
+    def bursts(self, max_frames: int, side: Side = "client") -> "Link":
+        """Caps segmentation offload. With large bursts Linux overshoots a small send buffer."""
+        return self.ends(side, burst_frames=max_frames)
 
     def send_buffer(self, max_bytes: int, side: Side = "client") -> "Link":
         """Caps tcp_wmem. SO_SNDBUF can still go higher."""

@@ -31,7 +31,6 @@ def relay_settings(link: Link, lane: Lane) -> str:
         "delay_ns": lane.delay_ms * 1e6,
         "queue_bytes": link.queue_bytes(lane),
         "loss_ppm": lane.loss * 1e6,
-        "damage_ppm": lane.damage * 1e6,
         "collision_ppm": lane.collision * 1e6,
         "reorder_ppm": lane.reorder * 1e6,
         "reorder_ns": lane.reorder_ms * 1e6,

@@ -88,10 +88,7 @@ static enum fate decide_fate(struct lane *lane, const struct lane *opposite, siz
         return FATE_LOST;
     }
     const bool overlaps = serialise(lane, wire_bytes, now_ns) < opposite->wire_free_ns;
-    const bool damaged =
-        (overlaps && happens(lane, settings->collision_ppm)) || happens(lane, settings->damage_ppm);
-    if (damaged || happens(lane, settings->loss_ppm)) {
-        lane->unreported_damage += damaged;
+    if ((overlaps && happens(lane, settings->collision_ppm)) || happens(lane, settings->loss_ppm)) {
         lane->lost_frames++;
         return FATE_LOST;
     }

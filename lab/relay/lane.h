@@ -11,8 +11,7 @@ struct lane_settings {
     uint64_t delay_ns;
     uint64_t queue_bytes;
     uint64_t loss_ppm;
-    uint64_t damage_ppm;    /* lost, and counted as an error by the receiving card */
-    uint64_t collision_ppm; /* damaged when the opposite lane is sending at the same time */
+    uint64_t collision_ppm; /* lost when the opposite lane is sending at the same time */
     uint64_t reorder_ppm;
     uint64_t reorder_ns;
     uint64_t police_bps;
@@ -41,7 +40,6 @@ struct lane {
     struct parcel_queue in_order;
     struct parcel_queue held_back;
     size_t parcel_count;
-    uint64_t unreported_damage;
     uint64_t passed_frames;
     uint64_t overflowed_frames;
     uint64_t lost_frames;

@@ -24,6 +24,9 @@ enum {
     /* A lane with more parcels than this in flight is served once a tick, not once a frame. */
     BUSY_PARCELS = 4,
     TICK_NS = 250 * 1000,
+    /* Behind a queue this deep, a coarser tick hardly changes the round trip. */
+    DEEP_QUEUE_NS = 4 * 1000 * 1000,
+    DEEP_QUEUE_TICK_NS = 750 * 1000,
     READS_PER_TURN = 256,
     COMMAND_MAX_BYTES = 1024,
 };
@@ -32,6 +35,7 @@ enum {
 struct relay {
     int ports[LANE_COUNT];
     struct lane lanes[LANE_COUNT];
+    uint64_t expected_ns; /* what the clock should next show, if the relay is not held up */
 };
 
 #define SETTING(name) #name, offsetof(struct lane_settings, name)
@@ -39,17 +43,22 @@ static const struct {
     const char *name;
     size_t offset;
 } settings[] = {
-    { SETTING(rate_bps) },           { SETTING(delay_ns) },         { SETTING(queue_bytes) },
-    { SETTING(loss_ppm) },           { SETTING(damage_ppm) },       { SETTING(collision_ppm) },
-    { SETTING(reorder_ppm) },        { SETTING(reorder_ns) },       { SETTING(police_bps) },
-    { SETTING(police_burst_bytes) }, { SETTING(max_packet_bytes) },
+    { SETTING(rate_bps) },         { SETTING(delay_ns) },      { SETTING(queue_bytes) },
+    { SETTING(loss_ppm) },         { SETTING(collision_ppm) }, { SETTING(reorder_ppm) },
+    { SETTING(reorder_ns) },       { SETTING(police_bps) },    { SETTING(police_burst_bytes) },
+    { SETTING(max_packet_bytes) },
 };
 
-static uint64_t clock_ns(void)
+/* Every reading of the clock also checks whether the relay has been kept from running. */
+static uint64_t read_clock_ns(struct relay *relay)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+    const uint64_t now_ns = (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+    for (size_t i = 0; i < LANE_COUNT && now_ns > relay->expected_ns; i++)
+        lane_note_late_wake(&relay->lanes[i], relay->expected_ns, now_ns);
+    relay->expected_ns = now_ns;
+    return now_ns;
 }
 
 static uint64_t parse_number(const char *text)
@@ -103,9 +112,7 @@ static void receive(struct relay *relay, size_t index)
             return;
         struct bundle bundle;
         if (bundle_parse(&bundle, bytes, (size_t)size_bytes))
-            lane_accept(lane, &relay->lanes[1 - index], &bundle, clock_ns());
-        for (; lane->unreported_damage > 0; lane->unreported_damage--)
-            port_report_damage(relay->ports[1 - index]);
+            lane_accept(lane, &relay->lanes[1 - index], &bundle, read_clock_ns(relay));
     }
 }
 
@@ -123,12 +130,13 @@ static uint64_t plan_wait(const struct relay *relay, struct pollfd *ports, uint6
     uint64_t wake_ns = UINT64_MAX;
     for (size_t i = 0; i < LANE_COUNT; i++) {
         const struct lane *lane = &relay->lanes[i];
-        const uint64_t tick_ns = now_ns + TICK_NS;
-        const bool busy = lane->parcel_count > BUSY_PARCELS;
-        const uint64_t due_ns = busy ? tick_ns : lane_next_due_ns(lane);
+        const bool deep_queue = lane->wire_free_ns > now_ns + DEEP_QUEUE_NS;
+        const uint64_t tick_ns = now_ns + (deep_queue ? DEEP_QUEUE_TICK_NS : TICK_NS);
+        const bool ticking = lane->parcel_count > BUSY_PARCELS && lane_next_due_ns(lane) < tick_ns;
+        const uint64_t due_ns = ticking ? tick_ns : lane_next_due_ns(lane);
         wake_ns = due_ns < wake_ns ? due_ns : wake_ns;
         /* What arrives while the wire is taken would only queue, so it can wait for the tick. */
-        const bool can_wait = busy && lane->wire_free_ns > tick_ns;
+        const bool can_wait = ticking && lane->wire_free_ns > tick_ns;
         ports[i] = (struct pollfd){ .fd = can_wait ? -1 : relay->ports[i], .events = POLLIN };
     }
     return wake_ns;
@@ -138,20 +146,18 @@ static void run(struct relay *relay)
 {
     struct pollfd waits[LANE_COUNT + 1] = { [LANE_COUNT] = { STDIN_FILENO, POLLIN, 0 } };
     do {
-        uint64_t now_ns = clock_ns();
+        uint64_t now_ns = read_clock_ns(relay);
         const uint64_t wake_ns = plan_wait(relay, waits, now_ns);
         const uint64_t wait_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
         const struct timespec timeout = { (time_t)(wait_ns / NS_PER_S),
                                           (long)(wait_ns % NS_PER_S) };
+        relay->expected_ns = wait_ns ? wake_ns : now_ns;
         if (ppoll(waits, LANE_COUNT + 1, wake_ns == UINT64_MAX ? NULL : &timeout, NULL) < 0 &&
             errno != EINTR)
             err(1, "wait for frames");
-        now_ns = clock_ns();
-        for (size_t i = 0; i < LANE_COUNT; i++) {
-            if (wake_ns < now_ns)
-                lane_note_late_wake(&relay->lanes[i], wake_ns, now_ns);
+        now_ns = read_clock_ns(relay);
+        for (size_t i = 0; i < LANE_COUNT; i++)
             deliver(&relay->lanes[i], relay->ports[1 - i], now_ns);
-        }
         /* A delivery often draws its answer at once, so both ports are read whatever poll said. */
         for (size_t i = 0; i < LANE_COUNT; i++)
             receive(relay, i);

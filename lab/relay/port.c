@@ -12,7 +12,6 @@
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <linux/if_tun.h>
-#include <linux/virtio_net.h>
 
 enum { PACKET_SOCKET_BUFFER_BYTES = 8 << 20 };
 
@@ -60,15 +59,4 @@ int port_open_packet(const char *name)
         bind(fd, (const struct sockaddr *)&device, sizeof device) < 0)
         return close_keeping_errno(fd);
     return fd;
-}
-
-void port_report_damage(int fd)
-{
-    /* The driver refuses an unknown kind of offload, and counts the refusal as a frame error. */
-    const struct {
-        struct virtio_net_hdr offload;
-        unsigned char frame[ETH_ZLEN];
-    } damaged = { .offload.gso_type = 0x7f };
-    const ssize_t refused = write(fd, &damaged, sizeof damaged);
-    (void)refused;
 }

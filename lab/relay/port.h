@@ -8,7 +8,4 @@ int port_open_tap(const char *name);
 /* Attaches to the existing device `name`, for where TAP is closed. Returns -1 with errno. */
 int port_open_packet(const char *name);
 
-/* Makes a TAP device count a receive frame error, as a card does for a damaged frame. */
-void port_report_damage(int fd);
-
 #endif

@@ -92,14 +92,12 @@ def test_lane_faults_can_change_while_the_link_is_up(network):
     assert delivered(net, [10]) == []
 
 
-def test_cards_show_their_speed_modes_and_errors(network):
-    link = lab.ethernet(lab.GBIT).negotiated(100 * MBIT).duplex_mismatch("server").damage(1)
+def test_cards_show_their_speed_duplex_and_modes(network):
+    link = lab.ethernet(lab.GBIT).negotiated(100 * MBIT).duplex_mismatch("server")
     net = network(lab.pair(link), needs_cards=True)
     shown = net.server.run("ethtool", "eth0").stdout
     assert all(text in shown for text in ("Speed: 100Mb/s", "Duplex: Half", "1000baseT/Full"))
     assert net.client.run("cat", "/sys/class/net/eth0/duplex").stdout == "full\n"
-    assert delivered(net, [10] * 5) == []
-    assert net.server.counters()["rx_frame_errors"] >= 5
 
 
 def test_fleet_hosts_reach_each_other_by_name(network):
