@@ -12,7 +12,8 @@ struct policy {
     uint64_t handshake_ns; /* also bounds the wait between tests of a stock client, times 12 */
     uint64_t max_time_ns;  /* of one trial; the server ends an open-ended one there */
     uint64_t max_flows;
-    uint64_t max_memory_bytes;          /* of buffers, over all clients */
+    uint64_t max_memory_bytes; /* of buffers, over all clients */
+    uint64_t max_test_memory_bytes;
     struct opt_u64 max_bits_per_second; /* of one test */
     uint64_t first_data_port;           /* 0: any */
     uint64_t last_data_port;
@@ -33,9 +34,14 @@ struct service {
 
 struct policy policy_default(void);
 
-/* Validates the spec, applies the limits and reserves memory. A refusal names its limit. The spec
- * gains the server's rate limit where it has none. Success must be followed by service_finish. */
+/* Validates the spec, applies the limits and reserves memory. A refusal names its limit. A
+ * netperf stream that the server sends gains the rate limit. Success must be followed by
+ * service_finish. */
 int service_admit(struct service *service, struct spec *spec, struct error *err);
+
+/* Fails, naming the limit, once a running test has moved more than the rate limit allows. */
+int service_check_rate(const struct service *service, const struct sample *progress,
+                       struct error *err);
 
 /* Binds a data socket to `address`, on its port if the policy allows that, else on any allowed. */
 int service_bind(const struct service *service, int fd, const struct address *address,

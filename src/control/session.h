@@ -20,13 +20,8 @@ struct target {
 
 struct session;
 
-/* Connects, authenticates and learns about both hosts, all within 5 s. */
+/* Connects to a listening server, authenticates and learns about both hosts, all within 5 s. */
 struct session *session_open(const struct target *target, struct error *err);
-
-/* The same with a server that speaks on two pipes, which the session then owns. Data goes to
- * `target->host`, on the port that the server names. */
-struct session *session_open_pipes(const struct target *target, int from_server, int to_server,
-                                   uint64_t deadline_ns, struct error *err);
 
 /* Fills the hosts, the family and `stock_server`. */
 void session_describe(const struct session *session, struct result *result);

@@ -27,4 +27,18 @@ uint16_t server_port(const struct server *server);
 int server_run(struct server *server, struct error *err);
 void server_close(struct server *server);
 
+/* A server in a child process, which ends with its parent at the latest. */
+struct spawned_server {
+    pid_t pid; /* 0: none */
+    int lifeline;
+    uint16_t port;
+};
+
+/* Call it before starting threads. The child keeps the caller's user, and leaves its process
+ * group so that Ctrl-C reaches the caller alone. */
+int server_spawn(const struct server_config *config, struct spawned_server *spawned,
+                 struct error *err);
+/* Ends the server and waits for it. Accepts a zeroed struct. */
+void server_reap(struct spawned_server *spawned);
+
 #endif

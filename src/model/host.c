@@ -1,0 +1,24 @@
+#include "model/host.h"
+
+DEFINE_NAMES(link_kind, NULL, "ethernet", "virtual", "wireless", "loopback");
+DEFINE_NAMES(duplex, NULL, "half", "full");
+
+DEFINE_RECORD(link, TEXT(link, name), TEXT(link, device), TEXT(link, driver),
+              CHOICE(link, kind, link_kind_names), CHOICE(link, duplex, duplex_names),
+              VALUE(link, bits_per_second), VALUE(link, supported_bits_per_second),
+              VALUE(link, partner_bits_per_second), VALUE(link, members), VALUE(link, mtu_bytes),
+              VALUE(link, shaper_bits_per_second), TEXT(link, queue),
+              CHOICE(link, vlan, answer_names), CHOICE(link, peer_on_link, answer_names),
+              CHOICE(link, segmentation_offload, answer_names),
+              CHOICE(link, receive_offload, answer_names),
+              CHOICE(link, checksum_offload, answer_names));
+
+DEFINE_RECORD(buffer_limits, VALUE(buffer_limits, send_auto_bytes),
+              VALUE(buffer_limits, receive_auto_bytes), VALUE(buffer_limits, send_max_bytes),
+              VALUE(buffer_limits, receive_max_bytes),
+              CHOICE(buffer_limits, receive_autotuning, answer_names),
+              CHOICE(buffer_limits, window_scaling, answer_names));
+
+DEFINE_RECORD(host, IDENTITY(host, name), IDENTITY(host, address), TEXT(host, system),
+              TEXT(host, release), TEXT(host, machine), TEXT(host, version), VALUE(host, cpu_count),
+              NESTED(host, link, link_record), NESTED(host, limits, buffer_limits_record));

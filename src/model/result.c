@@ -1,0 +1,74 @@
+#include "model/result.h"
+
+#include "base/units.h"
+
+DEFINE_NAMES(family, NULL, "ipv4", "ipv6");
+DEFINE_NAMES(ending, NULL, "precise", "time-up", "counted", "cut-short");
+
+DEFINE_RECORD(criteria, VALUE(criteria, link_bits_per_second), VALUE(criteria, mtu_bytes),
+              VALUE(criteria, rtt_ns), VALUE(criteria, required_share),
+              VALUE(criteria, required_per_second));
+
+DEFINE_RECORD(result, OUTCOME_FIELDS(result), TEXT(result, tool), TEXT(result, started),
+              VALUE(result, partial), VALUE(result, stock_server),
+              CHOICE(result, ending, ending_names), CHOICE(result, family, family_names),
+              NESTED(result, spec, spec_record), NESTED(result, criteria, criteria_record),
+              ENDS(result, hosts, host_record), LIST(result, trials, trial_count, trial_record),
+              LIST(result, experiments, experiment_count, experiment_record));
+
+const char *result_host_name(const struct result *result, enum end end)
+{
+    const struct host *const host = &result->hosts[end];
+    if (host->name[0])
+        return host->name;
+    if (host->address[0])
+        return host->address;
+    return end == END_CLIENT ? "the client" : "the server";
+}
+
+static const struct estimate *headline_of(const struct summary *summary, enum pattern pattern)
+{
+    return pattern == PATTERN_STREAM ? &summary->bits_per_second
+                                     : &summary->transactions_per_second;
+}
+
+const struct estimate *result_headline(const struct result *result)
+{
+    return headline_of(&result->summary, result->spec.pattern);
+}
+
+static struct phrase format_headline(double per_second, enum pattern pattern)
+{
+    if (pattern == PATTERN_STREAM)
+        return format_rate(per_second);
+    return phrase_of("%s a second", format_count(round_u64(per_second)).text);
+}
+
+int criteria_check(const struct criteria *criteria, enum pattern pattern,
+                   const struct summary *summary, struct error *err)
+{
+    if (criteria->required_share.known) {
+        const struct phrase required = format_percent(criteria->required_share.value);
+        if (!summary->share.known)
+            return error_set(err,
+                             "%s of the ceiling is required, but no ceiling is known; "
+                             "state one with --link",
+                             required.text);
+        if (summary->share.value < criteria->required_share.value)
+            return error_set(err, "%.2f%% of the ceiling is below the %s required",
+                             summary->share.value * 100, required.text);
+    }
+    const double reached = f64_or(headline_of(summary, pattern)->mean, 0);
+    const double wanted = (double)u64_or(criteria->required_per_second, 0);
+    if (reached < wanted)
+        return error_set(err, "%s is below the %s required", format_headline(reached, pattern).text,
+                         format_headline(wanted, pattern).text);
+    if (summary->verdict == VERDICT_IMPLAUSIBLE && (criteria->required_share.known || wanted > 0))
+        return error_set(err, "an implausible figure meets no requirement");
+    return 0;
+}
+
+void result_free(struct result *result)
+{
+    record_free(&result_record, result);
+}

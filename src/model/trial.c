@@ -1,0 +1,102 @@
+#include "model/trial.h"
+
+DEFINE_NAMES(trial_status, "complete", "interrupted", "failed");
+
+DEFINE_RECORD(totals, VALUE(totals, sent_bytes), VALUE(totals, received_bytes),
+              VALUE(totals, send_calls), VALUE(totals, receive_calls), VALUE(totals, failed_sends),
+              VALUE(totals, transactions), VALUE(totals, timeouts), VALUE(totals, sent_datagrams),
+              VALUE(totals, received_datagrams));
+
+DEFINE_RECORD(datagram_faults, VALUE(datagram_faults, missing), VALUE(datagram_faults, reordered),
+              VALUE(datagram_faults, duplicated), VALUE(datagram_faults, jitter_ns),
+              VALUE(datagram_faults, queue_delay_ns));
+
+DEFINE_RECORD(sample, VALUE(sample, at_ns), VALUE(sample, sent_bytes),
+              VALUE(sample, received_bytes), VALUE(sample, transactions),
+              VALUE(sample, acked_bytes), VALUE(sample, retransmitted_segments),
+              VALUE(sample, rtt_ns), VALUE(sample, cwnd_bytes), VALUE(sample, peer_window_bytes),
+              VALUE(sample, in_flight_bytes), VALUE(sample, unsent_bytes));
+
+DEFINE_RECORD(window, VALUE(window, from_ns), VALUE(window, length_ns),
+              NESTED(window, totals, totals_record), VALUE(window, acked_bytes),
+              VALUE(window, retransmitted_segments), VALUE(window, sent_segments));
+
+DEFINE_RECORD(observation, VALUE(observation, elapsed_ns), TEXT(observation, engine),
+              VALUE(observation, workers), VALUE(observation, send_bytes),
+              VALUE(observation, receive_bytes), NESTED(observation, totals, totals_record),
+              NESTED(observation, steady, window_record), VALUE(observation, slowest_flow_bytes),
+              VALUE(observation, fastest_flow_bytes),
+              NESTED(observation, datagrams, datagram_faults_record),
+              HISTOGRAM(observation, latency),
+              NESTED(observation, socket_start, socket_settings_record),
+              NESTED(observation, socket_end, socket_settings_record),
+              NESTED(observation, tcp, tcp_state_record),
+              NESTED(observation, interface, interface_counters_record),
+              NESTED(observation, stack, stack_counters_record),
+              NESTED(observation, cpu, cpu_usage_record),
+              LIST(observation, samples, sample_count, sample_record));
+
+DEFINE_RECORD(delays, VALUE(delays, idle_rtt_ns), VALUE(delays, loaded_rtt_ns),
+              VALUE(delays, forward_growth_ns), VALUE(delays, reverse_growth_ns));
+
+DEFINE_RECORD(trial, CHOICE(trial, status, trial_status_names), TEXT(trial, reason),
+              VALUE(trial, still_rising), VALUE(trial, overlapping_tests),
+              NESTED(trial, delays, delays_record), ENDS(trial, ends, observation_record));
+
+static struct opt_f64 per_second(double amount, uint64_t ns)
+{
+    return ns > 0 ? known_f64(amount / seconds_of(ns)) : UNKNOWN_F64;
+}
+
+struct opt_f64 trial_bits_per_second_to(const struct trial *trial, enum end receiver)
+{
+    const struct observation *const here = &trial->ends[receiver];
+    const struct window *const sent = &trial->ends[other_end(receiver)].steady;
+    if (here->steady.length_ns > 0)
+        return per_second(8 * (double)here->steady.totals.received_bytes, here->steady.length_ns);
+    if (sent->length_ns > 0 && sent->acked_bytes.known)
+        return per_second(8 * (double)sent->acked_bytes.value, sent->length_ns);
+    return per_second(8 * (double)here->totals.received_bytes, here->elapsed_ns);
+}
+
+struct opt_f64 trial_bits_per_second(const struct trial *trial, const struct spec *spec)
+{
+    double sum = 0;
+    for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
+        if (!spec_receives(spec, end))
+            continue;
+        const struct opt_f64 rate = trial_bits_per_second_to(trial, end);
+        if (!rate.known)
+            return UNKNOWN_F64;
+        sum += rate.value;
+    }
+    return known_f64(sum);
+}
+
+struct opt_f64 trial_transactions_per_second(const struct trial *trial)
+{
+    const struct observation *const client = &trial->ends[END_CLIENT];
+    if (client->steady.length_ns > 0)
+        return per_second((double)client->steady.totals.transactions, client->steady.length_ns);
+    return per_second((double)client->totals.transactions, client->elapsed_ns);
+}
+
+struct opt_f64 trial_headline(const struct trial *trial, const struct spec *spec)
+{
+    return spec->pattern == PATTERN_STREAM ? trial_bits_per_second(trial, spec)
+                                           : trial_transactions_per_second(trial);
+}
+
+struct opt_f64 trial_loss_share(const struct trial *trial, enum end receiver)
+{
+    const uint64_t sent = trial->ends[other_end(receiver)].totals.sent_datagrams;
+    if (trial->ends[receiver].elapsed_ns == 0)
+        return UNKNOWN_F64;
+    return opt_ratio(known_u64(excess_u64(sent, trial->ends[receiver].totals.received_datagrams)),
+                     known_u64(sent));
+}
+
+void trial_free(struct trial *trial)
+{
+    record_free(&trial_record, trial);
+}
