@@ -23,6 +23,7 @@ struct link {
     struct opt_u64 members;                 /* of a bond that spreads flows over its cards */
     struct opt_u64 mtu_bytes;               /* of the route */
     struct opt_u64 shaper_bits_per_second;
+    struct opt_u64 shaper_overhead_bytes; /* that it adds to each frame of MTU + 14 bytes */
     char queue[16]; /* the queueing discipline; the shaper's, if there is one */
     enum answer vlan;
     enum answer peer_on_link; /* no router between */

@@ -16,6 +16,22 @@ void os_interface_counters(const struct link *link, struct interface_counters *c
 void os_stack_counters(struct stack_counters *counters);
 void os_tcp_state(int fd, struct tcp_state *state);
 
+/* Linux's own figures, unconverted, which netperf prints for DUMP_TCP_INFO. */
+struct tcp_internals {
+    uint32_t rto_us;
+    uint32_t ato_us;
+    uint32_t path_mtu_bytes;
+    uint32_t receive_threshold_bytes;
+    uint32_t rtt_us;
+    uint32_t rtt_variance_us;
+    uint32_t send_threshold;
+    uint32_t cwnd_segments;
+    uint32_t reordering;
+    uint32_t retransmissions;
+};
+
+int os_tcp_internals(int fd, struct tcp_internals *internals);
+
 /* The machine's CPU time and this process's CPU quota at one moment. NULL when unknown. */
 struct cpu_snapshot;
 struct cpu_snapshot *os_cpu_snapshot(void);
@@ -42,6 +58,9 @@ enum os_option {
     OS_OPTION_REPORT_SEND_ERRORS, /* UDP: a drop in the local queue fails the send */
     OS_OPTION_WINDOW_CLAMP,       /* lets an accepted socket's window follow a new buffer size */
     OS_OPTION_SHARE_PORT,         /* lets connected UDP sockets share a bound port */
+    OS_OPTION_KEEPALIVE_PROBES,   /* one a second when idle; this many lost end it. 0: off */
+    OS_OPTION_KEEPALIVE_IDLE_SECONDS,
+    OS_OPTION_KEEPALIVE_INTERVAL_SECONDS,
 };
 
 int os_option_set(int fd, enum os_option option, uint64_t value);

@@ -1,0 +1,92 @@
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "os/layer.h"
+
+struct cpu_snapshot *os_cpu_snapshot(void)
+{
+    struct cpu_snapshot *snapshot = calloc(1, sizeof *snapshot);
+    if (snapshot && os_cpu_read(snapshot) && snapshot->core_count)
+        return snapshot;
+    os_cpu_snapshot_free(snapshot);
+    return NULL;
+}
+
+void os_cpu_snapshot_free(struct cpu_snapshot *snapshot)
+{
+    if (snapshot)
+        free(snapshot->cores);
+    free(snapshot);
+}
+
+struct span {
+    uint64_t ticks[CORE_STATES];
+    uint64_t total;
+};
+
+static void span_add(struct span *span, const struct core_time *start, const struct core_time *end)
+{
+    for (size_t state = 0; state < CORE_STATES; state++) {
+        /* Linux moves time between idle and iowait, so either may step back. */
+        const uint64_t ticks = excess_u64(end->ticks[state], start->ticks[state]);
+        span->ticks[state] += ticks;
+        span->total += ticks;
+    }
+}
+
+static struct opt_f64 share(const struct span *span, uint64_t ticks)
+{
+    return opt_ratio(known_u64(ticks), known_u64(span->total));
+}
+
+static void consider_busiest(const struct core_time *start, const struct core_time *end,
+                             bool detailed, struct cpu_usage *usage)
+{
+    struct span span = { 0 };
+    span_add(&span, start, end);
+    const struct opt_f64 busy =
+        share(&span, span.total - span.ticks[CORE_IDLE] - span.ticks[CORE_IOWAIT]);
+    if (end->off_limits || !busy.known || busy.value <= f64_or(usage->busiest_core_share, -1))
+        return;
+    usage->busiest_core = known_u64(end->id);
+    usage->busiest_core_share = busy;
+    if (detailed)
+        usage->busiest_core_softirq_share = share(&span, span.ticks[CORE_SOFTIRQ]);
+}
+
+static void fill_shares(const struct span *all, bool detailed, struct cpu_usage *usage)
+{
+    usage->busy_share = share(all, all->total - all->ticks[CORE_IDLE]);
+    usage->user_share = share(all, all->ticks[CORE_USER]);
+    usage->system_share = share(all, all->ticks[CORE_SYSTEM]);
+    usage->irq_share = share(all, all->ticks[CORE_IRQ]);
+    if (!detailed)
+        return;
+    usage->iowait_share = share(all, all->ticks[CORE_IOWAIT]);
+    usage->softirq_share = share(all, all->ticks[CORE_SOFTIRQ]);
+    usage->steal_share = share(all, all->ticks[CORE_STEAL]);
+}
+
+void os_cpu_usage(const struct cpu_snapshot *start, const struct cpu_snapshot *end,
+                  struct cpu_usage *usage)
+{
+    if (!start || !end)
+        return;
+    struct span all = { 0 };
+    uint64_t cores = 0;
+    usage->busiest_core_share = UNKNOWN_F64;
+    /* A core that came or went between the snapshots is left out. */
+    for (size_t before = 0, after = 0; after < end->core_count; after++) {
+        const struct core_time *core = &end->cores[after];
+        while (before < start->core_count && start->cores[before].id < core->id)
+            before++;
+        if (before == start->core_count || start->cores[before].id != core->id)
+            continue;
+        cores++;
+        span_add(&all, &start->cores[before], core);
+        consider_busiest(&start->cores[before], core, end->detailed, usage);
+    }
+    usage->cores = cores ? known_u64(cores) : UNKNOWN_U64;
+    usage->throttled_ns = counter_delta(start->throttled_ns, end->throttled_ns);
+    fill_shares(&all, end->detailed, usage);
+}

@@ -1,0 +1,32 @@
+/* What each system's folder supplies to the portable files beside this one. A file in a
+ * system's folder replaces the file of the same name in generic/. Outputs arrive zeroed. */
+#ifndef NETPROOF_OS_LAYER_H
+#define NETPROOF_OS_LAYER_H
+
+#include "os/cpu.h"
+#include "os/os.h"
+
+void os_describe_link(const struct sockaddr *local, const struct sockaddr *peer, struct link *link);
+void os_buffer_limits(struct buffer_limits *limits);
+
+/* Returns false when the system does not tell. */
+bool os_cpu_read(struct cpu_snapshot *snapshot);
+
+/* How setsockopt spells an option. */
+struct option_place {
+    int level;
+    int name; /* 0: the system lacks it */
+    int on;   /* of a switch that is not turned on by 1 */
+    bool unsigned_long;
+};
+
+#define PLACE(at, option) ((struct option_place){ .level = (at), .name = (option) })
+#define NO_PLACE PLACE(0, 0)
+
+struct option_place os_option_place(enum os_option option, bool ipv6);
+
+/* In option.c, for the systems that have TCP_CONGESTION, whose number is `name`. */
+int tcp_text_set(int fd, int name, const char *text);
+void tcp_text_get(int fd, int name, char text[CONGESTION_NAME_BYTES]);
+
+#endif

@@ -1,0 +1,93 @@
+/* Follows the route to the peer down to the card that carries it. */
+#include <net/if_arp.h>
+#include <string.h>
+
+#include <linux/if_bonding.h>
+
+#include "base/text.h"
+#include "os/layer.h"
+#include "os/linux/device.h"
+
+/* The loopback device has the same index in every namespace. */
+enum { LOOPBACK_INDEX = 1, MAX_STACKED_DEVICES = 8 };
+
+static bool is_kind(const struct device *device, const char *kind)
+{
+    return strcmp(device->kind, kind) == 0;
+}
+
+/* The one device that carries all of this device's traffic on the route, or 0. */
+static uint32_t index_beneath(const struct device *device, const struct route *route)
+{
+    if (is_kind(device, "vlan") || is_kind(device, "macvlan") || is_kind(device, "ipvlan"))
+        return device->lower_index;
+    if (is_kind(device, "bond") && device->bond_mode.value == BOND_MODE_ACTIVEBACKUP)
+        return device->active_member_index;
+    if (!is_kind(device, "bond") && !is_kind(device, "bridge"))
+        return 0;
+    const struct members members = device_members(device->index);
+    if (members.count == 1)
+        return members.first_index;
+    return is_kind(device, "bridge") ? route_bridge_port(route, device->index) : 0;
+}
+
+/* A flow keeps to one card of a bond, unless the bond deals packets out in turn. */
+static void describe_bond(const struct device *bond, struct link *link)
+{
+    const struct members members = device_members(bond->index);
+    const struct device card = device_by_index(members.first_index);
+    ethtool_describe(card.index ? &card : bond, link);
+    if (bond->bond_mode.value == BOND_MODE_ROUNDROBIN)
+        link->bits_per_second.value *= members.count;
+    else if (members.count && bond->bond_mode.value != BOND_MODE_BROADCAST)
+        link->members = known_u64(members.count);
+}
+
+static struct device follow_down(struct device device, const struct route *route, struct link *link)
+{
+    link->vlan = ANSWER_NO;
+    for (int depth = 0; depth < MAX_STACKED_DEVICES; depth++) {
+        if (is_kind(&device, "vlan"))
+            link->vlan = ANSWER_YES;
+        queue_describe(device.index, link);
+        const struct device beneath = device_by_index(index_beneath(&device, route));
+        if (!beneath.index)
+            break;
+        device = beneath;
+    }
+    return device;
+}
+
+void os_describe_link(const struct sockaddr *local, const struct sockaddr *peer, struct link *link)
+{
+    const struct ip from = ip_of(local), to = ip_of(peer);
+    if (!to.length)
+        return;
+    const struct route route = route_find(&from, &to);
+    const struct device top = device_by_index(route.to_self ? LOOPBACK_INDEX : route.device_index);
+    if (!top.index)
+        return;
+    TEXT_COPY(link->name, top.name);
+    link->mtu_bytes = route.mtu_bytes.known ? route.mtu_bytes : top.mtu_bytes;
+    /* A tunnel hides whatever routers lie beneath it. */
+    const bool tunnel =
+        top.hardware != ARPHRD_ETHER && top.hardware != ARPHRD_INFINIBAND && !route.to_self;
+    if (route.through_router || !(tunnel || is_kind(&top, "vxlan") || is_kind(&top, "geneve")))
+        link->peer_on_link = answer_of(!route.through_router);
+
+    const struct device bottom = follow_down(top, &route, link);
+    TEXT_COPY(link->device, bottom.name);
+    if (is_kind(&bottom, "bond"))
+        describe_bond(&bottom, link);
+    else
+        ethtool_describe(&bottom, link);
+}
+
+void os_interface_counters(const struct link *link, struct interface_counters *counters)
+{
+    const struct device card = device_by_name(link->device);
+    *counters = card.counters;
+    queue_count(card.index, counters);
+    if (strcmp(link->name, link->device) != 0)
+        queue_count(device_by_name(link->name).index, counters);
+}

@@ -1,0 +1,38 @@
+/* Questions to rtnetlink. Unlike /sys, it always speaks of the caller's own namespace. */
+#ifndef NETPROOF_OS_LINUX_NETLINK_H
+#define NETPROOF_OS_LINUX_NETLINK_H
+
+#include <libmnl/libmnl.h>
+#include <linux/rtnetlink.h>
+
+#include "base/opt.h"
+
+struct request {
+    _Alignas(struct nlmsghdr) char bytes[256];
+};
+
+/* Starts a request with the given fixed part. Attributes may be added to what it returns. */
+struct nlmsghdr *netlink_request(struct request *request, uint16_t type, uint16_t flags,
+                                 const void *head, size_t head_bytes);
+
+typedef void netlink_visitor(const struct nlmsghdr *reply, void *context);
+
+/* Calls `visit` for each reply. Returns whether all of them came. */
+bool netlink_ask(const struct nlmsghdr *request, netlink_visitor *visit, void *context);
+
+/* A run of attributes; or one attribute's payload, which is empty if it is absent. */
+struct payload {
+    const char *bytes;
+    size_t length;
+};
+
+struct payload payload_of(const struct nlmsghdr *reply, size_t head_bytes);
+struct payload payload_after(struct payload payload, size_t head_bytes);
+struct payload payload_find(struct payload attributes, uint16_t type);
+/* Of 8, 32 or 64 bits. */
+struct opt_u64 payload_number(struct payload attributes, uint16_t type);
+/* Zero-fills what the kernel did not send. Returns whether the attribute was there. */
+bool payload_copy(struct payload payload, void *to, size_t size);
+void payload_text(struct payload payload, char *to, size_t size);
+
+#endif

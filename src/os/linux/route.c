@@ -1,0 +1,91 @@
+#include <string.h>
+
+#include <linux/if_ether.h>
+
+#include "os/linux/device.h"
+#include "os/linux/netlink.h"
+
+static void take_route(const struct nlmsghdr *reply, void *context)
+{
+    struct route *route = context;
+    const struct rtmsg *head = mnl_nlmsg_get_payload(reply);
+    const struct payload all = payload_of(reply, sizeof *head);
+    const struct payload gateway = payload_find(all, RTA_GATEWAY);
+    route->device_index = (uint32_t)payload_number(all, RTA_OIF).value;
+    route->to_self = head->rtm_type == RTN_LOCAL;
+    route->through_router = gateway.bytes || payload_find(all, RTA_VIA).bytes;
+    route->mtu_bytes = payload_number(payload_find(all, RTA_METRICS), RTAX_MTU);
+    if (route->through_router)
+        payload_copy(gateway, route->next_hop.bytes, sizeof route->next_hop.bytes);
+}
+
+struct route route_find(const struct ip *local, const struct ip *peer)
+{
+    struct route route = { .next_hop = *peer };
+    const bool has_source = local->length == peer->length;
+    const unsigned char bits = (unsigned char)(peer->length * 8);
+    const struct rtmsg head = { .rtm_family = (unsigned char)peer->family,
+                                .rtm_dst_len = bits,
+                                .rtm_src_len = has_source ? bits : 0 };
+    struct request request;
+    struct nlmsghdr *message = netlink_request(&request, RTM_GETROUTE, 0, &head, sizeof head);
+    mnl_attr_put(message, RTA_DST, peer->length, peer->bytes);
+    if (has_source)
+        mnl_attr_put(message, RTA_SRC, local->length, local->bytes);
+    if (peer->scope)
+        mnl_attr_put_u32(message, RTA_OIF, peer->scope);
+    netlink_ask(message, take_route, &route);
+    return route;
+}
+
+struct port_search {
+    const struct route *route;
+    uint32_t bridge_index;
+    uint8_t station[ETH_ALEN];
+    bool station_known;
+    uint32_t port_index;
+};
+
+static bool payload_equals(struct payload payload, const void *bytes, size_t length)
+{
+    return payload.bytes && payload.length == length && memcmp(payload.bytes, bytes, length) == 0;
+}
+
+static void take_neighbour(const struct nlmsghdr *reply, void *context)
+{
+    struct port_search *search = context;
+    const struct ndmsg *head = mnl_nlmsg_get_payload(reply);
+    const struct payload all = payload_of(reply, sizeof *head);
+    const struct ip *hop = &search->route->next_hop;
+    if ((uint32_t)head->ndm_ifindex == search->route->device_index &&
+        payload_equals(payload_find(all, NDA_DST), hop->bytes, hop->length))
+        search->station_known =
+            payload_copy(payload_find(all, NDA_LLADDR), search->station, sizeof search->station);
+}
+
+static void take_forwarding_entry(const struct nlmsghdr *reply, void *context)
+{
+    struct port_search *search = context;
+    const struct ndmsg *head = mnl_nlmsg_get_payload(reply);
+    const struct payload all = payload_of(reply, sizeof *head);
+    if (payload_number(all, NDA_MASTER).value == search->bridge_index &&
+        payload_equals(payload_find(all, NDA_LLADDR), search->station, sizeof search->station))
+        search->port_index = (uint32_t)head->ndm_ifindex;
+}
+
+static void search_neighbours(int family, netlink_visitor *visit, struct port_search *search)
+{
+    struct request request;
+    const struct ndmsg head = { .ndm_family = (uint8_t)family };
+    netlink_ask(netlink_request(&request, RTM_GETNEIGH, NLM_F_DUMP, &head, sizeof head), visit,
+                search);
+}
+
+uint32_t route_bridge_port(const struct route *route, uint32_t bridge_index)
+{
+    struct port_search search = { .route = route, .bridge_index = bridge_index };
+    search_neighbours(route->next_hop.family, take_neighbour, &search);
+    if (search.station_known)
+        search_neighbours(AF_BRIDGE, take_forwarding_entry, &search);
+    return search.port_index == bridge_index ? 0 : search.port_index;
+}

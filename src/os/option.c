@@ -1,0 +1,76 @@
+#include <errno.h>
+#include <limits.h>
+#include <netinet/in.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "os/layer.h"
+
+static struct option_place place_for(int fd, enum os_option option)
+{
+    struct sockaddr_storage own = { 0 };
+    socklen_t length = sizeof own;
+    const bool named = getsockname(fd, (struct sockaddr *)&own, &length) == 0;
+    return os_option_place(option, named && own.ss_family == AF_INET6);
+}
+
+static int set_one(int fd, enum os_option option, uint64_t value)
+{
+    const struct option_place place = place_for(fd, option);
+    if (!place.name)
+        return -ENOTSUP;
+    if (place.unsigned_long) {
+        const unsigned long wide = (unsigned long)min_u64(value, ULONG_MAX);
+        return setsockopt(fd, place.level, place.name, &wide, sizeof wide) < 0 ? -errno : 0;
+    }
+    if (value > INT_MAX)
+        return -ERANGE;
+    const int narrow = value && place.on ? place.on : (int)value;
+    return setsockopt(fd, place.level, place.name, &narrow, sizeof narrow) < 0 ? -errno : 0;
+}
+
+int os_option_set(int fd, enum os_option option, uint64_t value)
+{
+    if (option != OS_OPTION_KEEPALIVE_PROBES)
+        return set_one(fd, option, value);
+    const int on = value != 0;
+    if (setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on) < 0)
+        return -errno;
+    if (!on)
+        return 0;
+    int status = set_one(fd, OS_OPTION_KEEPALIVE_IDLE_SECONDS, 1);
+    if (status == 0)
+        status = set_one(fd, OS_OPTION_KEEPALIVE_INTERVAL_SECONDS, 1);
+    return status < 0 ? status : set_one(fd, option, value);
+}
+
+struct opt_u64 os_option_get(int fd, enum os_option option)
+{
+    const struct option_place place = place_for(fd, option);
+    union {
+        int narrow;
+        unsigned long wide;
+    } value = { .wide = 0 };
+    socklen_t length = place.unsigned_long ? sizeof value.wide : sizeof value.narrow;
+    if (!place.name || getsockopt(fd, place.level, place.name, &value, &length) < 0)
+        return UNKNOWN_U64;
+    if (length != sizeof value.narrow)
+        return known_u64(value.wide);
+    return known_u64(place.on ? value.narrow == place.on : (unsigned)value.narrow);
+}
+
+int tcp_text_set(int fd, int name, const char *text)
+{
+    if (setsockopt(fd, IPPROTO_TCP, name, text, (socklen_t)strlen(text) + 1) == 0)
+        return 0;
+    return errno == ESRCH ? -ENOENT : -errno; /* FreeBSD's word for an unknown algorithm */
+}
+
+void tcp_text_get(int fd, int name, char text[CONGESTION_NAME_BYTES])
+{
+    char raw[64] = "";
+    socklen_t length = sizeof raw - 1;
+    const bool known = getsockopt(fd, IPPROTO_TCP, name, raw, &length) == 0;
+    text_copy(text, CONGESTION_NAME_BYTES, known ? raw : "");
+}
