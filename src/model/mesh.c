@@ -1,3 +1,51 @@
 #include "model/mesh.h"
 
-DEFINE_RECORD(mesh, OUTCOME_FIELDS(mesh));
+DEFINE_NAMES(fault, NULL, "sending", "receiving", "both");
+
+/* Defines N_record, which saves only some fields of struct S. */
+#define DEFINE_EXCERPT(N, S, ...)                                                                  \
+    static const struct field N##_fields[] = { __VA_ARGS__ };                                      \
+    static const struct record N##_record = { #N, sizeof(struct S), N##_fields,                    \
+                                              COUNT_OF(N##_fields) }
+
+DEFINE_EXCERPT(pair_latency, latency, VALUE(latency, p50_ns), VALUE(latency, p99_ns));
+
+DEFINE_EXCERPT(pair_datagrams, datagram_summary, VALUE(datagram_summary, loss_share),
+               VALUE(datagram_summary, jitter_ns));
+
+DEFINE_EXCERPT(pair_summary, summary, NESTED(summary, bits_per_second, estimate_record),
+               NESTED(summary, transactions_per_second, estimate_record),
+               NESTED(summary, ceiling, ceiling_record), VALUE(summary, share),
+               CHOICE(summary, verdict, verdict_names), VALUE(summary, trials),
+               VALUE(summary, idle_rtt_ns), VALUE(summary, retransmitted_share),
+               NESTED(summary, latency, pair_latency_record),
+               NESTED(summary, datagrams, pair_datagrams_record));
+
+DEFINE_EXCERPT(mesh_suspect, mesh_suspect,
+               { .key = "", .type = FIELD_TEXT, .size = MESH_NAME_BYTES, .identifying = true });
+
+DEFINE_RECORD(mesh_host, IDENTITY(mesh_host, name), IDENTITY(mesh_host, hostname),
+              IDENTITY(mesh_host, address), TEXT(mesh_host, error),
+              CHOICE(mesh_host, fault, fault_names), TEXT(mesh_host, evidence),
+              VALUE(mesh_host, sent_per_second), VALUE(mesh_host, received_per_second));
+
+DEFINE_RECORD(mesh_pair, IDENTITY(mesh_pair, from), IDENTITY(mesh_pair, to),
+              VALUE(mesh_pair, from_index), VALUE(mesh_pair, to_index),
+              NESTED(mesh_pair, summary, pair_summary_record),
+              LIST(mesh_pair, findings, finding_count, finding_record), TEXT(mesh_pair, error),
+              VALUE(mesh_pair, slow), VALUE(mesh_pair, explained));
+
+DEFINE_RECORD(mesh, OUTCOME_FIELDS(mesh), TEXT(mesh, statement), TEXT(mesh, started),
+              VALUE(mesh, elapsed_ns), VALUE(mesh, partial), NESTED(mesh, spec, spec_record),
+              NESTED(mesh, criteria, criteria_record), VALUE(mesh, sample), VALUE(mesh, rounds),
+              VALUE(mesh, planned_pairs), VALUE(mesh, norm_per_second),
+              LIST(mesh, hosts, host_count, mesh_host_record),
+              LIST(mesh, suspects, suspect_count, mesh_suspect_record),
+              LIST(mesh, pairs, pair_count, mesh_pair_record), VALUE(mesh, worst_pair),
+              LIST(mesh, worst, worst_count, result_record));
+
+struct opt_f64 mesh_pair_rate(const struct mesh *mesh, const struct mesh_pair *pair)
+{
+    return mesh->spec.pattern == PATTERN_STREAM ? pair->summary.bits_per_second.mean
+                                                : pair->summary.transactions_per_second.mean;
+}

@@ -83,6 +83,6 @@ struct summary {
 };
 
 extern const struct names ceiling_source_names, verdict_names;
-extern const struct record estimate_record, summary_record;
+extern const struct record estimate_record, ceiling_record, summary_record;
 
 #endif
