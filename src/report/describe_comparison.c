@@ -1,0 +1,141 @@
+/* The report on a comparison. */
+#include "report/describe.h"
+
+static void describe_conclusion(struct page *page, const struct comparison *comparison)
+{
+    static const char *const badges[] = {
+        [CONCLUSION_INCONCLUSIVE] = "INCONCLUSIVE",
+        [CONCLUSION_EQUIVALENT] = "EQUIVALENT",
+        [CONCLUSION_A_FASTER] = "A FASTER",
+        [CONCLUSION_B_FASTER] = "B FASTER",
+    };
+    struct notice notice = { .tone = TONE_BAD,
+                             .badge = "CAUTION",
+                             .headline = comparison->caution };
+    if (comparison->caution[0])
+        page->medium->notice(page, &notice);
+    const bool is_sound =
+        !comparison->caution[0] && comparison->conclusion != CONCLUSION_INCONCLUSIVE;
+    notice = (struct notice){ .tone = is_sound ? TONE_GOOD : TONE_PLAIN,
+                              .badge = badges[comparison->conclusion],
+                              .headline = comparison->statement };
+    page->medium->notice(page, &notice);
+}
+
+static void add_side(struct table *table, const char *name, const struct result *result,
+                     struct unit unit)
+{
+    static const struct result unmeasured;
+    if (!is_measured(result))
+        result = &unmeasured;
+    table_add(table, name);
+    table_add(table, opt_number_in(unit, result_headline(result)->mean).text);
+    table_add(table, interval_in(unit, result_headline(result)).text);
+    table_add(table, format_count(result->summary.trials).text);
+    table_add_judgement(table, &result->summary);
+}
+
+static void describe_sides(struct page *page, const struct comparison *comparison, struct unit unit)
+{
+    static const struct unit plain = { "", 1 };
+    const struct estimate *ratio = &comparison->ratio;
+    const char *const titles[] = {
+        "", unit.name, "95% interval", "Trials", "Of ceiling", "Verdict"
+    };
+    struct table table = table_with_header("lrrrrl", titles);
+    add_side(&table, "A", &comparison->a, unit);
+    add_side(&table, "B", &comparison->b, unit);
+    if (ratio->mean.known) {
+        table_add(&table, "B / A");
+        table_add(&table, number_in(plain, ratio->mean.value).text);
+        table_add(&table, interval_in(plain, ratio).text);
+        while (!table.out_of_memory && table.cell_count % table_columns(&table) != 0)
+            table_add(&table, "");
+    }
+    page_table(page, NULL, &table);
+}
+
+static void plot_sides(struct page *page, const struct comparison *comparison, struct unit unit)
+{
+    const struct result *sides[] = { &comparison->a, &comparison->b };
+    struct chart chart = {
+        .title = "Trials and their mean",
+        .unit = unit,
+        .zoomed = true,
+        .series = { { .name = { "mean and 95% interval" }, .dots = true },
+                    { .name = { "trial" }, .dots = true } },
+    };
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        const struct result *result = sides[side];
+        const struct estimate *estimate = result_headline(result);
+        chart_add_category(&chart, side == 0 ? "A" : "B");
+        if (!is_measured(result))
+            continue;
+        chart_add_point(&chart, 0,
+                        (struct point){ .x = (double)side,
+                                        .y = estimate->mean.value,
+                                        .low = estimate->low,
+                                        .high = estimate->high });
+        for (size_t i = 0; i < result->trial_count; i++) {
+            const struct opt_f64 value = trial_headline(&result->trials[i], &result->spec);
+            const double x = (double)side + 0.08 + 0.25 * (double)i / (double)result->trial_count;
+            if (value.known)
+                chart_add_point(&chart, 1, (struct point){ .x = x, .y = value.value });
+        }
+    }
+    page_chart(page, &chart);
+}
+
+static void describe_differences(struct page *page, const struct comparison *comparison)
+{
+    static const char *const titles[] = { "Setting", "A", "B" };
+    struct table table = table_with_header("lll", titles);
+    for (size_t i = 0; i < comparison->difference_count; i++) {
+        table_add(&table, comparison->differences[i].key);
+        table_add(&table, comparison->differences[i].a);
+        table_add(&table, comparison->differences[i].b);
+    }
+    page_table(page, "What differs between the set-ups", &table);
+    if (comparison->difference_count == 0)
+        page->medium->paragraph(page, "No setting that is known on both sides differs.");
+}
+
+static void describe_side(struct page *page, const char *name, const char *label,
+                          const struct result *result)
+{
+    page->medium->title(page, sentence_of("%s: %s", name, label).text, workload_of(result).text);
+    if (is_measured(result)) {
+        describe_figure(page, result);
+        plot_timeline(page, result);
+        plot_latency(page, result);
+        describe_facts(page, result);
+    }
+    describe_hosts(page, result);
+}
+
+void describe_comparison(struct page *page, const struct comparison *comparison)
+{
+    const struct result *a = &comparison->a;
+    const struct result *b = &comparison->b;
+    const struct unit unit =
+        headline_unit(page, a->spec.pattern,
+                      fmin(result_headline(a)->mean.value, result_headline(b)->mean.value));
+    const struct sentence title =
+        sentence_of("A: %s against B: %s", comparison->a_label, comparison->b_label);
+    page->medium->title(page, title.text, spec_title(&a->spec));
+    describe_partial(page, comparison->partial);
+    describe_error(page, comparison->error);
+    if (comparison->error[0] == '\0') {
+        describe_conclusion(page, comparison);
+        describe_sides(page, comparison, unit);
+    }
+    describe_findings(page, comparison->findings, comparison->finding_count);
+    if (comparison->error[0])
+        return;
+    plot_sides(page, comparison, unit);
+    describe_differences(page, comparison);
+    if (page->medium->depth == DEPTH_FULL) {
+        describe_side(page, "A", comparison->a_label, a);
+        describe_side(page, "B", comparison->b_label, b);
+    }
+}

@@ -1,0 +1,159 @@
+/* The report on a sweep. */
+#include <string.h>
+
+#include "report/describe.h"
+
+static bool is_at(struct opt_u64 index, size_t i)
+{
+    return index.known && index.value == i;
+}
+
+/* The point that stands for the whole sweep: the best, else the first. */
+static const struct result *leading_result(const struct sweep *sweep)
+{
+    const uint64_t best = u64_or(sweep->best, 0);
+    return &sweep->points[best < sweep->point_count ? best : 0].result;
+}
+
+/* The keys or the values of the first `count` settings. */
+static struct sentence settings_of(const struct sweep_point *point, size_t count, bool keys)
+{
+    struct sentence words = { "" };
+    for (size_t i = 0; i < count && i < point->setting_count; i++)
+        sentence_join(&words, ", ", keys ? point->settings[i].key : point->settings[i].value);
+    return words;
+}
+
+static struct sentence remark_on(const struct sweep *sweep, size_t i)
+{
+    const struct sweep_point *point = &sweep->points[i];
+    struct sentence remark = { "" };
+    if (!is_measured(&point->result))
+        return sentence_of("%s", point->result.error[0] ? "failed" : "not run");
+    if (is_at(sweep->best, i) || point->ties_best)
+        sentence_join(&remark, ", ", is_at(sweep->best, i) ? "best" : "ties");
+    if (is_at(sweep->knee, i))
+        sentence_join(&remark, ", ", "knee");
+    return remark;
+}
+
+static void add_point(struct table *table, const struct sweep *sweep, size_t i, struct unit unit)
+{
+    static const struct result unmeasured;
+    const struct sweep_point *point = &sweep->points[i];
+    const struct result *result = is_measured(&point->result) ? &point->result : &unmeasured;
+    const struct estimate *estimate = result_headline(result);
+    table_add(table, settings_of(point, SIZE_MAX, false).text);
+    table_add(table, opt_number_in(unit, estimate->mean).text);
+    table_mark(table, TONE_PLAIN, point->share_of_best);
+    table_add(table, margin_of(estimate).text);
+    table_add(table, opt_percent(point->share_of_best).text);
+    if (leading_result(sweep)->spec.pattern == PATTERN_STREAM) {
+        table_add_judgement(table, &result->summary);
+    } else {
+        table_add(table, opt_phrase(format_duration, result->summary.latency.p50_ns).text);
+        table_add(table, opt_phrase(format_duration, result->summary.latency.p99_ns).text);
+    }
+    table_add(table, remark_on(sweep, i).text);
+}
+
+static void describe_points(struct page *page, const struct sweep *sweep, struct unit unit)
+{
+    const bool is_stream = leading_result(sweep)->spec.pattern == PATTERN_STREAM;
+    const struct sentence keys = settings_of(&sweep->points[0], SIZE_MAX, true);
+    const char *const titles[] = { keys.text,
+                                   unit.name,
+                                   "95%",
+                                   "Of best",
+                                   is_stream ? "Of ceiling" : "p50",
+                                   is_stream ? "Verdict" : "p99",
+                                   "" };
+    struct table table = table_with_header(is_stream ? "lrrrrll" : "lrrrrrl", titles);
+    struct table failures = table_of_facts();
+    for (size_t i = 0; i < sweep->point_count; i++) {
+        add_point(&table, sweep, i, unit);
+        table_add_fact(&failures, sweep->points[i].label, sweep->points[i].result.error);
+    }
+    page_table(page, NULL, &table);
+    page_table(page, "Not measured", &failures);
+}
+
+/* How many points in a row share all settings but the last. */
+static size_t run_length(const struct sweep *sweep, size_t leading)
+{
+    const struct sentence first = settings_of(&sweep->points[0], leading, false);
+    size_t length = 1;
+    while (length < sweep->point_count &&
+           strcmp(first.text, settings_of(&sweep->points[length], leading, false).text) == 0)
+        length++;
+    return length;
+}
+
+static void add_to_chart(struct chart *chart, const struct sweep *sweep, size_t i, size_t length)
+{
+    const struct sweep_point *point = &sweep->points[i];
+    const struct estimate *estimate = result_headline(&point->result);
+    const size_t last = excess_u64(point->setting_count, 1);
+    const size_t series = i / length % CHART_MAX_SERIES;
+    if (series == 0)
+        chart_add_category(chart, point->setting_count > 0 ? point->settings[last].value : "");
+    chart->series[series].line = last < point->setting_count && point->settings[last].number.known;
+    chart->series[series].dots = true;
+    if (last > 0)
+        chart->series[series].name = phrase_of("%s: %s", settings_of(point, last, true).text,
+                                               settings_of(point, last, false).text);
+    if (is_measured(&point->result))
+        chart_add_point(chart, series,
+                        (struct point){ .x = (double)(i % length),
+                                        .y = estimate->mean.value,
+                                        .low = estimate->low,
+                                        .high = estimate->high,
+                                        .ringed = is_at(sweep->best, i) });
+}
+
+/* The last setting runs across; each combination of the others is a line. */
+static void plot_points(struct page *page, const struct sweep *sweep, struct unit unit)
+{
+    const struct sweep_point *first = &sweep->points[0];
+    if (first->setting_count == 0)
+        return;
+    const size_t length = run_length(sweep, first->setting_count - 1);
+    for (size_t from = 0; from < sweep->point_count; from += length * CHART_MAX_SERIES) {
+        struct chart chart = {
+            .title = "Rate and 95% interval, the best ringed",
+            .unit = unit,
+            .x_title = first->settings[first->setting_count - 1].key,
+            .level = leading_result(sweep)->summary.ceiling.goodput_bits_per_second,
+            .level_name = { "ceiling" },
+        };
+        for (size_t i = from; i < sweep->point_count && i < from + length * CHART_MAX_SERIES; i++)
+            add_to_chart(&chart, sweep, i, length);
+        page_chart(page, &chart);
+    }
+}
+
+void describe_sweep(struct page *page, const struct sweep *sweep)
+{
+    if (sweep->point_count == 0) {
+        page->medium->title(page, "Sweep", "");
+        describe_error(page, sweep->error);
+        return;
+    }
+    const struct result *result = leading_result(sweep);
+    const struct unit unit =
+        headline_unit(page, result->spec.pattern, result_headline(result)->mean.value);
+    page->medium->title(page, route_of(page, result).text,
+                        phrase_of("%s sweep", spec_title(&result->spec)).text);
+    describe_partial(page, sweep->partial);
+    describe_error(page, sweep->error);
+    if (sweep->error[0] == '\0' && sweep->statement[0])
+        page->medium->notice(page,
+                             &(struct notice){ .badge = "BEST", .headline = sweep->statement });
+    describe_findings(page, sweep->findings, sweep->finding_count);
+    if (sweep->error[0])
+        return;
+    plot_points(page, sweep, unit);
+    describe_points(page, sweep, unit);
+    if (page->medium->depth != DEPTH_GLANCE)
+        describe_hosts(page, result);
+}

@@ -1,0 +1,163 @@
+/* The report on one test, and its headline. */
+#include "report/describe.h"
+
+static struct sentence end_of(const struct result *result, enum end end)
+{
+    const struct link *link = &result->hosts[end].link;
+    struct sentence details = sentence_of("%s", link->name[0] ? link->name : "interface");
+    if (link->bits_per_second.known)
+        sentence_join(&details, ", ", format_rate((double)link->bits_per_second.value).text);
+    else if (link->kind == LINK_LOOPBACK)
+        details = sentence_of("loopback");
+    else
+        TEXT_APPEND(details.text, "%s speed unknown", link->name[0] ? "," : " and");
+    return sentence_of("%s (%s)", result_host_name(result, end), details.text);
+}
+
+struct sentence route_of(const struct page *page, const struct result *result)
+{
+    return sentence_of("%s %s %s", end_of(result, END_CLIENT).text,
+                       page->medium->arrows[result->spec.direction],
+                       end_of(result, END_SERVER).text);
+}
+
+struct sentence workload_of(const struct result *result)
+{
+    const struct spec *spec = &result->spec;
+    const char *protocol = spec->transport == TRANSPORT_UDP ? "UDP" : "TCP";
+    struct sentence words =
+        sentence_of("%s", spec->pattern == PATTERN_STREAM ? protocol : spec_title(spec));
+    if (spec->streams > 1)
+        sentence_join(&words, ", ", count_of(spec->streams, "stream").text);
+    sentence_join(&words, ", ", result->summary.congestion);
+    if (result->summary.idle_rtt_ns.known)
+        TEXT_APPEND(words.text, ", RTT %s",
+                    format_duration(result->summary.idle_rtt_ns.value).text);
+    return words;
+}
+
+struct unit headline_unit(const struct page *page, enum pattern pattern, double typical)
+{
+    if (pattern == PATTERN_STREAM)
+        return rate_unit(page->unit, typical);
+    return (struct unit){ pattern == PATTERN_RR ? "transactions/s" : "connections/s", 1 };
+}
+
+bool is_measured(const struct result *result)
+{
+    return result->error[0] == '\0' && result_headline(result)->mean.known;
+}
+
+static struct sentence standing_of(const struct page *page, const struct result *result,
+                                   struct unit unit)
+{
+    const struct summary *summary = &result->summary;
+    const struct opt_f64 ceiling = summary->ceiling.goodput_bits_per_second;
+    if (result->spec.pattern != PATTERN_STREAM) {
+        if (!summary->latency.p50_ns.known)
+            return (struct sentence){ "" };
+        return sentence_of("p50 %s, p99 %s", format_duration(summary->latency.p50_ns.value).text,
+                           opt_phrase(format_duration, summary->latency.p99_ns).text);
+    }
+    if (!summary->share.known || !ceiling.known)
+        return sentence_of("ceiling unknown");
+    const struct unit own = rate_unit(page->unit, ceiling.value);
+    return sentence_of("%s of the %s possible", format_percent(summary->share.value).text,
+                       own.size == unit.size ? number_in(unit, ceiling.value).text
+                                             : amount_in(own, ceiling.value).text);
+}
+
+static struct sentence spread_of(const struct result *result, struct unit unit)
+{
+    static const char *const endings[ENDING_CUT_SHORT + 1] = {
+        [ENDING_PRECISE] = "; reached ±1%",
+        [ENDING_TIME_UP] = "; time ran out before ±1%",
+        [ENDING_CUT_SHORT] = "; cut short",
+    };
+    const struct estimate *estimate = result_headline(result);
+    const char *ending = result->ending <= ENDING_CUT_SHORT ? endings[result->ending] : NULL;
+    if (result->summary.trials < 2)
+        return sentence_of("one trial, so %s%s", estimate->high.known ? "no spread" : "no interval",
+                           ending ? ending : "");
+    return sentence_of("slowest %s, fastest %s, %s%s", opt_number_in(unit, estimate->min).text,
+                       opt_number_in(unit, estimate->max).text,
+                       count_of(result->summary.trials, "trial").text, ending ? ending : "");
+}
+
+static void add_note(struct figure *figure, struct sentence note)
+{
+    if (note.text[0])
+        figure->notes[figure->note_count++] = note;
+}
+
+static struct sentence one_way(const struct page *page, const struct result *result,
+                               enum end sender, const struct estimate *estimate)
+{
+    if (!estimate->mean.known)
+        return (struct sentence){ "" };
+    const double mean = estimate->mean.value;
+    struct sentence words = sentence_of("%s %s %s: %s", result_host_name(result, sender),
+                                        page->medium->arrows[DIRECTION_FORWARD],
+                                        result_host_name(result, other_end(sender)),
+                                        amount_in(rate_unit(page->unit, mean), mean).text);
+    sentence_join(&words, " ", margin_of(estimate).text);
+    return words;
+}
+
+static struct sentence delivery_of(const struct page *page,
+                                   const struct datagram_summary *datagrams)
+{
+    const double offered = datagrams->offered_bits_per_second.value;
+    struct sentence words = { "" };
+    if (datagrams->offered_bits_per_second.known)
+        words = sentence_of("delivered of %s sent",
+                            amount_in(rate_unit(page->unit, offered), offered).text);
+    if (datagrams->loss_share.known)
+        sentence_join(&words, "; ",
+                      phrase_of("%s lost", format_percent(datagrams->loss_share.value).text).text);
+    return words;
+}
+
+void describe_figure(struct page *page, const struct result *result)
+{
+    const struct summary *summary = &result->summary;
+    const struct estimate *estimate = result_headline(result);
+    const struct unit unit = headline_unit(page, result->spec.pattern, estimate->mean.value);
+    struct figure figure = {
+        .value = number_in(unit, estimate->mean.value),
+        .unit = unit.name,
+        .margin = margin_of(estimate),
+        .share = summary->share,
+        .tone = verdict_tone(summary->verdict),
+        .standing = standing_of(page, result, unit),
+    };
+    add_note(&figure, delivery_of(page, &summary->datagrams));
+    add_note(&figure, one_way(page, result, END_CLIENT, &summary->forward_bits_per_second));
+    add_note(&figure, one_way(page, result, END_SERVER, &summary->reverse_bits_per_second));
+    add_note(&figure, spread_of(result, unit));
+    page->medium->figure(page, &figure);
+}
+
+void describe_test(struct page *page, const struct result *result)
+{
+    page->medium->title(page, route_of(page, result).text, workload_of(result).text);
+    describe_partial(page, result->partial);
+    if (is_measured(result)) {
+        describe_figure(page, result);
+        describe_verdict(page, result);
+        plot_timeline(page, result);
+        plot_trials(page, result);
+        plot_latency(page, result);
+        describe_facts(page, result);
+    } else {
+        describe_error(page, result->error[0] ? result->error : "No trial gave a figure.");
+        describe_findings(page, result->findings, result->finding_count);
+    }
+    if (page->medium->depth == DEPTH_GLANCE)
+        return;
+    if (is_measured(result)) {
+        describe_experiments(page, result);
+        describe_trials(page, result);
+    }
+    describe_hosts(page, result);
+}

@@ -1,0 +1,103 @@
+/* Verdicts, findings and failures. */
+#include "report/describe.h"
+
+static const struct {
+    enum tone tone;
+    const char *badge;
+    const char *headline; /* where no finding explains the verdict */
+} verdicts[] = {
+    [VERDICT_UNKNOWN] = { TONE_PLAIN, "NO VERDICT",
+                          "No ceiling is known to judge this figure by." },
+    [VERDICT_HEALTHY] = { TONE_GOOD, "HEALTHY", "The link delivers what it should." },
+    [VERDICT_DEGRADED] = { TONE_WARNING, "DEGRADED", "The link delivers less than it should." },
+    [VERDICT_RED_FLAG] = { TONE_BAD, "RED FLAG",
+                           "The link delivers less than half of what it should." },
+    [VERDICT_IMPLAUSIBLE] = { TONE_BAD, "IMPLAUSIBLE", "This figure cannot be right." },
+};
+
+enum tone verdict_tone(enum verdict verdict)
+{
+    return verdicts[verdict].tone;
+}
+
+void table_add_judgement(struct table *table, const struct summary *summary)
+{
+    table_add(table, opt_percent(summary->share).text);
+    table_add(table, name_of(&verdict_names, summary->verdict));
+    table_mark(table, verdict_tone(summary->verdict), UNKNOWN_F64);
+}
+
+static void put_finding(struct page *page, const struct finding *finding, const char *badge,
+                        enum tone tone)
+{
+    struct sentence headline = sentence_of(
+        "%s", finding->headline[0] ? finding->headline : name_of(&cause_names, finding->cause));
+    if (finding->cause != CAUSE_UNDETERMINED)
+        TEXT_APPEND(headline.text, " (%s)", name_of(&confidence_names, finding->confidence));
+    TEXT_APPEND(headline.text, ".");
+    const struct notice notice = { tone, badge, headline.text, finding->evidence, finding->advice };
+    page->medium->notice(page, &notice);
+}
+
+void describe_findings(struct page *page, const struct finding *findings, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *badge = findings[i].confidence == CONFIDENCE_POSSIBLE ? "CANDIDATE" : "LIMIT";
+        if (findings[i].role == ROLE_WARNING)
+            badge = "WARNING";
+        put_finding(page, &findings[i], badge,
+                    findings[i].role == ROLE_WARNING ? TONE_WARNING : TONE_PLAIN);
+    }
+}
+
+static void put_bare_verdict(struct page *page, const struct result *result)
+{
+    const enum verdict verdict = result->summary.verdict;
+    struct notice notice = { .tone = verdicts[verdict].tone,
+                             .badge = verdicts[verdict].badge,
+                             .headline = verdicts[verdict].headline };
+    if (verdict == VERDICT_UNKNOWN) {
+        if (result->spec.pattern != PATTERN_STREAM)
+            notice.headline = "A transaction rate has no ceiling; judge it by its latency.";
+        else if (result->hosts[END_CLIENT].link.kind != LINK_LOOPBACK)
+            notice.advice = "If you know the speed of the link, state it, as in: `--link 1G`";
+    }
+    page->medium->notice(page, &notice);
+}
+
+void describe_verdict(struct page *page, const struct result *result)
+{
+    const enum verdict verdict = result->summary.verdict;
+    const struct finding *findings = result->findings;
+    const size_t count = result->finding_count;
+    const struct finding *diagnosis = findings_diagnosis(findings, count);
+    if (!diagnosis) {
+        put_bare_verdict(page, result);
+        describe_findings(page, findings, count);
+        return;
+    }
+    const size_t at = (size_t)(diagnosis - findings);
+    put_finding(page, diagnosis, verdicts[verdict].badge, verdicts[verdict].tone);
+    describe_findings(page, findings, at);
+    describe_findings(page, diagnosis + 1, count - at - 1);
+}
+
+void describe_error(struct page *page, const char *error)
+{
+    if (error[0] == '\0')
+        return;
+    const struct notice notice = { TONE_BAD, "FAILED", "There is no result.",
+                                   page->medium->depth == DEPTH_GLANCE ? NULL : error, NULL };
+    page->medium->notice(page, &notice);
+}
+
+void describe_partial(struct page *page, bool partial)
+{
+    const struct notice notice = {
+        .tone = TONE_WARNING,
+        .badge = "PARTIAL",
+        .headline = "The run was interrupted; this is what it had measured.",
+    };
+    if (partial)
+        page->medium->notice(page, &notice);
+}

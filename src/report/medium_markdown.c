@@ -1,0 +1,121 @@
+/* Reports in GitHub's Markdown, for a ticket. */
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "report/page.h"
+
+/* Whether the character at `i` could start markup, a link, a mention or a list. */
+static bool is_markup(const char *text, size_t i)
+{
+    const char c = text[i];
+    if (c == ':')
+        return text[i + 1] != ' ' && text[i + 1] != '\0';
+    if (c == '.' && i >= 3 && strncasecmp(text + i - 3, "www", 3) == 0)
+        return true;
+    if (c == '.' || c == ')')
+        return i > 0 && strspn(text, "0123456789") == i && !isdigit((unsigned char)text[i + 1]);
+    if (c == '-' || c == '+' || c == '=')
+        return i == 0 && text[1] != '\0';
+    return strchr("\\`*_[]<>|&#~$!", c) != NULL;
+}
+
+static void put_escaped(FILE *out, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (is_markup(text, i))
+            fputc('\\', out);
+        fputc(text[i], out);
+        if (text[i] == '@')
+            fputs("<!---->", out); /* a backslash does not stop a mention or a mail link */
+    }
+}
+
+static void put(struct page *page, const char *before, const char *text, const char *after)
+{
+    text += strspn(text, " ");
+    fputs(before, page->out);
+    put_escaped(page->out, text, strlen(text));
+    fputs(after, page->out);
+}
+
+static void markdown_title(struct page *page, const char *title, const char *aside)
+{
+    put(page, "## ", title, "\n\n");
+    if (aside[0])
+        put(page, "", aside, "\n\n");
+}
+
+static void markdown_section(struct page *page, const char *title)
+{
+    put(page, "### ", title, "\n\n");
+}
+
+static void markdown_paragraph(struct page *page, const char *text)
+{
+    if (!text || text[0] == '\0')
+        return;
+    text += strspn(text, " ");
+    bool after_command = false;
+    for (struct span span; span_next(&text, &span); after_command = span.is_command) {
+        if (span.is_command)
+            fprintf(page->out, "%s`%.*s`", after_command ? " " : "", (int)span.length, span.text);
+        else
+            put_escaped(page->out, span.text, span.length);
+    }
+    fputs("\n\n", page->out);
+}
+
+static void markdown_figure(struct page *page, const struct figure *figure)
+{
+    struct sentence value = sentence_of("%s %s", figure->value.text, figure->unit);
+    sentence_join(&value, " ", figure->margin.text);
+    put(page, "**", value.text, "**");
+    put(page, figure->standing.text[0] ? ", " : "", figure->standing.text, "\n\n");
+    for (size_t i = 0; i < figure->note_count; i++)
+        put(page, "- ", figure->notes[i].text, i + 1 < figure->note_count ? "\n" : "\n\n");
+}
+
+static void markdown_notice(struct page *page, const struct notice *notice)
+{
+    put(page, "**", notice->badge, ":** ");
+    put(page, "", notice->headline, "\n\n");
+    markdown_paragraph(page, notice->evidence);
+    markdown_paragraph(page, notice->advice);
+}
+
+static void put_row(struct page *page, const struct table *table, size_t row)
+{
+    for (size_t column = 0; column < table_columns(table); column++)
+        put(page, "| ", table_cell(table, row, column)->text, " ");
+    fputs("|\n", page->out);
+}
+
+static void markdown_table(struct page *page, const struct table *table)
+{
+    if (!table->has_header) {
+        for (size_t row = 0; row < table_rows(table); row++) {
+            put(page, "- **", table_cell(table, row, 0)->text, ":** ");
+            put(page, "", table_cell(table, row, 1)->text, "\n");
+        }
+    } else {
+        put_row(page, table, 0);
+        for (const char *side = table->alignment; *side; side++)
+            fputs(*side == 'r' ? "|--:" : "|---", page->out);
+        fputs("|\n", page->out);
+        for (size_t row = 1; row < table_rows(table); row++)
+            put_row(page, table, row);
+    }
+    fputc('\n', page->out);
+}
+
+const struct medium markdown_medium = {
+    .depth = DEPTH_TICKET,
+    .arrows = { "→", "←", "⇄" },
+    .title = markdown_title,
+    .section = markdown_section,
+    .paragraph = markdown_paragraph,
+    .figure = markdown_figure,
+    .notice = markdown_notice,
+    .table = markdown_table,
+};

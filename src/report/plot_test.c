@@ -1,0 +1,236 @@
+/* The charts of one test. Its trials lie end to end on one time axis. */
+#include "report/describe.h"
+
+enum { MAX_PLOTTED_TRIALS = 40 };
+
+/* One number of a sample, plotted as it stands or as its growth per second. */
+struct trace {
+    struct opt_u64 (*read)(const struct sample *sample);
+    double rate_scale; /* 0 for a number that is not cumulative */
+};
+
+static struct opt_u64 received(const struct sample *sample)
+{
+    return known_u64(sample->received_bytes);
+}
+
+static struct opt_u64 acknowledged(const struct sample *sample)
+{
+    return sample->acked_bytes;
+}
+
+static struct opt_u64 sent(const struct sample *sample)
+{
+    return known_u64(sample->sent_bytes);
+}
+
+static struct opt_u64 transactions(const struct sample *sample)
+{
+    return known_u64(sample->transactions);
+}
+
+static struct opt_u64 round_trip(const struct sample *sample)
+{
+    return sample->rtt_ns;
+}
+
+static struct opt_u64 in_flight(const struct sample *sample)
+{
+    return sample->in_flight_bytes;
+}
+
+static struct opt_u64 congestion_window(const struct sample *sample)
+{
+    return sample->cwnd_bytes;
+}
+
+static struct opt_u64 peer_window(const struct sample *sample)
+{
+    return sample->peer_window_bytes;
+}
+
+static size_t plotted_trials(const struct result *result)
+{
+    return min_u64(result->trial_count, MAX_PLOTTED_TRIALS);
+}
+
+static double trial_seconds(const struct trial *trial)
+{
+    uint64_t ns = 0;
+    for (size_t end = 0; end < END_COUNT; end++)
+        if (trial->ends[end].sample_count > 0)
+            ns = max_u64(ns, trial->ends[end].samples[trial->ends[end].sample_count - 1].at_ns);
+    return seconds_of(ns);
+}
+
+static struct chart time_chart(const struct result *result, const char *title)
+{
+    struct chart chart = { .title = title, .x_title = "seconds", .shade_name = "warm-up" };
+    if (result->trial_count > 1)
+        chart.x_title = result->trial_count > MAX_PLOTTED_TRIALS
+                            ? "seconds, the first trials end to end"
+                            : "seconds, trials end to end";
+    for (size_t i = 0; i < plotted_trials(result); i++) {
+        const struct trial *trial = &result->trials[i];
+        const uint64_t warm_up_ns =
+            max_u64(trial->ends[END_CLIENT].steady.from_ns, trial->ends[END_SERVER].steady.from_ns);
+        if (warm_up_ns > 0)
+            chart_add_shade(&chart,
+                            (struct extent){ chart.x_max, chart.x_max + seconds_of(warm_up_ns) });
+        chart.x_max += trial_seconds(trial);
+    }
+    return chart;
+}
+
+static void add_samples(struct chart *chart, size_t series, const struct observation *end,
+                        struct trace trace, double offset_s)
+{
+    const size_t first = chart->series[series].point_count;
+    uint64_t last_ns = 0;
+    uint64_t last = 0;
+    for (size_t i = 0; i < end->sample_count; i++) {
+        const uint64_t at_ns = end->samples[i].at_ns;
+        const struct opt_u64 value = trace.read(&end->samples[i]);
+        /* A rate over a sliver of time, as the last sample can be, is mostly noise. */
+        if (!value.known || at_ns <= last_ns || (i > 0 && at_ns - last_ns < at_ns / i / 4))
+            continue;
+        struct point point = { .x = offset_s + seconds_of(at_ns),
+                               .y = (double)value.value,
+                               .after_gap = chart->series[series].point_count == first };
+        if (trace.rate_scale > 0)
+            point.y = trace.rate_scale * (double)excess_u64(value.value, last) /
+                      seconds_of(at_ns - last_ns);
+        chart_add_point(chart, series, point);
+        last_ns = at_ns;
+        last = value.value;
+    }
+}
+
+/* Returns whether there was anything to add. */
+static bool add_trace(struct chart *chart, size_t series, const char *name,
+                      const struct result *result, enum end end, struct trace trace)
+{
+    double offset_s = 0;
+    for (size_t i = 0; i < plotted_trials(result); i++) {
+        add_samples(chart, series, &result->trials[i].ends[end], trace, offset_s);
+        offset_s += trial_seconds(&result->trials[i]);
+    }
+    chart->series[series].name = phrase_of("%s", name);
+    chart->series[series].line = true;
+    return chart->series[series].point_count > 0;
+}
+
+/* By the receiver's count, or failing that by the best that the sender knows. */
+static void add_delivery(struct chart *chart, size_t series, const struct result *result,
+                         enum end sender)
+{
+    const char *name = result_host_name(result, other_end(sender));
+    if (!add_trace(chart, series, phrase_of("delivered to %s", name).text, result,
+                   other_end(sender), (struct trace){ received, 8 }) &&
+        !add_trace(chart, series, phrase_of("acknowledged by %s", name).text, result, sender,
+                   (struct trace){ acknowledged, 8 }))
+        add_trace(chart, series, phrase_of("sent to %s", name).text, result, sender,
+                  (struct trace){ sent, 8 });
+}
+
+static void plot_rate(struct page *page, const struct result *result)
+{
+    const struct spec *spec = &result->spec;
+    const struct opt_f64 ceiling = result->summary.ceiling.goodput_bits_per_second;
+    struct chart chart = time_chart(result, "Rate");
+    if (spec->pattern == PATTERN_STREAM) {
+        size_t ways = 0;
+        for (enum end end = END_CLIENT; end <= END_SERVER; end++)
+            if (spec_sends(spec, end))
+                add_delivery(&chart, ways++, result, end);
+        if (ceiling.known)
+            chart.level = known_f64(ceiling.value / (double)ways);
+        chart.level_name = phrase_of("ceiling%s", ways > 1 ? " each way" : "");
+    } else {
+        add_trace(&chart, 0, "", result, END_CLIENT, (struct trace){ transactions, 1 });
+    }
+    chart.unit = headline_unit(page, spec->pattern, chart_peak(&chart));
+    page_chart(page, &chart);
+}
+
+static void plot_round_trip(struct page *page, const struct result *result, enum end sender)
+{
+    struct chart chart = time_chart(result, "Round trip");
+    add_trace(&chart, 0, "as TCP sees it", result, sender, (struct trace){ round_trip, 0 });
+    if (result->summary.idle_rtt_ns.known)
+        chart.level = known_f64((double)result->summary.idle_rtt_ns.value);
+    chart.level_name = phrase_of("idle");
+    chart.unit = time_unit(chart_peak(&chart));
+    page_chart(page, &chart);
+}
+
+static void plot_windows(struct page *page, const struct result *result, enum end sender)
+{
+    const struct sentence title = sentence_of("Windows at %s", result_host_name(result, sender));
+    struct chart chart = time_chart(result, title.text);
+    add_trace(&chart, 0, "in flight", result, sender, (struct trace){ in_flight, 0 });
+    add_trace(&chart, 1, "congestion window", result, sender,
+              (struct trace){ congestion_window, 0 });
+    add_trace(&chart, 2, "peer's window", result, sender, (struct trace){ peer_window, 0 });
+    chart.unit = size_unit(chart_peak(&chart));
+    page_chart(page, &chart);
+}
+
+void plot_timeline(struct page *page, const struct result *result)
+{
+    const struct spec *spec = &result->spec;
+    plot_rate(page, result);
+    plot_round_trip(page, result, spec_sends(spec, END_CLIENT) ? END_CLIENT : END_SERVER);
+    for (enum end end = END_CLIENT; end <= END_SERVER; end++)
+        if (spec->pattern == PATTERN_STREAM && spec_sends(spec, end))
+            plot_windows(page, result, end);
+}
+
+void plot_trials(struct page *page, const struct result *result)
+{
+    const struct estimate *estimate = result_headline(result);
+    if (result->trial_count < 2)
+        return;
+    struct chart chart = {
+        .title = "Trials",
+        .unit = headline_unit(page, result->spec.pattern, estimate->mean.value),
+        .zoomed = true,
+        .x_title = "trial",
+        .series = { { .dots = true } },
+        .level = estimate->mean,
+        .level_name = { "mean" },
+        .band = { estimate->low.value, estimate->high.value },
+        .band_name = estimate->low.known && estimate->high.known ? "95% interval" : NULL,
+    };
+    for (size_t i = 0; i < result->trial_count; i++) {
+        const struct opt_f64 value = trial_headline(&result->trials[i], &result->spec);
+        chart_add_category(&chart, format_count(i + 1).text);
+        if (value.known)
+            chart_add_point(&chart, 0, (struct point){ .x = (double)i, .y = value.value });
+    }
+    page_chart(page, &chart);
+}
+
+void plot_latency(struct page *page, const struct result *result)
+{
+    static const char *const names[] = { "min", "p50", "p90", "p99", "p99.9", "p99.99", "max" };
+    const struct latency *latency = &result->summary.latency;
+    const struct opt_u64 values[COUNT_OF(names)] = {
+        latency->min_ns,   latency->p50_ns,    latency->p90_ns, latency->p99_ns,
+        latency->p99_9_ns, latency->p99_99_ns, latency->max_ns,
+    };
+    struct chart chart = {
+        .title = "Latency",
+        .unit = time_unit((double)latency->p50_ns.value),
+        .logarithmic = true,
+        .x_title = "percentile",
+        .series = { { .line = true, .dots = true } },
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        chart_add_category(&chart, names[i]);
+        if (u64_or(values[i], 0) > 0)
+            chart_add_point(&chart, 0,
+                            (struct point){ .x = (double)i, .y = (double)values[i].value });
+    }
+    page_chart(page, &chart);
+}

@@ -1,0 +1,160 @@
+/* Gauges for the node exporter's textfile collector, in base units. Unknown is left out. */
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/rows.h"
+
+/* Room for three texts of HOST_NAME_BYTES with every byte escaped, and the short labels. */
+struct labels {
+    char text[2048];
+};
+
+struct exposition {
+    FILE *out;
+    const struct rows *rows;
+    size_t *runs; /* for each row, its place among those with the same labels */
+    const char *family;
+    const char *help; /* until the family's first sample is written */
+};
+
+static void add_label(struct labels *labels, const char *name, const char *value)
+{
+    char escaped[2 * HOST_NAME_BYTES] = "";
+    for (size_t length = 0; *value && length + 2 < sizeof escaped; value++) {
+        if (*value == '\\' || *value == '"')
+            escaped[length++] = '\\';
+        escaped[length++] = *value;
+    }
+    if (escaped[0])
+        TEXT_APPEND(labels->text, "%s%s=\"%s\"", labels->text[0] ? "," : "", name, escaped);
+}
+
+static struct labels labels_of(const struct row *row, size_t run)
+{
+    struct labels labels = { "" };
+    add_label(&labels, "kind", name_of(&kind_names, row->kind));
+    add_label(&labels, "client", row->client);
+    add_label(&labels, "server", row->server);
+    if (row->spec) {
+        add_label(&labels, "transport", name_of(&transport_names, row->spec->transport));
+        add_label(&labels, "mode", name_of(&pattern_names, row->spec->pattern));
+        add_label(&labels, "direction", name_of(&direction_names, row->spec->direction));
+    }
+    add_label(&labels, "label", row->label);
+    if (run > 1)
+        add_label(&labels, "run", phrase_of("%zu", run).text);
+    return labels;
+}
+
+/* How often `key` has now been seen; 0 when memory is short. */
+static size_t tally(json_t *seen, const char *key)
+{
+    const json_int_t count = json_integer_value(json_object_get(seen, key)) + 1;
+    return json_object_set_new_nocheck(seen, key, json_integer(count)) == 0 ? (size_t)count : 0;
+}
+
+static void begin_family(struct exposition *to, const char *family, const char *help)
+{
+    to->family = family;
+    to->help = help;
+}
+
+static void put_sample(struct exposition *to, const char *labels, const char *more, double value)
+{
+    if (to->help)
+        fprintf(to->out, "# HELP netproof_%s %s\n# TYPE netproof_%s gauge\n", to->family, to->help,
+                to->family);
+    to->help = NULL;
+    fprintf(to->out, "netproof_%s{%s%s%s} %s\n", to->family, labels, more ? "," : "",
+            more ? more : "", machine_number(value).text);
+}
+
+static void put_row_sample(struct exposition *to, size_t row, const char *more, double value)
+{
+    put_sample(to, labels_of(&to->rows->items[row], to->runs[row]).text, more, value);
+}
+
+static void put_outcomes(struct exposition *to)
+{
+    const struct row *rows = to->rows->items;
+    begin_family(to, "success", "1 if the test gave a figure, 0 if it failed.");
+    for (size_t i = 0; i < to->rows->count; i++)
+        put_row_sample(to, i, NULL, rows[i].error[0] == '\0');
+    begin_family(to, "partial", "Present if the test was interrupted.");
+    for (size_t i = 0; i < to->rows->count; i++)
+        if (rows[i].partial)
+            put_row_sample(to, i, NULL, 1);
+    begin_family(to, "verdict", "1 for the verdict that the test was given.");
+    for (size_t i = 0; i < to->rows->count; i++) {
+        const char *verdict = name_of(&verdict_names, rows[i].numbers.summary.verdict);
+        if (rows[i].error[0] == '\0')
+            put_row_sample(to, i, phrase_of("verdict=\"%s\"", verdict).text, 1);
+    }
+}
+
+static void put_findings(struct exposition *to, size_t index)
+{
+    enum { MAX_EXPORTED_FINDINGS = 64 };
+    const struct finding *findings = to->rows->items[index].findings;
+    const size_t count = min_u64(to->rows->items[index].finding_count, MAX_EXPORTED_FINDINGS);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+        while (findings[first].cause != findings[i].cause ||
+               findings[first].role != findings[i].role || findings[first].end != findings[i].end)
+            first++;
+        struct labels more = { "" };
+        add_label(&more, "cause", name_of(&cause_names, findings[i].cause));
+        add_label(&more, "role", name_of(&role_names, findings[i].role));
+        add_label(&more, "end", name_of(&end_names, findings[i].end));
+        add_label(&more, "confidence", name_of(&confidence_names, findings[i].confidence));
+        if (first == i)
+            put_row_sample(to, index, more.text, 1);
+    }
+}
+
+static void put_metrics(struct exposition *to)
+{
+    static const double per_base_unit[] = {
+        [MEASURE_PLAIN] = 1, [MEASURE_BITS] = 8, [MEASURE_NS] = 1e9
+    };
+    for (const struct metric *metric = metrics; metric < metrics + metric_count; metric++) {
+        if (metric->help)
+            begin_family(to, metric->family, metric->help);
+        for (size_t i = 0; i < to->rows->count; i++) {
+            const struct opt_f64 value = metric_value(metric, &to->rows->items[i]);
+            if (value.known)
+                put_row_sample(to, i, metric->label, value.value / per_base_unit[metric->measure]);
+        }
+    }
+}
+
+static bool number_runs(struct exposition *to, json_t *seen)
+{
+    for (size_t i = 0; i < to->rows->count; i++) {
+        to->runs[i] = tally(seen, labels_of(&to->rows->items[i], 1).text);
+        if (to->runs[i] == 0)
+            return false;
+    }
+    return true;
+}
+
+int documents_write_prometheus(FILE *out, const struct document *documents, size_t count,
+                               const struct rows *rows, struct error *err)
+{
+    (void)documents, (void)count;
+    struct exposition to = { .out = out, .rows = rows };
+    to.runs = calloc(rows->count + 1, sizeof *to.runs);
+    json_t *seen = json_object();
+    bool ok = to.runs && seen && number_runs(&to, seen);
+    if (ok) {
+        put_outcomes(&to);
+        begin_family(&to, "finding", "1 for each limit or warning that was found.");
+        for (size_t i = 0; i < rows->count; i++)
+            put_findings(&to, i);
+        put_metrics(&to);
+    }
+    json_decref(seen);
+    free(to.runs);
+    return ok ? 0 : error_set(err, "out of memory");
+}

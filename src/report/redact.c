@@ -1,0 +1,165 @@
+#include "report/redact.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <jansson.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { LONGEST_TEXT_BYTES = 4096, MAC_DIGITS = 12 };
+
+static const char HEX_DIGITS[] = "0123456789abcdefABCDEF";
+
+struct redactor {
+    json_t *stand_ins; /* by name in lower case */
+    size_t longest;
+    size_t hosts;
+    size_t addresses;
+    bool failed;
+};
+
+struct key {
+    char text[HOST_NAME_BYTES];
+};
+
+typedef void text_visitor(struct redactor *redactor, const struct field *field, char *text);
+
+/* The depth is that of the record tables, not of any input. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void visit_texts(struct redactor *redactor, const struct record *record, void *object,
+                        text_visitor *visit)
+{
+    for (const struct field *field = record->fields; field < record->fields + record->field_count;
+         field++) {
+        if (field->type == FIELD_TEXT)
+            visit(redactor, field, (char *)object + field->offset);
+        if (!field->record)
+            continue;
+        size_t count = 0;
+        char *items = field_items(field, object, &count);
+        for (size_t i = 0; i < count; i++)
+            visit_texts(redactor, field->record, items + i * field->record->size, visit);
+    }
+}
+
+static struct key key_of(const char *text, size_t length)
+{
+    struct key key;
+    length = min_u64(length, sizeof key.text - 1);
+    for (size_t i = 0; i < length; i++)
+        key.text[i] = (char)tolower((unsigned char)text[i]);
+    key.text[length] = '\0';
+    return key;
+}
+
+static const char *stand_in_for(const struct redactor *redactor, const char *text, size_t length)
+{
+    return json_string_value(json_object_get(redactor->stand_ins, key_of(text, length).text));
+}
+
+static void remember(struct redactor *redactor, const char *text, size_t length, const char *as)
+{
+    if (length == 0 || stand_in_for(redactor, text, length))
+        return;
+    if (json_object_set_new_nocheck(redactor->stand_ins, key_of(text, length).text,
+                                    json_string(as)) < 0)
+        redactor->failed = true;
+    redactor->longest = max_u64(redactor->longest, length);
+}
+
+/* An IP address, or an interface that is named after its hardware address. */
+static bool is_address(const char *text, size_t length)
+{
+    const struct key key = key_of(text, length);
+    struct in6_addr parsed;
+    if (strncmp(key.text, "enx", 3) == 0 || strncmp(key.text, "wlx", 3) == 0)
+        return length == 3 + MAC_DIGITS && strspn(key.text + 3, HEX_DIGITS) == MAC_DIGITS;
+    return length > 2 && (inet_pton(AF_INET, key.text, &parsed) == 1 ||
+                          inet_pton(AF_INET6, key.text, &parsed) == 1);
+}
+
+static void add_identity(struct redactor *redactor, const char *text, size_t length)
+{
+    if (length == 0 || stand_in_for(redactor, text, length))
+        return;
+    if (is_address(text, length)) {
+        remember(redactor, text, length, phrase_of("address-%zu", ++redactor->addresses).text);
+        return;
+    }
+    const struct phrase stand_in = phrase_of("host-%zu", ++redactor->hosts);
+    remember(redactor, text, length, stand_in.text);
+}
+
+static void collect(struct redactor *redactor, const struct field *field, char *text)
+{
+    if (field->identifying)
+        add_identity(redactor, text, strlen(text));
+}
+
+/* Prose may call db2.example.org just db2, and admin@db2 likewise. */
+static void collect_short_forms(struct redactor *redactor, const struct field *field, char *text)
+{
+    const char *stand_in = field->identifying ? stand_in_for(redactor, text, strlen(text)) : NULL;
+    if (!stand_in)
+        return;
+    const char *at = strrchr(text, '@');
+    const char *host = at ? at + 1 : text;
+    remember(redactor, host, strlen(host), stand_in);
+    if (isalpha((unsigned char)host[0]))
+        remember(redactor, host, strcspn(host, "."), stand_in);
+}
+
+static bool is_boundary(const char *text, size_t at)
+{
+    return at == 0 || !isalnum((unsigned char)text[at]) || !isalnum((unsigned char)text[at - 1]);
+}
+
+/* The length of the longest name or address that `text` starts with, as a whole word, or 0. */
+static size_t identity_length(struct redactor *redactor, const char *text)
+{
+    size_t length = strnlen(text, max_u64(redactor->longest, INET6_ADDRSTRLEN));
+    for (; length > 0; length--) {
+        if (!is_boundary(text, length))
+            continue;
+        if (is_address(text, length))
+            add_identity(redactor, text, length);
+        if (stand_in_for(redactor, text, length))
+            break;
+    }
+    return length;
+}
+
+static void replace(struct redactor *redactor, const struct field *field, char *text)
+{
+    char result[LONGEST_TEXT_BYTES];
+    size_t used = 0;
+    for (size_t at = 0; text[at] && used + sizeof(struct phrase) < sizeof result;) {
+        const size_t length = is_boundary(text, at) ? identity_length(redactor, text + at) : 0;
+        if (length == 0) {
+            result[used++] = text[at++];
+            continue;
+        }
+        text_copy(result + used, sizeof result - used, stand_in_for(redactor, text + at, length));
+        used += strlen(result + used);
+        at += length;
+    }
+    result[redactor->failed ? 0 : used] = '\0';
+    text_copy(text, field->size, result);
+}
+
+void redact_documents(struct document *documents, size_t count)
+{
+    static text_visitor *const passes[] = { collect, collect_short_forms, replace };
+    struct redactor redactor = { .stand_ins = json_object() };
+    for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
+        for (size_t i = 0; i < count; i++)
+            visit_texts(&redactor, document_record(documents[i].kind), &documents[i].as,
+                        passes[pass]);
+    json_decref(redactor.stand_ins);
+}
+
+void redact_document(struct document *document)
+{
+    redact_documents(document, 1);
+}

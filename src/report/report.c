@@ -1,0 +1,97 @@
+#include "report/report.h"
+
+#include <stdlib.h>
+
+#include "codec/json.h"
+#include "report/describe.h"
+#include "report/rows.h"
+
+DEFINE_NAMES(format, "text", "markdown", "csv", "html", "prometheus", "json");
+
+int report_check_units(const char *units, struct error *err)
+{
+    const struct unit *unit = NULL;
+    return rate_unit_parse(units, &unit, err);
+}
+
+static void describe(struct page *page, const struct document *document)
+{
+    switch (document->kind) {
+    case KIND_TEST:
+        describe_test(page, &document->as.test);
+        break;
+    case KIND_CHECK:
+        describe_check(page, &document->as.check);
+        break;
+    case KIND_COMPARE:
+        describe_comparison(page, &document->as.compare);
+        break;
+    case KIND_SWEEP:
+        describe_sweep(page, &document->as.sweep);
+        break;
+    case KIND_MESH:
+        describe_mesh(page, &document->as.mesh);
+        break;
+    }
+}
+
+static struct sentence page_name(const struct document *documents, size_t count)
+{
+    if (count != 1)
+        return sentence_of("netproof: %zu results", count);
+    if (documents->kind != KIND_TEST)
+        return sentence_of("netproof %s", name_of(&kind_names, documents->kind));
+    return sentence_of("netproof: %s and %s", result_host_name(&documents->as.test, END_CLIENT),
+                       result_host_name(&documents->as.test, END_SERVER));
+}
+
+static int write_page(FILE *out, const struct medium *medium, const struct document *documents,
+                      size_t count, const struct report_style *style, struct error *err)
+{
+    const struct sentence name = page_name(documents, count);
+    struct page page = { .medium = medium, .out = out, .name = name.text, .colour = style->colour };
+    if (rate_unit_parse(style->units, &page.unit, err) < 0)
+        return -1;
+    if (medium->open)
+        medium->open(&page);
+    for (size_t i = 0; i < count; i++)
+        describe(&page, &documents[i]);
+    if (medium->close)
+        medium->close(&page);
+    return page.out_of_memory ? error_set(err, "out of memory") : 0;
+}
+
+static int write_rows(FILE *out, enum format format, const struct document *documents, size_t count,
+                      struct error *err)
+{
+    struct rows rows = { 0 };
+    int status = rows_collect(documents, count, &rows, err);
+    if (status == 0 && format == FORMAT_CSV)
+        rows_write_csv(out, &rows);
+    else if (status == 0)
+        status = documents_write_prometheus(out, documents, count, &rows, err);
+    free(rows.items);
+    return status;
+}
+
+int report_write(FILE *out, enum format format, const struct document *documents, size_t count,
+                 const struct report_style *style, struct error *err)
+{
+    switch (format) {
+    case FORMAT_TEXT:
+        return write_page(out, &text_medium, documents, count, style, err);
+    case FORMAT_MARKDOWN:
+        return write_page(out, &markdown_medium, documents, count, style, err);
+    case FORMAT_HTML:
+        return write_page(out, &html_medium, documents, count, style, err);
+    case FORMAT_CSV:
+    case FORMAT_PROMETHEUS:
+        return write_rows(out, format, documents, count, err);
+    case FORMAT_JSON:
+        break;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (document_write_json(out, &documents[i], err) < 0)
+            return -1;
+    return 0;
+}

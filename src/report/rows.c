@@ -1,0 +1,209 @@
+#include "report/rows.h"
+
+#include "base/list.h"
+
+/* clang-format off */
+#define NUMBER(member) offsetof(struct numbers, member),                                           \
+    _Generic(((struct numbers *)0)->member, struct opt_u64: true, struct opt_f64: false)
+#define ESTIMATE(column, member, measure, family, help)                                            \
+    { column, NUMBER(member.mean), measure, family, NULL, help },                                  \
+    { column "_low", NUMBER(member.low), measure, "bounds_" family, "bound=\"low\"",               \
+      "Its 95% interval (low, high) and extreme trials (min, max). " help },                       \
+    { column "_high", NUMBER(member.high), measure, "bounds_" family, "bound=\"high\"", NULL },    \
+    { column "_min", NUMBER(member.min), measure, "bounds_" family, "bound=\"min\"", NULL },       \
+    { column "_max", NUMBER(member.max), measure, "bounds_" family, "bound=\"max\"", NULL }
+#define LATENCY(member, name, help)                                                                \
+    { "latency_" #member, NUMBER(summary.latency.member), MEASURE_NS, "latency_seconds",           \
+      "statistic=\"" name "\"", help }
+
+/* New columns go at the end, since scripts count them. */
+const struct metric metrics[] = {
+    ESTIMATE("bits_per_second", summary.bits_per_second, MEASURE_BITS,
+             "goodput_bytes_per_second", "Payload delivered, as the mean over trials."),
+    { "ceiling_bits_per_second", NUMBER(summary.ceiling.goodput_bits_per_second), MEASURE_BITS,
+      "ceiling_bytes_per_second", NULL, "The most payload that the link can carry." },
+    { "link_bits_per_second", NUMBER(summary.ceiling.link_bits_per_second), MEASURE_BITS,
+      "link_bytes_per_second", NULL, "The speed that the ceiling is derived from." },
+    { "share", NUMBER(summary.share), MEASURE_PLAIN,
+      "ceiling_ratio", NULL, "The share of the ceiling that was reached." },
+    { "trials", NUMBER(trials), MEASURE_PLAIN, "trials", NULL, "Trials behind the figure." },
+    { "forward_bits_per_second", NUMBER(summary.forward_bits_per_second.mean), MEASURE_BITS,
+      "one_way_bytes_per_second", "way=\"forward\"", "Payload each way in a two-way test." },
+    { "reverse_bits_per_second", NUMBER(summary.reverse_bits_per_second.mean), MEASURE_BITS,
+      "one_way_bytes_per_second", "way=\"reverse\"", NULL },
+    ESTIMATE("transactions_per_second", summary.transactions_per_second, MEASURE_PLAIN,
+             "transactions_per_second", "Exchanges or connections, as the mean over trials."),
+    { "idle_rtt_ns", NUMBER(summary.idle_rtt_ns), MEASURE_NS,
+      "round_trip_seconds", "load=\"idle\"", "The round trip before and during the test." },
+    { "loaded_rtt_ns", NUMBER(summary.loaded_rtt_ns), MEASURE_NS,
+      "round_trip_seconds", "load=\"loaded\"", NULL },
+    { "retransmitted_segments", NUMBER(summary.retransmitted_segments), MEASURE_PLAIN,
+      "retransmitted_segments", NULL, "TCP segments sent again." },
+    { "retransmitted_share", NUMBER(summary.retransmitted_share), MEASURE_PLAIN,
+      "retransmitted_ratio", NULL, "The share of TCP segments sent again." },
+    LATENCY(min_ns, "min", "The time that a transaction took."),
+    LATENCY(mean_ns, "mean", NULL),
+    LATENCY(p50_ns, "p50", NULL),
+    LATENCY(p90_ns, "p90", NULL),
+    LATENCY(p99_ns, "p99", NULL),
+    LATENCY(p99_9_ns, "p99.9", NULL),
+    LATENCY(p99_99_ns, "p99.99", NULL),
+    LATENCY(max_ns, "max", NULL),
+    { "timeouts", NUMBER(summary.timeouts), MEASURE_PLAIN,
+      "timeouts", NULL, "Requests or connections given up on." },
+    { "offered_bits_per_second", NUMBER(summary.datagrams.offered_bits_per_second), MEASURE_BITS,
+      "offered_bytes_per_second", NULL, "UDP payload sent." },
+    { "loss_share", NUMBER(summary.datagrams.loss_share), MEASURE_PLAIN,
+      "loss_ratio", NULL, "The share of datagrams that never arrived." },
+    { "datagrams_sent", NUMBER(summary.datagrams.sent), MEASURE_PLAIN,
+      "datagrams", "fate=\"sent\"", "UDP datagrams, by what became of them." },
+    { "datagrams_lost", NUMBER(summary.datagrams.lost), MEASURE_PLAIN,
+      "datagrams", "fate=\"lost\"", NULL },
+    { "datagrams_reordered", NUMBER(summary.datagrams.reordered), MEASURE_PLAIN,
+      "datagrams", "fate=\"reordered\"", NULL },
+    { "datagrams_duplicated", NUMBER(summary.datagrams.duplicated), MEASURE_PLAIN,
+      "datagrams", "fate=\"duplicated\"", NULL },
+    { "jitter_ns", NUMBER(summary.datagrams.jitter_ns), MEASURE_NS,
+      "jitter_seconds", NULL, "Variation in the transit time of datagrams (RFC 3550)." },
+    { "client_cpu_cores", NUMBER(summary.cpu[END_CLIENT].process_cores), MEASURE_PLAIN,
+      "cpu_cores", "end=\"client\"", "Cores that the test itself used." },
+    { "server_cpu_cores", NUMBER(summary.cpu[END_SERVER].process_cores), MEASURE_PLAIN,
+      "cpu_cores", "end=\"server\"", NULL },
+    { "client_busy_share", NUMBER(summary.cpu[END_CLIENT].busy_share), MEASURE_PLAIN,
+      "cpu_busy_ratio", "end=\"client\"", "How busy the whole machine was." },
+    { "server_busy_share", NUMBER(summary.cpu[END_SERVER].busy_share), MEASURE_PLAIN,
+      "cpu_busy_ratio", "end=\"server\"", NULL },
+    ESTIMATE("ratio", ratio, MEASURE_PLAIN, "comparison_ratio", "Side B over side A."),
+};
+/* clang-format on */
+
+const size_t metric_count = COUNT_OF(metrics);
+
+struct opt_f64 metric_value(const struct metric *metric, const struct row *row)
+{
+    const void *at = (const char *)&row->numbers + metric->offset;
+    if (!metric->is_integer)
+        return *(const struct opt_f64 *)at;
+    const struct opt_u64 *integer = at;
+    return integer->known ? known_f64((double)integer->value) : UNKNOWN_F64;
+}
+
+struct phrase machine_number(double value)
+{
+    return value >= 1e8 && value < 1e20 ? phrase_of("%.0f", value) : phrase_of("%.9g", value);
+}
+
+static const char *name_or_address(const struct host *host)
+{
+    return host->name[0] ? host->name : host->address;
+}
+
+static struct row blank_row(enum kind kind, const char *error)
+{
+    return (struct row){ .kind = kind,
+                         .label = "",
+                         .client = "",
+                         .server = "",
+                         .started = "",
+                         .error = error,
+                         .conclusion = "" };
+}
+
+static void set_summary(struct row *row, const struct summary *summary)
+{
+    if (!summary->bits_per_second.mean.known && !summary->transactions_per_second.mean.known &&
+        row->error[0] == '\0')
+        row->error = "not measured";
+    if (row->error[0] == '\0')
+        row->numbers =
+            (struct numbers){ .summary = *summary, .trials = known_u64(summary->trials) };
+}
+
+static struct row result_row(enum kind kind, const char *label, const struct result *result)
+{
+    struct row row = blank_row(kind, result->error);
+    row.label = label;
+    row.client = name_or_address(&result->hosts[END_CLIENT]);
+    row.server = name_or_address(&result->hosts[END_SERVER]);
+    row.started = result->started;
+    row.partial = result->partial;
+    row.spec = &result->spec;
+    row.findings = result->findings;
+    row.finding_count = result->finding_count;
+    set_summary(&row, &result->summary);
+    return row;
+}
+
+static struct row side_row(const struct comparison *comparison, bool is_b)
+{
+    struct row row =
+        result_row(KIND_COMPARE, is_b ? "B" : "A", is_b ? &comparison->b : &comparison->a);
+    if (is_b && comparison->error[0] == '\0') {
+        row.numbers.ratio = comparison->ratio;
+        row.conclusion = name_of(&conclusion_names, comparison->conclusion);
+    }
+    return row;
+}
+
+static size_t row_count(const struct document *document)
+{
+    switch (document->kind) {
+    case KIND_TEST:
+        return 1;
+    case KIND_CHECK:
+        return document->as.check.result_count;
+    case KIND_COMPARE:
+        return 2;
+    case KIND_SWEEP:
+        return document->as.sweep.point_count;
+    case KIND_MESH:
+        break;
+    }
+    return 0;
+}
+
+static struct row row_at(const struct document *document, size_t i)
+{
+    const struct check *check = &document->as.check;
+    const struct sweep *sweep = &document->as.sweep;
+    switch (document->kind) {
+    case KIND_CHECK:
+        return result_row(KIND_CHECK, i < check->reading_count ? check->readings[i].title : "",
+                          &check->results[i]);
+    case KIND_COMPARE:
+        return side_row(&document->as.compare, i == 1);
+    case KIND_SWEEP:
+        return result_row(KIND_SWEEP, sweep->points[i].label, &sweep->points[i].result);
+    case KIND_MESH:
+    case KIND_TEST:
+        break;
+    }
+    return result_row(KIND_TEST, "", &document->as.test);
+}
+
+static int add_row(struct rows *rows, const struct row *row, struct error *err)
+{
+    struct row *added = LIST_GROW(rows->items, rows->count);
+    if (!added)
+        return error_set(err, "out of memory");
+    *added = *row;
+    return 0;
+}
+
+int rows_collect(const struct document *documents, size_t count, struct rows *rows,
+                 struct error *err)
+{
+    for (const struct document *document = documents; document < documents + count; document++) {
+        bool shows_failure = false;
+        for (size_t i = 0; i < row_count(document); i++) {
+            const struct row row = row_at(document, i);
+            shows_failure = shows_failure || row.error[0];
+            if (add_row(rows, &row, err) < 0)
+                return -1;
+        }
+        const struct row failure = blank_row(document->kind, document_error(document));
+        if (failure.error[0] && !shows_failure && add_row(rows, &failure, err) < 0)
+            return -1;
+    }
+    return 0;
+}
