@@ -7,6 +7,7 @@
 
 #include "base/list.h"
 #include "base/number.h"
+#include "os/words.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 #define BITS_PER_MEGABIT UINT64_C(1000000)
@@ -17,19 +18,6 @@ static const char *next_line(const char *line)
 {
     const char *end = strchr(line, '\n');
     return end && end[1] ? end + 1 : NULL;
-}
-
-/* Stays on the line: at its end the word is empty. */
-static const char *next_word(const char *word)
-{
-    word += strcspn(word, " \t\n");
-    return word + strspn(word, " \t");
-}
-
-static bool word_is(const char *word, const char *name)
-{
-    const size_t length = strcspn(word, " \t\n");
-    return length == strlen(name) && memcmp(word, name, length) == 0;
 }
 
 static const char *line_named(const char *text, const char *name)
@@ -76,7 +64,7 @@ bool proc_stat_cores(const char *text, struct cpu_snapshot *snapshot)
     /* The guest columns that follow are counted in user time already. */
     static const enum core_state columns[] = { CORE_USER,   CORE_USER, CORE_SYSTEM,  CORE_IDLE,
                                                CORE_IOWAIT, CORE_IRQ,  CORE_SOFTIRQ, CORE_STEAL };
-    snapshot->detailed = true;
+    snapshot->last_state = CORE_STEAL;
     for (const char *line = text; line && strncmp(line, "cpu", 3) == 0; line = next_line(line)) {
         const struct opt_u64 id = proc_number(line + 3, 0);
         if (!id.known)
@@ -128,17 +116,10 @@ struct opt_u64 cgroup_throttled_ns(const char *text)
     return us.known ? known_u64(us.value * NS_PER_US) : proc_named(text, "throttled_time");
 }
 
-static bool among(const char *name, const char *words)
-{
-    while (*words && !word_is(words, name))
-        words = next_word(words);
-    return *words;
-}
-
 bool linux_device_is_virtual(const struct linux_device *device)
 {
-    return (device->kind[0] && !among(device->kind, "dsa ipoib")) ||
-           among(device->driver, "virtio_net vmxnet3 hv_netvsc vif xen-netfront ena gve mana");
+    return (device->kind[0] && !word_among(device->kind, "dsa ipoib")) ||
+           word_among(device->driver, "virtio_net vmxnet3 hv_netvsc vif xen-netfront ena gve mana");
 }
 
 /* TUN and TAP devices claimed 10 Mbit/s until Linux 6.2. */
@@ -152,13 +133,13 @@ static bool has_old_tun(const char *release)
 static bool speed_is_meant(const struct linux_device *device)
 {
     const uint32_t speed = device->megabits_per_second;
-    if (!linux_device_is_virtual(device) || among(device->driver, "virtio_net"))
+    if (!linux_device_is_virtual(device) || word_among(device->driver, "virtio_net"))
         return true;
-    if (among(device->kind, "tun"))
+    if (word_among(device->kind, "tun"))
         return speed != MADE_UP_MEGABITS &&
                (speed != OLD_TUN_MEGABITS || !has_old_tun(device->release));
     /* These repeat the speed of a device in another namespace, which may itself be virtual. */
-    return among(device->kind, "vlan macvlan ipvlan") && speed != MADE_UP_MEGABITS;
+    return word_among(device->kind, "vlan macvlan ipvlan") && speed != MADE_UP_MEGABITS;
 }
 
 struct opt_u64 linux_device_ceiling(const struct linux_device *device)

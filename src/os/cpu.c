@@ -40,7 +40,7 @@ static struct opt_f64 share(const struct span *span, uint64_t ticks)
 }
 
 static void consider_busiest(const struct core_time *start, const struct core_time *end,
-                             bool detailed, struct cpu_usage *usage)
+                             enum core_state last_state, struct cpu_usage *usage)
 {
     struct span span = { 0 };
     span_add(&span, start, end);
@@ -50,17 +50,18 @@ static void consider_busiest(const struct core_time *start, const struct core_ti
         return;
     usage->busiest_core = known_u64(end->id);
     usage->busiest_core_share = busy;
-    if (detailed)
+    if (last_state >= CORE_SOFTIRQ)
         usage->busiest_core_softirq_share = share(&span, span.ticks[CORE_SOFTIRQ]);
 }
 
-static void fill_shares(const struct span *all, bool detailed, struct cpu_usage *usage)
+static void fill_shares(const struct span *all, enum core_state last_state, struct cpu_usage *usage)
 {
     usage->busy_share = share(all, all->total - all->ticks[CORE_IDLE]);
     usage->user_share = share(all, all->ticks[CORE_USER]);
     usage->system_share = share(all, all->ticks[CORE_SYSTEM]);
-    usage->irq_share = share(all, all->ticks[CORE_IRQ]);
-    if (!detailed)
+    if (last_state >= CORE_IRQ)
+        usage->irq_share = share(all, all->ticks[CORE_IRQ]);
+    if (last_state < CORE_STEAL)
         return;
     usage->iowait_share = share(all, all->ticks[CORE_IOWAIT]);
     usage->softirq_share = share(all, all->ticks[CORE_SOFTIRQ]);
@@ -84,9 +85,9 @@ void os_cpu_usage(const struct cpu_snapshot *start, const struct cpu_snapshot *e
             continue;
         cores++;
         span_add(&all, &start->cores[before], core);
-        consider_busiest(&start->cores[before], core, end->detailed, usage);
+        consider_busiest(&start->cores[before], core, end->last_state, usage);
     }
     usage->cores = cores ? known_u64(cores) : UNKNOWN_U64;
     usage->throttled_ns = counter_delta(start->throttled_ns, end->throttled_ns);
-    fill_shares(&all, end->detailed, usage);
+    fill_shares(&all, end->last_state, usage);
 }

@@ -11,7 +11,7 @@ enum core_state {
     CORE_SYSTEM,
     CORE_IDLE,
     CORE_IRQ,
-    CORE_IOWAIT, /* this and the next two only in a `detailed` snapshot */
+    CORE_IOWAIT,
     CORE_SOFTIRQ,
     CORE_STEAL,
     CORE_STATES,
@@ -26,7 +26,7 @@ struct core_time {
 struct cpu_snapshot {
     struct core_time *cores; /* by rising id; built with list_grow */
     size_t core_count;
-    bool detailed;
+    enum core_state last_state; /* the system does not tell the later ones apart */
     struct opt_u64 throttled_ns;
 };
 

@@ -9,6 +9,11 @@
 void os_describe_link(const struct sockaddr *local, const struct sockaddr *peer, struct link *link);
 void os_buffer_limits(struct buffer_limits *limits);
 
+static inline enum answer answer_of_switch(struct opt_u64 setting)
+{
+    return setting.known ? answer_of(setting.value != 0) : ANSWER_UNKNOWN;
+}
+
 /* Returns false when the system does not tell. */
 bool os_cpu_read(struct cpu_snapshot *snapshot);
 
@@ -24,9 +29,5 @@ struct option_place {
 #define NO_PLACE PLACE(0, 0)
 
 struct option_place os_option_place(enum os_option option, bool ipv6);
-
-/* In option.c, for the systems that have TCP_CONGESTION, whose number is `name`. */
-int tcp_text_set(int fd, int name, const char *text);
-void tcp_text_get(int fd, int name, char text[CONGESTION_NAME_BYTES]);
 
 #endif

@@ -60,17 +60,21 @@ struct opt_u64 os_option_get(int fd, enum os_option option)
     return known_u64(place.on ? value.narrow == place.on : (unsigned)value.narrow);
 }
 
-int tcp_text_set(int fd, int name, const char *text)
+int os_congestion_set(int fd, const char *name)
 {
-    if (setsockopt(fd, IPPROTO_TCP, name, text, (socklen_t)strlen(text) + 1) == 0)
+    const struct option_place place = place_for(fd, OS_OPTION_CONGESTION);
+    if (!place.name)
+        return -ENOTSUP;
+    if (setsockopt(fd, place.level, place.name, name, (socklen_t)strlen(name) + 1) == 0)
         return 0;
     return errno == ESRCH ? -ENOENT : -errno; /* FreeBSD's word for an unknown algorithm */
 }
 
-void tcp_text_get(int fd, int name, char text[CONGESTION_NAME_BYTES])
+void os_congestion_get(int fd, char name[CONGESTION_NAME_BYTES])
 {
+    const struct option_place place = place_for(fd, OS_OPTION_CONGESTION);
     char raw[64] = "";
     socklen_t length = sizeof raw - 1;
-    const bool known = getsockopt(fd, IPPROTO_TCP, name, raw, &length) == 0;
-    text_copy(text, CONGESTION_NAME_BYTES, known ? raw : "");
+    const bool known = place.name && getsockopt(fd, place.level, place.name, raw, &length) == 0;
+    text_copy(name, CONGESTION_NAME_BYTES, known ? raw : "");
 }

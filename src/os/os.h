@@ -58,9 +58,11 @@ enum os_option {
     OS_OPTION_REPORT_SEND_ERRORS, /* UDP: a drop in the local queue fails the send */
     OS_OPTION_WINDOW_CLAMP,       /* lets an accepted socket's window follow a new buffer size */
     OS_OPTION_SHARE_PORT,         /* lets connected UDP sockets share a bound port */
+    OS_OPTION_THIN_STREAM,        /* retransmits a sparse stream without backing off */
     OS_OPTION_KEEPALIVE_PROBES,   /* one a second when idle; this many lost end it. 0: off */
     OS_OPTION_KEEPALIVE_IDLE_SECONDS,
     OS_OPTION_KEEPALIVE_INTERVAL_SECONDS,
+    OS_OPTION_CONGESTION, /* a name, so only for the two functions below */
 };
 
 int os_option_set(int fd, enum os_option option, uint64_t value);

@@ -27,7 +27,11 @@ struct option_place os_option_place(enum os_option option, bool ipv6)
     case OS_OPTION_WINDOW_CLAMP:
         return PLACE(IPPROTO_TCP, TCP_WINDOW_CLAMP);
     case OS_OPTION_SHARE_PORT:
-        return PLACE(SOL_SOCKET, SO_REUSEPORT);
+        return PLACE(SOL_SOCKET, SO_REUSEADDR);
+    case OS_OPTION_CONGESTION:
+        return PLACE(IPPROTO_TCP, TCP_CONGESTION);
+    case OS_OPTION_THIN_STREAM:
+        return PLACE(IPPROTO_TCP, TCP_THIN_LINEAR_TIMEOUTS);
     case OS_OPTION_KEEPALIVE_PROBES:
         return PLACE(IPPROTO_TCP, TCP_KEEPCNT);
     case OS_OPTION_KEEPALIVE_IDLE_SECONDS:

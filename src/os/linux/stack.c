@@ -29,8 +29,7 @@ void os_stack_counters(struct stack_counters *counters)
 
 static enum answer read_switch(const char *path)
 {
-    const struct opt_u64 value = proc_read_number(path, 0);
-    return value.known ? answer_of(value.value != 0) : ANSWER_UNKNOWN;
+    return answer_of_switch(proc_read_number(path, 0));
 }
 
 void os_buffer_limits(struct buffer_limits *limits)

@@ -64,13 +64,3 @@ void os_tcp_state(int fd, struct tcp_state *state)
         length = 0;
     *state = tcp_state_from_info(&info, length);
 }
-
-int os_congestion_set(int fd, const char *name)
-{
-    return tcp_text_set(fd, TCP_CONGESTION, name);
-}
-
-void os_congestion_get(int fd, char name[CONGESTION_NAME_BYTES])
-{
-    tcp_text_get(fd, TCP_CONGESTION, name);
-}
