@@ -9,7 +9,7 @@ if [ "$(readlink /proc/$$/ns/net)" = "$(readlink /proc/$PPID/ns/net 2>/dev/null)
     exit 2
 fi
 
-echo "$1" >/proc/sys/kernel/hostname
+hostname "$1"
 
 # /sys shows the devices of the namespace that mounted it. The control groups are carried over.
 cd /sys/fs/cgroup

@@ -157,13 +157,15 @@ class Host:
                            pass_fds=[theirs.fileno()])
             return socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
 
-    def is_listening(self, port: int, udp: bool = False) -> bool:
+    def is_listening(self, port: int | None, udp: bool = False) -> bool:
+        """A port of None stands for any."""
         table = Path(f"/proc/{self.pid}/net/{'udp' if udp else 'tcp'}")
         rows = (table.read_text() + table.with_name(table.name + "6").read_text()).splitlines()
-        return any(local.endswith(f":{port:04X}") and (udp or state == TCP_LISTEN_STATE)
+        ending = f":{port:04X}" if port else ""
+        return any(local.endswith(ending) and (udp or state == TCP_LISTEN_STATE)
                    for _, local, _, state, *_ in map(str.split, rows))
 
-    def wait_listening(self, port: int, process: Process | None = None, udp: bool = False,
+    def wait_listening(self, port: int | None, process: Process | None = None, udp: bool = False,
                        timeout_s: float = 15) -> None:
         """Waits without connecting. Fails early if `process` fails."""
         deadline = time.monotonic() + timeout_s
@@ -171,7 +173,7 @@ class Host:
             if process and process.poll():
                 raise LabError(f"{self.name}: the server ended with status {process.returncode}")
             if time.monotonic() > deadline:
-                raise LabError(f"{self.name}: nothing listens on port {port} after {timeout_s} s")
+                raise LabError(f"{self.name}: the server does not listen after {timeout_s} s")
             time.sleep(0.01)
 
     def processes(self) -> list[int]:

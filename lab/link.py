@@ -144,7 +144,7 @@ class Link:
         """Caps tcp_rmem. SO_RCVBUF can still go higher."""
         return self.ends(side, receive_buffer_bytes=max_bytes)
 
-    def congestion(self, name: str, side: Side = "both") -> "Link":
+    def congestion(self, name: str | None, side: Side = "both") -> "Link":
         return self.ends(side, congestion=name)
 
     def shaper(self, rate_bps: float, side: Side = "client", queue_ms: float = 20) -> "Link":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LAB = ROOT / "lab"
+PEERS = ROOT / ".cache" / "peers" / "bin"
 
 
 def build_folder() -> Path:
@@ -13,4 +14,4 @@ def build_folder() -> Path:
 
 def peer(name: str) -> Path:
     """A packaged program that scripts/setup has unpacked, such as stock netperf."""
-    return ROOT / ".cache" / "peers" / "bin" / name
+    return PEERS / name

@@ -1,0 +1,1 @@
+"""netproof beside its peers, in alternating runs on a veth pair. See docs/testing.md."""

@@ -1,0 +1,98 @@
+"""Measures netproof beside its peers and prints Markdown. Exits 1 if a run failed."""
+
+import argparse
+import os
+import platform
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from lab import LabError, paths
+
+from . import markdown
+from .measure import RunFailed, Setting, measure
+from .rows import ROWS, Results, Row
+
+VERSION_FLAGS = {"netperf": "-V", "iperf3": "-v", "iperf": "-v", "sockperf": "--version"}
+
+
+def parse_arguments() -> argparse.Namespace:
+    cores = sorted(os.sched_getaffinity(0))
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)} (all)")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each tool (3)")
+    parser.add_argument("--seconds", type=int, default=2, help="length of a run (2)")
+    parser.add_argument("--cores", type=int, nargs=2, default=(cores * 2)[:2],
+                        metavar=("CLIENT", "SERVER"), help="where to pin (the first two)")
+    parser.add_argument("--congestion", default="cubic", metavar="NAME", help="(cubic)")
+    parser.add_argument("--only", default="", metavar="TEXT",
+                        help="run only the tools whose label holds this text")
+    options = parser.parse_args()
+    for name in options.rows:
+        if name not in ROWS:
+            parser.error(f"'{name}' is not one of {', '.join(ROWS)}")
+    for name in ("rounds", "seconds"):
+        if not 1 <= getattr(options, name) <= 100:
+            parser.error(f"--{name} {getattr(options, name)} is not from 1 to 100")
+    if not set(options.cores) <= set(cores):
+        parser.error(f"--cores {options.cores} are not both among {cores}")
+    return options
+
+
+def version(name: str) -> str:
+    done = subprocess.run([paths.peer(name), VERSION_FLAGS[name]], capture_output=True, text=True)
+    match = re.search(r"\d+(\.\d+)+", done.stdout + done.stderr)
+    return f"{name} {match[0] if match else 'of unknown version'}"
+
+
+def conditions(setting: Setting, rounds: int) -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
+            f"Linux {platform.release().split('-')[0]}. {', '.join(map(version, VERSION_FLAGS))}.\n"
+            f"A veth pair with {setting.congestion}, the client on core {setting.client_core} and "
+            f"the server on core {setting.server_core}.\n"
+            f"Medians of {rounds} alternating runs of {setting.seconds} s.\n")
+
+
+def measure_row(row: Row, setting: Setting, rounds: int, only: str) -> Results:
+    results = Results()
+    contenders = [contender for contender in row.contenders if only in contender.label]
+    for index in range(min(rounds, row.max_rounds or rounds)):
+        print(f"{row.title}: round {index + 1}", file=sys.stderr)
+        # The order turns round each time, so that a drifting machine favours nobody.
+        for contender in reversed(contenders) if index % 2 else contenders:
+            try:
+                reading = measure(contender, setting, row.watch)
+            except RunFailed as failure:
+                results.failures.setdefault(contender, []).append(str(failure))
+            else:
+                results.readings.setdefault(contender, []).append(reading)
+    return results
+
+
+def run(options: argparse.Namespace) -> int:
+    setting = Setting(options.seconds, options.cores[0], options.cores[1], options.congestion)
+    print(conditions(setting, options.rounds))
+    measured = []
+    for name in options.rows or ROWS:
+        for row in ROWS[name]():
+            results = measure_row(row, setting, options.rounds, options.only)
+            measured.append((row, results))
+            print(markdown.row_section(row, results), flush=True)
+    print(markdown.targets_section(measured), end="")
+    return 1 if any(results.failures for _, results in measured) else 0
+
+
+def main() -> int:
+    try:
+        return run(parse_arguments())
+    except (LabError, FileNotFoundError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())
