@@ -44,7 +44,7 @@ def netproof_rate(output: Output) -> float:
 
 def netproof_received_bytes(output: Output) -> int:
     trials = json.loads(output.client)["trials"]
-    return sum(trial["server"]["totals"]["received_bytes"] for trial in trials)
+    return sum(trial["ends"]["server"]["totals"]["received_bytes"] for trial in trials)
 
 
 def netproof(flags: str = "", time_factor: int = 1) -> Contender:
