@@ -17,6 +17,11 @@ static inline enum answer answer_of_switch(struct opt_u64 setting)
 /* Returns false when the system does not tell. */
 bool os_cpu_read(struct cpu_snapshot *snapshot);
 
+/* After a change of user, gives up every right that was not to be kept. */
+int os_shed_rights(void);
+/* Wakes the right to choose any algorithm, for this thread, or puts it back to sleep. */
+bool os_use_congestion_right(bool use);
+
 /* How setsockopt spells an option. */
 struct option_place {
     int level;

@@ -60,14 +60,23 @@ struct opt_u64 os_option_get(int fd, enum os_option option)
     return known_u64(place.on ? value.narrow == place.on : (unsigned)value.narrow);
 }
 
+static int set_text(int fd, struct option_place place, const char *text)
+{
+    const socklen_t length = (socklen_t)strlen(text) + 1;
+    return setsockopt(fd, place.level, place.name, text, length) < 0 ? -errno : 0;
+}
+
 int os_congestion_set(int fd, const char *name)
 {
     const struct option_place place = place_for(fd, OS_OPTION_CONGESTION);
     if (!place.name)
         return -ENOTSUP;
-    if (setsockopt(fd, place.level, place.name, name, (socklen_t)strlen(name) + 1) == 0)
-        return 0;
-    return errno == ESRCH ? -ENOENT : -errno; /* FreeBSD's word for an unknown algorithm */
+    int status = set_text(fd, place, name);
+    if (status == -EPERM && os_use_congestion_right(true)) {
+        status = set_text(fd, place, name);
+        os_use_congestion_right(false);
+    }
+    return status == -ESRCH ? -ENOENT : status; /* FreeBSD's word for an unknown algorithm */
 }
 
 void os_congestion_get(int fd, char name[CONGESTION_NAME_BYTES])

@@ -71,6 +71,9 @@ int os_congestion_set(int fd, const char *name);
 /* Empty when unknown. */
 void os_congestion_get(int fd, char name[CONGESTION_NAME_BYTES]);
 
+/* Where only root may choose some congestion control algorithms, makes the next os_become_user
+ * keep that right (on Linux CAP_NET_ADMIN, dormant outside os_congestion_set). */
+void os_keep_congestion_choice(void);
 /* Drops the supplementary groups, then takes the ids for good. */
 int os_become_user(uid_t uid, gid_t gid);
 
