@@ -1,0 +1,154 @@
+/* A flow moves at most one buffer's worth in a round trip. */
+#include <inttypes.h>
+
+#include "diagnose/rule.h"
+
+#define LEAST_ADVISED_BYTES (256 * KIB)
+
+static enum trying alone(enum buffer buffer)
+{
+    return buffer == BUFFER_SEND ? TRY_SEND_BUFFER : TRY_RECEIVE_BUFFER;
+}
+
+/* Flows that gain with no loss and no queue each have a window of their own: the smaller buffer. */
+static bool only_flows_tell(const struct facts *facts, enum buffer buffer)
+{
+    const enum buffer other = buffer == BUFFER_SEND ? BUFFER_RECEIVE : BUFFER_SEND;
+    const uint64_t own_bytes = buffer_bytes(facts, &facts->test, buffer);
+    const uint64_t other_bytes = buffer_bytes(facts, &facts->test, other);
+    return facts_gain(facts, TRY_MORE_FLOWS) >= 1.5 && facts->ladder.calm_steps > 0 &&
+           !sign_random_loss(facts) && !facts_queue_stands(facts, &facts->test) &&
+           sign_buffer_proof(facts, other) == TRY_COUNT && own_bytes > 0 &&
+           own_bytes <= other_bytes && facts_flight_bytes(facts) >= 0.25 * (double)own_bytes;
+}
+
+static bool suspected(const struct facts *facts, enum buffer buffer)
+{
+    const struct reading *larger = &facts->with[alone(buffer)];
+    const bool was_granted_in_vain =
+        larger->known && facts_gain(facts, alone(buffer)) < 1.05 &&
+        buffer_bytes(facts, larger, buffer) > 2 * buffer_bytes(facts, &facts->test, buffer);
+    const enum answer full = sign_buffer_full(facts, buffer);
+    if (was_granted_in_vain || full == ANSWER_NO)
+        return false;
+    if (full == ANSWER_UNKNOWN)
+        return only_flows_tell(facts, buffer);
+    /* Behind a full queue the window is used up too, but by the queue. */
+    const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
+    const bool queued =
+        facts_queue_stands(facts, &facts->test) && facts->test.queue_ns.value > idle_ns / 2;
+    return !queued && !sign_fills(facts, facts->capacity_bits_per_second);
+}
+
+static void describe_window(const struct facts *facts, enum buffer buffer, struct finding *finding)
+{
+    const struct reading *test = &facts->test;
+    const uint64_t bytes = buffer_bytes(facts, test, buffer);
+    const double rtt_ns = fmax(f64_or(test->rtt_ns, 0), (double)u64_or(facts->idle_rtt_ns, 0));
+    const double pipe_bytes = facts_pipe_bytes(facts) / (double)facts->spec->streams;
+    if (bytes > 0 && rtt_ns > 0)
+        add_evidence(finding, "A buffer of %s moved %s per %s round trip, which makes %s%s.",
+                     BYTES(bytes), BYTES(facts_flight_bytes(facts)), TIME(rtt_ns),
+                     RATE(test->bits_per_second / (double)facts->spec->streams),
+                     facts->spec->streams > 1 ? " a flow" : "");
+    if (pipe_bytes > facts_flight_bytes(facts))
+        add_evidence(finding, "This link needs %s in flight.", BYTES(pipe_bytes));
+    if (buffer == BUFFER_RECEIVE && f64_or(test->window_limited, 0) >= 0.2)
+        add_evidence(finding, "The sender waited for the window %s of the time.",
+                     PERCENT(fmin(test->window_limited.value, 1)));
+    else if (buffer == BUFFER_RECEIVE && f64_or(test->window_full, 0) >= 0.6)
+        add_evidence(finding, "The window of %s was used up in %s of the samples.",
+                     BYTES(test->peer_window_bytes.value), PERCENT(test->window_full.value));
+    if (test->window_full.known && !test->window_limited.known)
+        add_evidence(finding, "The sending system does not time its limits, so this is inferred "
+                              "from sampled windows.");
+}
+
+static void describe_proof(const struct facts *facts, enum buffer buffer, enum trying proof,
+                           struct finding *finding)
+{
+    const struct reading *with = &facts->with[proof];
+    const struct end_spec *asked = &with->spec->ends[buffer_end(facts, buffer)];
+    const uint64_t asked_bytes =
+        u64_or(buffer == BUFFER_SEND ? asked->send_buffer_bytes : asked->receive_buffer_bytes, 0);
+    const uint64_t granted_bytes = buffer_bytes(facts, with, buffer);
+    if (proof == TRY_MORE_FLOWS)
+        add_evidence(finding, "With %s flows, each with its own buffer, the same test ran at %s.",
+                     COUNT(with->spec->streams), RATE(with->bits_per_second));
+    else
+        add_evidence(finding, "With a buffer of %s%s the same test ran at %s.",
+                     BYTES(granted_bytes > 0 ? granted_bytes : asked_bytes),
+                     proof == TRY_BOTH_BUFFERS ? ", and a larger one at the other end," : "",
+                     RATE(with->bits_per_second));
+}
+
+/* Half of a buffer goes on bookkeeping, and recovery from a loss takes a second round trip. */
+static uint64_t advised_bytes(const struct facts *facts, enum buffer buffer)
+{
+    const double pipe_bytes =
+        facts_pipe_bytes(facts) > 0 ? facts_pipe_bytes(facts) : 4 * facts_flight_bytes(facts);
+    const double needed =
+        fmax(4 * pipe_bytes, 2 * (double)buffer_bytes(facts, &facts->test, buffer));
+    uint64_t bytes = LEAST_ADVISED_BYTES;
+    while ((double)bytes < needed && bytes < SPEC_MAX_BUFFER_BYTES)
+        bytes *= 2;
+    return bytes;
+}
+
+static void advise_on_buffer(const struct facts *facts, enum buffer buffer, struct finding *finding)
+{
+    const enum end end = buffer_end(facts, buffer);
+    const struct end_spec *asked = &facts->spec->ends[end];
+    const struct buffer_limits *limits = &facts->result->hosts[end].limits;
+    const bool send = buffer == BUFFER_SEND;
+    const uint64_t bytes = advised_bytes(facts, buffer);
+    if (send ? asked->send_buffer_bytes.known : asked->receive_buffer_bytes.known) {
+        add_advice(finding, "Leave the size to the system, or ask for `--buffer %" PRIu64 "K`.",
+                   bytes / KIB);
+        if (bytes > u64_or(send ? limits->send_max_bytes : limits->receive_max_bytes, UINT64_MAX))
+            advise(finding, facts->result, end, send ? REMEDY_SEND_MAX : REMEDY_RECEIVE_MAX, bytes);
+        return;
+    }
+    for (enum end either = END_CLIENT; either <= END_SERVER; either++)
+        if (!send && facts->result->hosts[either].limits.window_scaling == ANSWER_NO)
+            advise(finding, facts->result, either, REMEDY_WINDOW_SCALING, 0);
+    if (!send && limits->receive_autotuning == ANSWER_NO)
+        advise(finding, facts->result, end, REMEDY_RECEIVE_AUTOTUNING, 0);
+    advise(finding, facts->result, end, send ? REMEDY_SEND_BUFFER : REMEDY_RECEIVE_BUFFER, bytes);
+}
+
+/* A larger buffer also tides a flow over a stalling host and over late acknowledgements. */
+static bool rule_buffer(const struct facts *facts, enum buffer buffer, struct finding *finding)
+{
+    if (!facts->tcp_stream || sign_cpu_bound(facts) != END_PATH || sign_reaches_asked_rate(facts) ||
+        sign_return_queue(facts) || sign_return_too_narrow(facts))
+        return false;
+    const enum trying proof = sign_buffer_proof(facts, buffer);
+    if (proof == TRY_COUNT && !suspected(facts, buffer))
+        return false;
+    finding->end = buffer_end(facts, buffer);
+    HEADLINE(finding, "The %s on %s limits this test",
+             buffer == BUFFER_SEND ? "send buffer" : "receive window",
+             host_name(facts, finding->end));
+    describe_window(facts, buffer, finding);
+    if (proof != TRY_COUNT) {
+        finding->confidence = CONFIDENCE_CONFIRMED;
+        describe_proof(facts, buffer, proof, finding);
+    } else if (sign_helped(facts, TRY_MORE_FLOWS)) {
+        describe_proof(facts, buffer, TRY_MORE_FLOWS, finding);
+    }
+    if (proof == TRY_COUNT && sign_tcp_loses(facts) == ANSWER_YES)
+        finding->confidence = CONFIDENCE_POSSIBLE;
+    advise_on_buffer(facts, buffer, finding);
+    return true;
+}
+
+bool rule_send_buffer(const struct facts *facts, struct finding *finding)
+{
+    return rule_buffer(facts, BUFFER_SEND, finding);
+}
+
+bool rule_receive_window(const struct facts *facts, struct finding *finding)
+{
+    return rule_buffer(facts, BUFFER_RECEIVE, finding);
+}

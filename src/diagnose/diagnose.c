@@ -1,0 +1,121 @@
+#include "diagnose/diagnose.h"
+
+#include <stdlib.h>
+
+#include "base/list.h"
+#include "diagnose/rule.h"
+#include "diagnose/summarize.h"
+
+struct entry {
+    enum cause cause;
+    rule *applies;
+};
+
+/* In order of rank: a cause comes before those whose signs it can produce. */
+static const struct entry limits[] = {
+    { CAUSE_RATE_LIMIT, rule_asked_rate },
+    { CAUSE_RATE_LIMIT, rule_shaper },
+    { CAUSE_LINK_SPEED, rule_slow_card },
+    { CAUSE_SMALL_WRITES, rule_small_writes },
+    { CAUSE_SENDER_CPU, rule_sender_cpu },
+    { CAUSE_RECEIVER_CPU, rule_receiver_cpu },
+    { CAUSE_DUPLEX_MISMATCH, rule_duplex_mismatch },
+    { CAUSE_REVERSE_PATH, rule_reverse_path },
+    { CAUSE_CROSS_TRAFFIC, rule_cross_traffic },
+    { CAUSE_SEND_BUFFER, rule_send_buffer },
+    { CAUSE_RECEIVE_WINDOW, rule_receive_window },
+    { CAUSE_POLICER, rule_policer },
+    { CAUSE_NARROW_LINK, rule_narrow_link },
+    { CAUSE_LOSS, rule_loss },
+    { CAUSE_NARROW_LINK, rule_narrow_link_ahead },
+};
+
+/* The first of these that applies stands in when no limit does. */
+static const struct entry last_resorts[] = {
+    { CAUSE_MTU_BLACK_HOLE, rule_black_hole },
+    { CAUSE_REORDERING, rule_reordering },
+    { CAUSE_UNDETERMINED, rule_undetermined },
+};
+
+static const struct entry warnings[] = {
+    { CAUSE_ABOVE_LINK, warn_above_link },
+    { CAUSE_LOOPBACK, warn_loopback },
+    { CAUSE_OVERLAPPING_TEST, warn_overlapping_test },
+    { CAUSE_LINK_SPEED, warn_link_speed },
+    { CAUSE_DUPLEX_MISMATCH, warn_half_duplex },
+    { CAUSE_LINK_ERRORS, warn_link_errors },
+    { CAUSE_RATE_LIMIT, rule_shaper },
+    { CAUSE_LOSS, warn_loss },
+    { CAUSE_STALL, warn_stall },
+    { CAUSE_BUFFERBLOAT, warn_bufferbloat },
+    { CAUSE_REORDERING, rule_reordering },
+    { CAUSE_BUFFER_CLAMPED, warn_buffer_clamped },
+    { CAUSE_SMALL_MTU, warn_small_mtu },
+    { CAUSE_FRAGMENTATION, warn_fragmentation },
+    { CAUSE_WIRELESS, warn_wireless },
+    { CAUSE_TOO_SHORT, warn_too_short },
+    { CAUSE_UNSTABLE, warn_unstable },
+};
+
+/* Adds the rule's finding if it applies and its cause has none yet. */
+static void apply(struct result *result, const struct facts *facts, const struct entry *entry,
+                  enum role role)
+{
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (result->findings[i].cause == entry->cause)
+            return;
+    struct finding finding = {
+        .cause = entry->cause, .role = role, .end = END_PATH, .confidence = CONFIDENCE_LIKELY
+    };
+    if (!entry->applies(facts, &finding))
+        return;
+    struct finding *added = LIST_GROW(result->findings, result->finding_count);
+    if (added)
+        *added = finding;
+}
+
+/* Mere possibilities go last, and are dropped once a cause is confirmed. */
+static void rank(struct result *result)
+{
+    struct finding *findings = result->findings;
+    bool confirmed = false;
+    size_t firm = 0;
+    for (size_t i = 0; i < result->finding_count; i++) {
+        confirmed = confirmed || findings[i].confidence == CONFIDENCE_CONFIRMED;
+        if (findings[i].confidence == CONFIDENCE_POSSIBLE)
+            continue;
+        const struct finding moved = findings[i];
+        for (size_t j = i; j > firm; j--)
+            findings[j] = findings[j - 1];
+        findings[firm++] = moved;
+    }
+    if (confirmed)
+        result->finding_count = firm;
+}
+
+static void find_limits(struct result *result, const struct facts *facts)
+{
+    const enum verdict verdict = result->summary.verdict;
+    const bool falls_short = verdict == VERDICT_DEGRADED || verdict == VERDICT_RED_FLAG;
+    const bool open = verdict == VERDICT_UNKNOWN && result->spec.pattern == PATTERN_STREAM;
+    if (!facts->test.known || !(falls_short || open))
+        return;
+    for (size_t i = 0; i < COUNT_OF(limits) && !facts->nothing_arrived; i++)
+        apply(result, facts, &limits[i], ROLE_LIMIT);
+    rank(result);
+    for (size_t i = 0; i < COUNT_OF(last_resorts); i++)
+        if (result->finding_count == 0 && (falls_short || facts->nothing_arrived))
+            apply(result, facts, &last_resorts[i], ROLE_LIMIT);
+}
+
+void diagnose(struct result *result)
+{
+    const struct facts facts = facts_of(result);
+    result->summary = summary_of(&facts);
+    free(result->findings);
+    result->findings = NULL;
+    result->finding_count = 0;
+    find_limits(result, &facts);
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        apply(result, &facts, &warnings[i], ROLE_WARNING);
+}

@@ -1,0 +1,275 @@
+#include "diagnose/facts.h"
+
+#define QUEUE_MIN_NS 1e6
+#define QUEUE_MIN_RTT_SHARE 0.1
+/* The handshake and a token get through where data does not. */
+#define TRICKLE_BYTES 256
+
+static enum end sender_of(const struct result *result)
+{
+    const struct spec *spec = &result->spec;
+    if (spec->pattern != PATTERN_STREAM)
+        return spec->response_bytes > spec->request_bytes ? END_SERVER : END_CLIENT;
+    if (spec->direction != DIRECTION_BOTH)
+        return spec->direction == DIRECTION_REVERSE ? END_SERVER : END_CLIENT;
+    const struct reading out =
+        reading_of(result, spec, result->trials, result->trial_count, END_CLIENT);
+    const struct reading back =
+        reading_of(result, spec, result->trials, result->trial_count, END_SERVER);
+    return back.known && back.bits_per_second < out.bits_per_second ? END_SERVER : END_CLIENT;
+}
+
+static struct opt_u64 idle_rtt_of(const struct result *result, enum end sender)
+{
+    uint64_t least_ns = UINT64_MAX;
+    for (size_t i = 0; i < result->trial_count; i++) {
+        const struct trial *trial = &result->trials[i];
+        const uint64_t tcp_ns = u64_or(trial->ends[sender].tcp.min_rtt_ns, UINT64_MAX);
+        least_ns = min_u64(least_ns, u64_or(trial->delays.idle_rtt_ns, tcp_ns));
+    }
+    return least_ns < UINT64_MAX ? known_u64(least_ns) : result->criteria.rtt_ns;
+}
+
+/* A bond puts each flow on one of its cards. */
+static double card_bits_per_second(const struct link *link, uint64_t streams)
+{
+    if (link->kind == LINK_WIRELESS || link->kind == LINK_LOOPBACK)
+        return 0;
+    const uint64_t cards = max_u64(min_u64(u64_or(link->members, 1), streams), 1);
+    return (double)u64_or(link->bits_per_second, 0) * (double)cards;
+}
+
+/* A shaper counts a frame from its Ethernet header, without checksum, preamble or gap. */
+static double shaper_on_the_wire(const struct link *link, const struct framing *framing)
+{
+    const struct packet_cost cost = packet_cost_of(framing);
+    const uint64_t header_bytes = ETHERNET_HEADER_BYTES + u64_or(link->shaper_overhead_bytes, 0);
+    return (double)u64_or(link->shaper_bits_per_second, 0) * (double)cost.wire_bytes /
+           (double)(cost.ip_bytes + cost.frames * header_bytes);
+}
+
+static void lower_link(struct facts *facts, double bits_per_second, enum ceiling_source source)
+{
+    if (bits_per_second > 0 &&
+        (facts->link_source == CEILING_UNKNOWN || bits_per_second < facts->link_bits_per_second)) {
+        facts->link_bits_per_second = bits_per_second;
+        facts->link_source = source;
+    }
+}
+
+static void find_link(struct facts *facts)
+{
+    const struct result *result = facts->result;
+    const struct host *hosts = result->hosts;
+    facts->shaper_bits_per_second =
+        shaper_on_the_wire(&hosts[facts->sender].link, &facts->test.framing);
+    facts->routed = hosts[END_CLIENT].link.peer_on_link == ANSWER_NO ||
+                    hosts[END_SERVER].link.peer_on_link == ANSWER_NO;
+    lower_link(facts, (double)u64_or(result->criteria.link_bits_per_second, 0), CEILING_STATED);
+    if (facts->link_source == CEILING_STATED)
+        return;
+    for (size_t end = 0; end < END_COUNT; end++)
+        lower_link(facts, card_bits_per_second(&hosts[end].link, facts->spec->streams),
+                   CEILING_INTERFACE);
+    lower_link(facts, facts->shaper_bits_per_second, CEILING_SHAPER);
+}
+
+double facts_link_from(const struct facts *facts, enum end sender)
+{
+    struct facts turned = {
+        .result = facts->result, .spec = facts->spec, .sender = sender, .test = facts->test
+    };
+    find_link(&turned);
+    return turned.link_bits_per_second;
+}
+
+static bool differs(struct opt_u64 a, struct opt_u64 b)
+{
+    return u64_or(a, 0) != u64_or(b, 0);
+}
+
+static enum trying trying_of(const struct facts *facts, const struct experiment *experiment)
+{
+    const struct end_spec *before = facts->spec->ends, *after = experiment->spec.ends;
+    switch (experiment->change) {
+    case CHANGE_MORE_FLOWS:
+        return TRY_MORE_FLOWS;
+    case CHANGE_LARGER_MESSAGES:
+        return TRY_LARGER_MESSAGES;
+    case CHANGE_BOTH_WAYS:
+        return TRY_BOTH_WAYS;
+    case CHANGE_LARGER_BUFFER:
+        if (!differs(before[facts->sender].send_buffer_bytes,
+                     after[facts->sender].send_buffer_bytes))
+            return TRY_RECEIVE_BUFFER;
+        return differs(before[facts->receiver].receive_buffer_bytes,
+                       after[facts->receiver].receive_buffer_bytes)
+                   ? TRY_BOTH_BUFFERS
+                   : TRY_SEND_BUFFER;
+    default:
+        return TRY_COUNT;
+    }
+}
+
+uint64_t packet_bytes_of(const struct result *result, const struct spec *spec, enum end sender)
+{
+    if (spec->transport == TRANSPORT_TCP)
+        return u64_or(spec->ends[END_CLIENT].mss_bytes, 0) + ip_header_bytes(result->family) +
+               TCP_HEADER_BYTES;
+    const struct framing framing = framing_of_trial(result, spec, NULL, sender);
+    return packet_cost_of(&framing).ip_bytes;
+}
+
+static bool nothing_reached(const struct trial *trial, enum end receiver, uint64_t streams)
+{
+    const struct observation *from = &trial->ends[other_end(receiver)],
+                             *to = &trial->ends[receiver];
+    const uint64_t bytes =
+        to->elapsed_ns ? to->totals.received_bytes : u64_or(from->tcp.acked_bytes, 0);
+    return bytes <= TRICKLE_BYTES * streams &&
+           f64_or(trial_bits_per_second_to(trial, receiver), 0) * seconds_of(observed_ns(from)) <=
+               8.0 * TRICKLE_BYTES * (double)streams;
+}
+
+static void add_size(struct facts *facts, const struct experiment *experiment)
+{
+    struct size_search *sizes = &facts->sizes;
+    const uint64_t bytes = packet_bytes_of(facts->result, &experiment->spec, facts->sender);
+    sizes->attempts++;
+    if (experiment->trial.status != TRIAL_COMPLETE)
+        sizes->refused = true;
+    else if (!nothing_reached(&experiment->trial, facts->receiver, experiment->spec.streams))
+        sizes->passed_bytes = max_u64(sizes->passed_bytes, bytes);
+    else if (sizes->vanished_bytes == 0 || bytes < sizes->vanished_bytes)
+        sizes->vanished_bytes = bytes;
+}
+
+static void add_experiment(struct facts *facts, const struct experiment *experiment)
+{
+    if (experiment->change == CHANGE_RATE_SEARCH)
+        facts->asked_bits_per_second = 0;
+    if (experiment->change == CHANGE_SMALLER_PACKETS)
+        add_size(facts, experiment);
+    const enum trying trying = trying_of(facts, experiment);
+    if (trying == TRY_COUNT)
+        return;
+    facts->tried[trying] = true;
+    facts->with[trying] = reading_of_experiment(facts->result, experiment, facts->sender);
+    if (trying == TRY_BOTH_WAYS)
+        facts->both_ways_back = reading_of_experiment(facts->result, experiment, facts->receiver);
+    else
+        facts->best_bits_per_second =
+            fmax(facts->best_bits_per_second, facts->with[trying].wire_bits_per_second);
+}
+
+/* Where UDP tells nothing, several flows that keep a queue standing fill the narrowest hop. */
+static double capacity_from_flows(const struct facts *facts)
+{
+    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
+    const bool hosts_keep_up =
+        fmax(reading_demand(flows, END_CLIENT), reading_demand(flows, END_SERVER)) < 0.5;
+    const bool one_way = f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
+    const bool udp_did_better =
+        facts->ladder.top_bits_per_second > 1.1 * facts->best_bits_per_second;
+    if (!facts_queue_stands(facts, flows) || !hosts_keep_up || !one_way || udp_did_better)
+        return 0;
+    return facts->best_bits_per_second;
+}
+
+/* An overflow well below what TCP achieved is a limit on UDP alone. */
+static void find_capacity(struct facts *facts)
+{
+    struct ladder *ladder = &facts->ladder;
+    if (ladder->capacity_bits_per_second < 0.85 * facts->best_bits_per_second)
+        ladder->overflow = OVERFLOW_NONE_SEEN;
+    if (ladder->overflow == OVERFLOW_UNCLEAR && facts->test.queue_ns.known &&
+        facts->best_bits_per_second > 0.8 * ladder->capacity_bits_per_second) {
+        const bool queued = facts_queue_stands(facts, &facts->test) ||
+                            facts_queue_stands(facts, &facts->with[TRY_MORE_FLOWS]);
+        ladder->overflow = queued ? OVERFLOW_QUEUED : OVERFLOW_UNCLEAR;
+    }
+    facts->capacity_bits_per_second =
+        ladder->overflow == OVERFLOW_NONE_SEEN
+            ? capacity_from_flows(facts)
+            : fmax(ladder->capacity_bits_per_second, facts->best_bits_per_second);
+}
+
+struct facts facts_of(const struct result *result)
+{
+    const struct spec *spec = &result->spec;
+    const enum end sender = sender_of(result);
+    struct facts facts = {
+        .result = result,
+        .spec = spec,
+        .sender = sender,
+        .receiver = other_end(sender),
+        .tcp_stream = spec->pattern == PATTERN_STREAM && spec->transport == TRANSPORT_TCP,
+        .idle_rtt_ns = idle_rtt_of(result, sender),
+        .asked_bits_per_second = (double)u64_or(spec->rate_bits_per_second, 0),
+        .test = reading_of(result, spec, result->trials, result->trial_count, sender),
+        .ladder = ladder_of(result, sender),
+        .return_ladder = ladder_of(result, other_end(sender)),
+    };
+    if (!facts.test.known) {
+        facts.test.framing = framing_of_trial(result, spec, NULL, sender);
+        facts.test.efficiency = wire_efficiency(&facts.test.framing);
+    }
+    facts.nothing_arrived = facts.test.known && spec->pattern == PATTERN_STREAM &&
+                            nothing_reached(facts.test.last, facts.receiver, spec->streams) &&
+                            facts.test.best_bits_per_second < 8.0 * TRICKLE_BYTES;
+    facts.best_bits_per_second = facts.test.wire_bits_per_second;
+    find_link(&facts);
+    for (size_t i = 0; i < result->experiment_count; i++)
+        add_experiment(&facts, &result->experiments[i]);
+    find_capacity(&facts);
+    return facts;
+}
+
+double facts_path_bits_per_second(const struct facts *facts)
+{
+    const bool estimated = facts_hop_is_narrow(facts) || facts->link_source == CEILING_UNKNOWN;
+    return estimated ? facts->capacity_bits_per_second : facts->link_bits_per_second;
+}
+
+double facts_foreign_bits_per_second(const struct facts *facts, enum end *end)
+{
+    const double out = f64_or(facts->test.foreign_bits_per_second[facts->sender], 0);
+    const double in = f64_or(facts->test.foreign_bits_per_second[facts->receiver], 0);
+    /* Traffic from one host to the other shows at both, and belongs to the one that sends it. */
+    const bool at_receiver = in > 1.5 * out;
+    if (end)
+        *end = at_receiver ? facts->receiver : facts->sender;
+    return at_receiver ? in : out;
+}
+
+bool facts_hop_is_narrow(const struct facts *facts)
+{
+    return facts->capacity_bits_per_second > 0 &&
+           facts->capacity_bits_per_second < HEALTHY_SHARE * facts->link_bits_per_second;
+}
+
+bool facts_queue_stands(const struct facts *facts, const struct reading *reading)
+{
+    const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
+    return f64_or(reading->queue_ns, 0) >= fmax(QUEUE_MIN_NS, QUEUE_MIN_RTT_SHARE * idle_ns);
+}
+
+double facts_gain(const struct facts *facts, enum trying trying)
+{
+    const double before = facts->test.best_bits_per_second;
+    return before > 0 ? facts->with[trying].bits_per_second / before : 0;
+}
+
+double facts_pipe_bytes(const struct facts *facts)
+{
+    return facts_path_bits_per_second(facts) * facts->test.efficiency / 8 *
+           seconds_of(u64_or(facts->idle_rtt_ns, 0));
+}
+
+double facts_flight_bytes(const struct facts *facts)
+{
+    const double rtt_ns =
+        fmax(f64_or(facts->test.rtt_ns, 0), (double)u64_or(facts->idle_rtt_ns, 0));
+    return facts->test.bits_per_second / 8 * rtt_ns / 1e9 /
+           (double)max_u64(facts->spec->streams, 1);
+}

@@ -1,0 +1,76 @@
+/* Everything that rules and the choice of experiments go by, gathered once from a result. */
+#ifndef NETPROOF_DIAGNOSE_FACTS_H
+#define NETPROOF_DIAGNOSE_FACTS_H
+
+#include "diagnose/ladder.h"
+
+/* A trial with one thing changed, as far as it was tried and could be measured. */
+enum trying {
+    TRY_SEND_BUFFER,
+    TRY_RECEIVE_BUFFER,
+    TRY_BOTH_BUFFERS,
+    TRY_MORE_FLOWS,
+    TRY_LARGER_MESSAGES,
+    TRY_BOTH_WAYS,
+    TRY_COUNT,
+};
+
+/* The sizes of IP packet between which a search has closed in; 0 for none yet. */
+struct size_search {
+    size_t attempts;
+    bool refused;
+    uint64_t passed_bytes;
+    uint64_t vanished_bytes;
+};
+
+/* Of a two-way test these describe the slower direction. Rates of links are on the wire, and 0
+ * when unknown. */
+struct facts {
+    const struct result *result;
+    const struct spec *spec;
+    enum end sender;
+    enum end receiver;
+    bool tcp_stream;
+    bool nothing_arrived;
+    struct opt_u64 idle_rtt_ns;
+    double asked_bits_per_second; /* payload, if the user limited it; else 0 */
+
+    struct reading test;
+    bool tried[TRY_COUNT];
+    struct reading with[TRY_COUNT];
+    struct reading both_ways_back; /* the other direction of that experiment */
+    struct ladder ladder;
+    struct ladder return_ladder;
+    struct size_search sizes;
+
+    double link_bits_per_second; /* as stated, or as the cards and shapers have it */
+    enum ceiling_source link_source;
+    double shaper_bits_per_second; /* the sender's, whether or not it is the ceiling */
+    double best_bits_per_second;   /* that the test or a variation of it put on the wire */
+    double capacity_bits_per_second;
+    bool routed;
+};
+
+struct facts facts_of(const struct result *result);
+
+/* The speed of the link, as `link_bits_per_second` has it, for the data that `sender` sends. */
+double facts_link_from(const struct facts *facts, enum end sender);
+/* The speed of the narrowest hop as far as it is known, else 0. */
+double facts_path_bits_per_second(const struct facts *facts);
+/* Whether the path carries clearly less than the link should. */
+bool facts_hop_is_narrow(const struct facts *facts);
+/* The larger of the other traffic through the two cards, and where. */
+double facts_foreign_bits_per_second(const struct facts *facts, enum end *end);
+/* Whether a TCP reading kept a queue standing on the data's way. */
+bool facts_queue_stands(const struct facts *facts, const struct reading *reading);
+/* An experiment's rate over the test's best trial; 0 if it was not measured. */
+double facts_gain(const struct facts *facts, enum trying trying);
+/* The data that must be in flight to fill the path; 0 when unknown. */
+double facts_pipe_bytes(const struct facts *facts);
+/* The data that one flow of the test moved in a round trip. */
+double facts_flight_bytes(const struct facts *facts);
+
+/* The IP packet that an experiment with smaller packets sends. */
+uint64_t packet_bytes_of(const struct result *result, const struct spec *spec, enum end sender);
+
+#endif

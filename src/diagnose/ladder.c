@@ -1,0 +1,161 @@
+#include "diagnose/ladder.h"
+
+enum { MAX_STEPS = 32 };
+
+#define CALM_SHARE 0.92         /* of the most that arrived: below it, the path had room */
+#define OVERLOAD_SHORTFALL 0.06 /* beyond what loss and chance account for */
+#define BUSY_DEMAND 0.8
+/* A queue holds at least a few frames, and shows above the jitter of timers. */
+#define QUEUE_MIN_FRAMES 3
+#define QUEUE_MIN_NS 400e3
+
+struct step {
+    struct reading reading;
+    double asked;   /* bits per second on the wire */
+    double offered; /* what the sender got rid of */
+    double lost;    /* datagrams, outside the receiving host */
+};
+
+static bool is_step(const struct experiment *experiment, enum end sender)
+{
+    return (experiment->change == CHANGE_PACED_UDP || experiment->change == CHANGE_RATE_SEARCH) &&
+           experiment->spec.direction != DIRECTION_BOTH && spec_sends(&experiment->spec, sender);
+}
+
+static size_t collect_steps(const struct result *result, enum end sender, struct ladder *ladder,
+                            struct step steps[MAX_STEPS])
+{
+    for (size_t i = 0; i < result->experiment_count && ladder->steps < MAX_STEPS; i++) {
+        const struct experiment *experiment = &result->experiments[i];
+        if (!is_step(experiment, sender))
+            continue;
+        const struct reading reading = reading_of_experiment(result, experiment, sender);
+        ladder->attempts++;
+        ladder->blocked = reading.bits_per_second <= 0;
+        if (ladder->blocked)
+            continue;
+        const double offered = f64_or(reading.offered_bits_per_second, reading.bits_per_second);
+        const double asked = (double)u64_or(experiment->spec.rate_bits_per_second, 0);
+        steps[ladder->steps++] = (struct step){
+            .reading = reading,
+            .asked = (asked > 0 ? asked : offered) / reading.efficiency,
+            .offered = offered / reading.efficiency,
+            .lost = fmax(f64_or(reading.lost, 0) - f64_or(reading.receiver_drops, 0), 0),
+        };
+    }
+    return ladder->steps;
+}
+
+double ladder_loss(const struct ladder *ladder)
+{
+    return ladder->calm_packets > 0 ? ladder->calm_lost / ladder->calm_packets : 0;
+}
+
+static void add_calm_step(struct ladder *ladder, const struct step *step)
+{
+    const double possible_loss = (step->lost + 2 * sqrt(step->lost) + 3) / step->reading.packets;
+    const bool first = ladder->calm_steps++ == 0;
+    ladder->lossy_steps += step->lost > 0;
+    ladder->calm_packets += step->reading.packets;
+    ladder->calm_lost += step->lost;
+    ladder->reordered_share =
+        fmax(ladder->reordered_share, f64_or(step->reading.reordered_share, 0));
+    ladder->least_loss = first ? possible_loss : fmin(ladder->least_loss, possible_loss);
+    ladder->calm_low_bits_per_second =
+        first ? step->asked : fmin(ladder->calm_low_bits_per_second, step->asked);
+    ladder->calm_high_bits_per_second = fmax(ladder->calm_high_bits_per_second, step->asked);
+}
+
+static double queue_threshold_ns(const struct step *step)
+{
+    const double frame_bits = 8 * (double)packet_cost_of(&step->reading.framing).wire_bytes;
+    return fmax(QUEUE_MIN_NS,
+                fmin(QUEUE_MIN_FRAMES * frame_bits / step->reading.wire_bits_per_second * 1e9,
+                     5 * QUEUE_MIN_NS));
+}
+
+static bool falls_short(const struct ladder *ladder, const struct step *step)
+{
+    const double loss = ladder_loss(ladder);
+    const double chance =
+        3 * sqrt(loss / fmax(fmin(ladder->calm_packets, step->reading.packets), 1));
+    return step->reading.wire_bits_per_second <
+           step->asked * (1 - loss) * (1 - OVERLOAD_SHORTFALL - chance);
+}
+
+/* A sender may also be held back by a full queue that is its own or next door, and that shows as
+ * delay. */
+static bool is_host_bound(const struct step *step, enum end sender, double calm_queue_ns)
+{
+    const struct reading *reading = &step->reading;
+    const bool queued = f64_or(reading->queue_ns, 0) - calm_queue_ns >= queue_threshold_ns(step);
+    const bool all_sent_arrived = reading->wire_bits_per_second > 0.9 * step->offered;
+    if (step->offered < 0.9 * step->asked && all_sent_arrived &&
+        (!queued || reading_demand(reading, sender) > BUSY_DEMAND))
+        return true;
+    if (reading->receiver_drops.known)
+        return reading->receiver_drops.value > 0.25 * f64_or(reading->lost, 0) + 1;
+    return reading_demand(reading, other_end(sender)) > BUSY_DEMAND;
+}
+
+static void add_overload(struct ladder *ladder, const struct step *step, double calm_queue_ns)
+{
+    const struct reading *reading = &step->reading;
+    const double queue_ns = fmax(reading->queue_ns.value - calm_queue_ns, 0);
+    enum overflow overflow = OVERFLOW_UNCLEAR;
+    if (reading->queue_ns.known)
+        overflow = queue_ns >= queue_threshold_ns(step) ? OVERFLOW_QUEUED : OVERFLOW_DROPPED;
+
+    /* A stall on either host only adds delay and only lowers a rate. So one step without a queue
+     * outweighs others with one, and of like steps the fastest is the truest. */
+    const bool outweighs =
+        overflow == OVERFLOW_DROPPED && ladder->overflow != OVERFLOW_DROPPED &&
+        f64_or(reading_loss(reading), 0) > ladder_loss(ladder) + OVERLOAD_SHORTFALL &&
+        reading->wire_bits_per_second > 0.95 * ladder->capacity_bits_per_second;
+    const bool faster = reading->wire_bits_per_second > ladder->capacity_bits_per_second &&
+                        (overflow == ladder->overflow ||
+                         reading->wire_bits_per_second > 1.05 * ladder->capacity_bits_per_second);
+    ladder->overloads++;
+    if (!outweighs && !faster)
+        return;
+    ladder->overflow = overflow;
+    ladder->capacity_bits_per_second = reading->wire_bits_per_second;
+    ladder->overload_bits_per_second = step->asked;
+    ladder->overload_loss = f64_or(reading_loss(reading), 0);
+    ladder->overload_queue_ns = reading->queue_ns.known ? known_f64(queue_ns) : UNKNOWN_F64;
+}
+
+struct ladder ladder_of(const struct result *result, enum end sender)
+{
+    struct ladder ladder = { 0 };
+    struct step steps[MAX_STEPS];
+    const size_t count = collect_steps(result, sender, &ladder, steps);
+    double calm_queue_ns = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        ladder.top_asked_bits_per_second = fmax(ladder.top_asked_bits_per_second, steps[i].asked);
+        ladder.top_bits_per_second =
+            fmax(ladder.top_bits_per_second, steps[i].reading.wire_bits_per_second);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (steps[i].asked > CALM_SHARE * ladder.top_bits_per_second)
+            continue;
+        add_calm_step(&ladder, &steps[i]);
+        calm_queue_ns = fmin(calm_queue_ns, f64_or(steps[i].reading.queue_ns, 0));
+    }
+    if (ladder.calm_steps == 0)
+        calm_queue_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* A step that others outran, though it asked for less than they delivered, met a stall. */
+        if (steps[i].asked <= ladder.top_bits_per_second || !falls_short(&ladder, &steps[i]))
+            continue;
+        if (is_host_bound(&steps[i], sender, calm_queue_ns))
+            ladder.host_bound = true;
+        else
+            add_overload(&ladder, &steps[i], calm_queue_ns);
+    }
+    if (ladder.overloads > 0)
+        ladder.capacity_bits_per_second =
+            fmax(ladder.capacity_bits_per_second,
+                 ladder.overflow == OVERFLOW_DROPPED ? 0 : ladder.top_bits_per_second);
+    return ladder;
+}

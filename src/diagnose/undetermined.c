@@ -1,0 +1,79 @@
+/* What to say when no rule applies: what was ruled out, and what could not be seen. */
+#include "diagnose/rule.h"
+
+static void describe_experiments(const struct facts *facts, struct finding *finding)
+{
+    static const char *const changes[TRY_COUNT] = {
+        [TRY_SEND_BUFFER] = "a larger send buffer",
+        [TRY_RECEIVE_BUFFER] = "a larger receive buffer",
+        [TRY_BOTH_BUFFERS] = "larger buffers at both ends",
+        [TRY_MORE_FLOWS] = "more flows",
+        [TRY_LARGER_MESSAGES] = "larger messages",
+    };
+    for (size_t i = 0; i < TRY_COUNT; i++)
+        if (changes[i] && facts->with[i].known)
+            add_evidence(finding, "With %s it ran at %s.", changes[i],
+                         RATE(facts->with[i].bits_per_second));
+    if (facts->ladder.steps > 0)
+        add_evidence(finding, "Paced UDP carried up to %s, and lost %s at lower rates.",
+                     RATE(facts->ladder.top_bits_per_second), PERCENT(ladder_loss(&facts->ladder)));
+    else if (facts->ladder.attempts > 0)
+        add_evidence(finding, "UDP did not get through, so the path itself went untested.");
+}
+
+static void describe_ruled_out(const struct facts *facts, struct finding *finding)
+{
+    const struct reading *test = &facts->test;
+    const struct {
+        const char *name;
+        bool ruled_out;
+    } causes[] = {
+        { "loss", sign_tcp_loses(facts) == ANSWER_NO },
+        { "a full queue", test->queue_ns.known && !facts_queue_stands(facts, test) },
+        { "the send buffer",
+          facts->tcp_stream && sign_buffer_full(facts, BUFFER_SEND) == ANSWER_NO },
+        { "the receive window",
+          facts->tcp_stream && sign_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_NO },
+        { "the sender's CPU",
+          test->load[facts->sender].waiting.known && reading_demand(test, facts->sender) < 0.4 },
+        { "the receiver's CPU", test->load[facts->receiver].waiting.known &&
+                                    reading_demand(test, facts->receiver) < 0.4 },
+        { "other traffic from the sender", test->foreign_bits_per_second[facts->sender].known &&
+                                               facts_foreign_bits_per_second(facts, NULL) <
+                                                   0.05 * facts_path_bits_per_second(facts) },
+    };
+    char list[256] = "";
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        if (causes[i].ruled_out)
+            TEXT_APPEND(list, "%s%s", list[0] ? ", " : "", causes[i].name);
+    if (list[0])
+        add_evidence(finding, "Ruled out: %s.", list);
+}
+
+bool rule_undetermined(const struct facts *facts, struct finding *finding)
+{
+    finding->confidence = CONFIDENCE_POSSIBLE;
+    if (facts->nothing_arrived) {
+        HEADLINE(finding, "Nothing arrived, and the cause is not known");
+        add_evidence(finding, "The control connection works%s.",
+                     facts->sizes.vanished_bytes ? ", and smaller packets did not arrive either"
+                                                 : "");
+        add_advice(finding, "Look for a firewall that drops %s between the hosts.",
+                   facts->tcp_stream ? "the data" : "UDP");
+        return true;
+    }
+    HEADLINE(finding, "The evidence does not show what limits this test");
+    describe_ruled_out(facts, finding);
+    describe_experiments(facts, finding);
+    if (!finding->evidence[0])
+        add_evidence(finding, "Neither end reported anything that points to a cause.");
+    if (facts->result->stock_server)
+        add_advice(finding, "Run `netproof serve` on %s, to see that end too.",
+                   host_name(facts, END_SERVER));
+    if (facts->result->experiment_count == 0)
+        add_advice(finding, "A stream test with `netproof test`, without `--no-probe`, runs "
+                            "experiments that tell causes apart.");
+    else
+        add_advice(finding, "Try longer trials with `--time 10`, and the other direction.");
+    return true;
+}

@@ -1,0 +1,41 @@
+#include "plan/probe.h"
+
+#include "base/list.h"
+#include "diagnose/diagnose.h"
+#include "net/interrupt.h"
+#include "os/clock.h"
+#include "plan/probe_choice.h"
+
+#define BUDGET_NS (17 * NS_PER_S)
+
+enum { MAX_EXPERIMENTS = 24 };
+
+static uint64_t planned_ns(const struct spec *spec)
+{
+    return u64_or(spec->warm_up_ns, 0) + spec->duration_ns;
+}
+
+void probe_run(struct session *session, const struct watcher *watcher, struct result *result)
+{
+    const uint64_t deadline_ns = clock_now_ns() + BUDGET_NS;
+    uint64_t overhead_ns = 0; /* the most that setting up and draining has taken */
+    struct probe probe;
+    for (size_t count = 0; count < MAX_EXPERIMENTS && probe_choose(result, &probe); count++) {
+        const uint64_t start_ns = clock_now_ns();
+        if (interrupted() || !session_alive(session) ||
+            start_ns + planned_ns(&probe.spec) + overhead_ns > deadline_ns)
+            return;
+        struct experiment *experiment = LIST_GROW(result->experiments, result->experiment_count);
+        if (!experiment)
+            return;
+        experiment->change = probe.change;
+        experiment->spec = probe.spec;
+        /* A failed experiment keeps its reason, and is only less evidence. */
+        struct error err;
+        (void)session_trial(session, &experiment->spec, probe.stage, watcher, &experiment->trial,
+                            &err);
+        overhead_ns =
+            max_u64(overhead_ns, excess_u64(clock_now_ns() - start_ns, planned_ns(&probe.spec)));
+        summarize(result);
+    }
+}
