@@ -27,6 +27,7 @@ struct run_setup {
     struct address source; /* connect pattern, client; may be unset */
     uint16_t first_port;   /* connect pattern, client: bind in turn to this range; 0 for any */
     uint16_t last_port;
+    bool client_closes_first; /* connect pattern, client: the peer waits for a half-close */
 
     int payload_fd; /* netperf engines: a file to fill buffers from or to send; else -1 */
 };
@@ -50,7 +51,8 @@ uint64_t run_tick(struct run *run);
 struct sample run_progress(const struct run *run);
 
 /* Bound the steady window. Without the first it opens at the start, without the second it closes
- * at run_stop. Closing also takes the final TCP state, counters and CPU use. */
+ * at run_stop. Counters and CPU use cover the window, and closing takes the final TCP state.
+ * The edges of an opened window move a little, to moments when data had just arrived. */
 void run_open_window(struct run *run);
 void run_close_window(struct run *run);
 

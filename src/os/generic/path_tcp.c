@@ -1,0 +1,51 @@
+/* POSIX has no short cuts for TCP. */
+#include <errno.h>
+
+#include "os/datapath.h"
+
+struct page_source *path_pages_open(size_t call_bytes)
+{
+    (void)call_bytes;
+    return NULL;
+}
+
+ssize_t path_pages_send(struct page_source *source, int fd, size_t bytes)
+{
+    (void)source, (void)fd, (void)bytes;
+    return -ENOTSUP;
+}
+
+void path_pages_close(struct page_source *source)
+{
+    (void)source;
+}
+
+ssize_t path_discard(int fd, size_t bytes)
+{
+    (void)fd, (void)bytes;
+    return -ENOTSUP;
+}
+
+/* SO_RCVLOWAT is in POSIX, but nothing promises a wake-up when the window closes below it. */
+int path_set_low_water(int fd, size_t bytes)
+{
+    (void)fd, (void)bytes;
+    return -ENOTSUP;
+}
+
+int path_limit_unsent(int fd, size_t bytes)
+{
+    (void)fd, (void)bytes;
+    return -ENOTSUP;
+}
+
+int path_fast_open(int fd)
+{
+    (void)fd;
+    return -ENOTSUP;
+}
+
+int path_more_flag(void)
+{
+    return 0;
+}

@@ -1,0 +1,129 @@
+/* Linux's short cuts for TCP. Pages reach a socket by reference, through a pipe. */
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/random.h"
+#include "os/datapath.h"
+
+enum {
+    HUGE_PAGE_BYTES = PAGE_SOURCE_MEMORY_BYTES,
+    MAPPING_BYTES = 2 * HUGE_PAGE_BYTES, /* leaves room to align */
+    PAYLOAD_BYTES = 1024 * 1024,         /* the largest pipe that needs no privilege */
+};
+
+struct page_source {
+    void *mapping;
+    uint8_t *payload;
+    int pipe[2];
+    size_t queued_bytes; /* in the pipe */
+    size_t next_offset;  /* in the payload */
+};
+
+/* One huge page makes pinning cheap; ordinary pages work too. */
+static bool map_payload(struct page_source *source)
+{
+    source->mapping =
+        mmap(NULL, MAPPING_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (source->mapping == MAP_FAILED)
+        return false;
+    source->payload = (uint8_t *)source->mapping + (-(uintptr_t)source->mapping % HUGE_PAGE_BYTES);
+    (void)madvise(source->payload, HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    random_fill(&(struct random){ clock_now_ns() }, source->payload, PAYLOAD_BYTES);
+    return true;
+}
+
+struct page_source *path_pages_open(size_t call_bytes)
+{
+    struct page_source *source = call_bytes <= PAYLOAD_BYTES ? malloc(sizeof *source) : NULL;
+    if (!source)
+        return NULL;
+    *source = (struct page_source){ .mapping = MAP_FAILED, .pipe = { -1, -1 } };
+    if (pipe2(source->pipe, O_CLOEXEC) == 0 &&
+        fcntl(source->pipe[1], F_SETPIPE_SZ, PAYLOAD_BYTES) >= 0 && map_payload(source))
+        return source;
+    path_pages_close(source);
+    return NULL;
+}
+
+/* The payload goes round in order, so the pipe never holds more pages than the payload has. */
+static int refill(struct page_source *source)
+{
+    const size_t room = PAYLOAD_BYTES - source->queued_bytes;
+    const size_t first = (size_t)min_u64(room, PAYLOAD_BYTES - source->next_offset);
+    const struct iovec parts[] = { { source->payload + source->next_offset, first },
+                                   { source->payload, room - first } };
+    const ssize_t added = vmsplice(source->pipe[1], parts, COUNT_OF(parts), SPLICE_F_NONBLOCK);
+    if (added < 0)
+        return errno == EAGAIN ? 0 : -ENOTSUP;
+    source->queued_bytes += (size_t)added;
+    source->next_offset = (source->next_offset + (size_t)added) % PAYLOAD_BYTES;
+    return 0;
+}
+
+ssize_t path_pages_send(struct page_source *source, int fd, size_t bytes)
+{
+    if (source->queued_bytes < bytes && refill(source) < 0)
+        return -ENOTSUP;
+    const size_t ready = (size_t)min_u64(bytes, source->queued_bytes);
+    const ssize_t sent = splice(source->pipe[0], NULL, fd, NULL, ready, 0);
+    if (sent < 0)
+        return errno == EINVAL || errno == ENOSYS || errno == EPERM ? -ENOTSUP : -errno;
+    source->queued_bytes -= (size_t)sent;
+    return sent;
+}
+
+void path_pages_close(struct page_source *source)
+{
+    if (!source)
+        return;
+    if (source->mapping != MAP_FAILED)
+        munmap(source->mapping, MAPPING_BYTES);
+    if (source->pipe[0] >= 0) {
+        close(source->pipe[0]);
+        close(source->pipe[1]);
+    }
+    free(source);
+}
+
+/* Not through recv(), whose fortified and sanitized forms expect a buffer. */
+ssize_t path_discard(int fd, size_t bytes)
+{
+    const long taken = syscall(SYS_recvfrom, fd, NULL, bytes, MSG_TRUNC, NULL, NULL);
+    if (taken >= 0)
+        return taken;
+    return errno == EFAULT || errno == EINVAL || errno == ENOSYS ? -ENOTSUP : -errno;
+}
+
+static int set_option(int fd, int level, int name, size_t value)
+{
+    const int number = (int)value;
+    return setsockopt(fd, level, name, &number, sizeof number) < 0 ? -errno : 0;
+}
+
+int path_set_low_water(int fd, size_t bytes)
+{
+    return set_option(fd, SOL_SOCKET, SO_RCVLOWAT, bytes);
+}
+
+int path_limit_unsent(int fd, size_t bytes)
+{
+    return set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, bytes);
+}
+
+int path_fast_open(int fd)
+{
+    return set_option(fd, IPPROTO_TCP, TCP_FASTOPEN_CONNECT, 1);
+}
+
+int path_more_flag(void)
+{
+    return MSG_MORE;
+}

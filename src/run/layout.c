@@ -1,0 +1,264 @@
+#include "run/layout.h"
+
+#include "run/requests.h"
+
+#define LARGE_SEND_BYTES MIB
+#define COPIED_CALL_BYTES (256 * KIB) /* stays in the cache */
+#define CROWDED_SEND_BYTES (128 * KIB)
+#define DISCARD_BYTES (64 * MIB)
+#define LEAST_SPLICE_BYTES (64 * KIB)
+#define DATAGRAM_BUFFER_BYTES (64 * KIB)
+#define ASSUMED_BUFFER_BYTES (256 * KIB)
+#define ALL_LEDGERS_BITS (64 * MIB)
+
+#define STREAM_QUANTUM_NS NS_PER_MS
+#define SLOW_STREAM_QUANTUM_NS (10 * NS_PER_MS)
+#define DATAGRAM_QUANTUM_NS (200 * NS_PER_US)
+
+enum {
+    OWN_THREAD_FLOWS = 4, /* so few flows get a thread each, even on one core */
+    CROWD_FLOWS = 64,
+    MOST_ACCEPTORS = 256,
+    ETHERNET_MTU_BYTES = 1500,
+    STOCK_ALIGNMENT_BYTES = 8,
+    CACHE_LINE_BYTES = 64,
+};
+
+static struct pace pace_of(const struct spec *spec, enum end end)
+{
+    struct pace pace = { .catch_up = CATCH_UP_FULLY };
+    double per_second = (double)u64_or(spec->rate_transactions_per_second, 0);
+    if (spec->pattern == PATTERN_STREAM) {
+        per_second = (double)u64_or(spec->rate_bits_per_second, 0) / 8;
+        pace.catch_up = spec->transport == TRANSPORT_UDP ? CATCH_UP_GENTLY : CATCH_UP_QUICKLY;
+    }
+    if (per_second > 0)
+        pace.ns_per_unit = 1e9 * (double)spec->streams / per_second;
+    if (spec->ends[end].burst_calls && spec->ends[end].burst_interval_ns) {
+        pace.burst_calls = spec->ends[end].burst_calls;
+        pace.burst_interval_ns = spec->ends[end].burst_interval_ns;
+    }
+    return pace;
+}
+
+static uint64_t units_within(const struct pace *pace, uint64_t ns)
+{
+    return pace->ns_per_unit > 0 ? round_u64((double)ns / pace->ns_per_unit) : UINT64_MAX;
+}
+
+static uint64_t datagram_filling(const struct conditions *conditions)
+{
+    const uint64_t headers_bytes = conditions->family == FAMILY_IPV6 ? 48 : 28;
+    const uint64_t mtu_bytes = conditions->mtu_bytes ? conditions->mtu_bytes : ETHERNET_MTU_BYTES;
+    return clamp_u64(excess_u64(mtu_bytes, headers_bytes), SPEC_DATAGRAM_HEADER_BYTES,
+                     SPEC_MAX_DATAGRAM_BYTES);
+}
+
+static uint64_t buffer_or_assumed(uint64_t bytes)
+{
+    return bytes ? bytes : ASSUMED_BUFFER_BYTES;
+}
+
+static uint64_t default_send_bytes(const struct layout *layout, const struct spec *spec,
+                                   const struct conditions *conditions)
+{
+    if (!layout->native)
+        return min_u64(buffer_or_assumed(conditions->send_buffer_bytes),
+                       layout->datagrams ? SPEC_MAX_DATAGRAM_BYTES : SPEC_MAX_MESSAGE_BYTES);
+    if (layout->datagrams)
+        return datagram_filling(conditions);
+    uint64_t most = layout->tuned ? LARGE_SEND_BYTES : COPIED_CALL_BYTES;
+    if (spec->streams > CROWD_FLOWS)
+        most = CROWDED_SEND_BYTES;
+    const uint64_t slow = min_u64(units_within(&layout->pace, SLOW_STREAM_QUANTUM_NS), 4 * KIB);
+    return clamp_u64(max_u64(units_within(&layout->pace, STREAM_QUANTUM_NS), slow), 1, most);
+}
+
+static uint64_t default_receive_bytes(const struct layout *layout,
+                                      const struct conditions *conditions)
+{
+    if (!layout->native)
+        return min_u64(buffer_or_assumed(conditions->receive_buffer_bytes), SPEC_MAX_MESSAGE_BYTES);
+    return layout->tuned ? DISCARD_BYTES : COPIED_CALL_BYTES;
+}
+
+static void size_stream(struct layout *layout, const struct spec *spec, enum end end,
+                        const struct conditions *conditions)
+{
+    const struct end_spec *own = &spec->ends[end];
+    const uint64_t usual_bytes = default_send_bytes(layout, spec, conditions);
+    uint64_t send_bytes = max_u64(u64_or(own->send_bytes, usual_bytes), 1);
+    uint64_t receive_bytes = u64_or(own->receive_bytes, default_receive_bytes(layout, conditions));
+    if (layout->numbered) {
+        send_bytes = max_u64(send_bytes, SPEC_DATAGRAM_HEADER_BYTES);
+        receive_bytes = DATAGRAM_BUFFER_BYTES;
+        layout->ledger_span = 64 * KIB;
+        while (layout->ledger_span * spec->streams > ALL_LEDGERS_BITS)
+            layout->ledger_span /= 2;
+    }
+    if (layout->numbered && layout->tuned && layout->pace.burst_calls == 0) {
+        const uint64_t bytes =
+            min_u64(units_within(&layout->pace, DATAGRAM_QUANTUM_NS), SPEC_MAX_DATAGRAM_BYTES);
+        layout->batch_datagrams = (size_t)clamp_u64(bytes / send_bytes, 1, PATH_MAX_SEGMENTS);
+    }
+    layout->send_bytes = (size_t)send_bytes;
+    layout->receive_bytes = (size_t)max_u64(receive_bytes, 1);
+    const uint64_t peer_bytes = u64_or(spec->ends[other_end(end)].send_bytes, usual_bytes);
+    const uint64_t call_bytes = spec_sends(spec, end) ? send_bytes : peer_bytes;
+    layout->pause_ns = round_u64(layout->pace.ns_per_unit * (double)call_bytes);
+}
+
+static void size_exchange(struct layout *layout, const struct spec *spec, enum end end,
+                          const struct conditions *conditions)
+{
+    const bool asks = end == END_CLIENT;
+    layout->send_bytes = (size_t)(asks ? spec->request_bytes : spec->response_bytes);
+    layout->receive_bytes = (size_t)(asks ? spec->response_bytes : spec->request_bytes);
+    layout->request_slots = spec->pattern == PATTERN_RR ? spec->extra_in_flight + 1 : 1;
+    layout->pause_ns = max_u64(round_u64(layout->pace.ns_per_unit), 2 * conditions->rtt_ns);
+    if (!layout->datagrams)
+        return;
+    const uint64_t usual_ns =
+        conditions->rtt_ns ? 100 * NS_PER_MS + 4 * conditions->rtt_ns : 500 * NS_PER_MS;
+    layout->timeout_ns = u64_or(spec->response_timeout_ns, usual_ns);
+    if (layout->native)
+        layout->number_bytes = requests_number_bytes(
+            layout->request_slots, min_u64(spec->request_bytes, spec->response_bytes));
+}
+
+/* Stock netperf's stream goes round more memory than the socket's buffer holds. */
+static struct ring_shape stock_ring(const struct spec *spec, struct ring_spec place,
+                                    uint64_t call_bytes, uint64_t socket_bytes)
+{
+    if (place.alignment_bytes == 0)
+        place.alignment_bytes = STOCK_ALIGNMENT_BYTES;
+    if (place.width == 0 && spec->pattern == PATTERN_STREAM)
+        place.width = max_u64(socket_bytes / call_bytes + 1, 2);
+    place.width = max_u64(place.width, 1);
+    return (struct ring_shape){ call_bytes, place };
+}
+
+static struct ring_shape single_buffer(uint64_t bytes)
+{
+    return (struct ring_shape){ bytes, { .alignment_bytes = CACHE_LINE_BYTES, .width = 1 } };
+}
+
+static struct sender_plan plan_sender(const struct layout *layout, const struct spec *spec,
+                                      const struct end_spec *own, uint64_t socket_bytes)
+{
+    struct sender_plan plan = { .way = TECHNIQUE_SEND, .stock_payload = !layout->native };
+    if (!layout->native) {
+        plan.ring = stock_ring(spec, own->send_ring, layout->send_bytes, socket_bytes);
+        if (spec->engine == ENGINE_SENDFILE && !layout->datagrams)
+            plan.way = TECHNIQUE_SENDFILE;
+        else if (own->use_write)
+            plan.way = TECHNIQUE_WRITE;
+        return plan;
+    }
+    plan.ring = single_buffer((uint64_t)layout->send_bytes * layout->batch_datagrams);
+    if (layout->batch_datagrams > 1)
+        plan.way = TECHNIQUE_SEGMENT;
+    else if (layout->tuned && !layout->datagrams && spec->pattern == PATTERN_STREAM &&
+             layout->send_bytes >= LEAST_SPLICE_BYTES)
+        plan.way = TECHNIQUE_SPLICE;
+    return plan;
+}
+
+static struct receiver_plan plan_receiver(const struct layout *layout, const struct spec *spec,
+                                          const struct end_spec *own, uint64_t socket_bytes)
+{
+    struct receiver_plan plan = { .way = TECHNIQUE_RECV };
+    if (!layout->native)
+        plan.ring = stock_ring(spec, own->receive_ring, layout->receive_bytes, socket_bytes);
+    else if (layout->datagrams)
+        plan.ring = single_buffer(DATAGRAM_BUFFER_BYTES);
+    else if (own->receive_bytes.known)
+        plan.ring = single_buffer(max_u64(layout->receive_bytes, 1));
+    else
+        plan.ring = single_buffer(clamp_u64(layout->receive_bytes, 1, COPIED_CALL_BYTES));
+    const bool fast_stream = layout->tuned && spec->pattern == PATTERN_STREAM;
+    if (fast_stream && layout->datagrams)
+        plan.way = TECHNIQUE_COALESCE;
+    else if (fast_stream || (own->discard && !layout->datagrams))
+        plan.way = TECHNIQUE_DISCARD;
+    return plan;
+}
+
+/* A thread for each flow up to a few, then one for each core. Connections always have their own. */
+static size_t count_workers(const struct spec *spec, enum duty duty, uint64_t cores)
+{
+    if (duty == DUTY_ACCEPT)
+        return (size_t)min_u64(spec->streams, MOST_ACCEPTORS);
+    if (duty == DUTY_DIAL || (spec->streams <= OWN_THREAD_FLOWS && !spec->busy_poll))
+        return (size_t)spec->streams;
+    return (size_t)min_u64(spec->streams, cores);
+}
+
+static bool may_block(const struct layout *layout, const struct spec *spec, enum end end,
+                      enum duty duty)
+{
+    if (spec->busy_poll)
+        return false;
+    if (!layout->native)
+        return true;
+    /* A large blocking send would hide its progress for seconds on a slow link. */
+    if (duty == DUTY_SEND)
+        return layout->datagrams || spec->ends[end].send_bytes.known;
+    /* With several requests in flight, a blocked call would hold up the other direction. */
+    return duty != DUTY_ASK || layout->request_slots == 1;
+}
+
+static void add_team(struct layout *layout, const struct spec *spec, enum end end, enum duty duty,
+                     const struct conditions *conditions)
+{
+    const struct end_spec *own = &spec->ends[end];
+    struct team *team = &layout->teams[layout->team_count];
+    team->duty = duty;
+    team->first_flow = layout->team_count++ * (size_t)spec->streams;
+    team->worker_count = count_workers(spec, duty, own->cpu.known ? 1 : conditions->cores);
+    team->flow_count = duty == DUTY_ACCEPT ? team->worker_count : (size_t)spec->streams;
+    team->blocking = team->worker_count == team->flow_count && may_block(layout, spec, end, duty);
+    if (duty != DUTY_RECEIVE)
+        team->sender = plan_sender(layout, spec, own, conditions->send_buffer_bytes);
+    if (duty != DUTY_SEND)
+        team->receiver = plan_receiver(layout, spec, own, conditions->receive_buffer_bytes);
+    if (duty != DUTY_SEND && team->receiver.ring.buffer_bytes == 0)
+        team->receiver.ring.buffer_bytes = 1; /* to read the end of input */
+}
+
+static void add_teams(struct layout *layout, const struct spec *spec, enum end end,
+                      const struct conditions *conditions)
+{
+    const bool client = end == END_CLIENT;
+    if (spec->pattern == PATTERN_RR) {
+        add_team(layout, spec, end, client ? DUTY_ASK : DUTY_ANSWER, conditions);
+    } else if (spec->pattern == PATTERN_CONNECT) {
+        add_team(layout, spec, end, client ? DUTY_DIAL : DUTY_ACCEPT, conditions);
+    } else {
+        if (spec->direction != DIRECTION_REVERSE)
+            add_team(layout, spec, end, client ? DUTY_SEND : DUTY_RECEIVE, conditions);
+        if (spec->direction != DIRECTION_FORWARD)
+            add_team(layout, spec, end, client ? DUTY_RECEIVE : DUTY_SEND, conditions);
+    }
+}
+
+struct layout layout_of(const struct spec *spec, enum end end, const struct conditions *conditions)
+{
+    const bool stream = spec->pattern == PATTERN_STREAM;
+    struct layout layout = {
+        .native = !spec_is_netperf(spec),
+        .tuned = spec->engine == ENGINE_AUTO,
+        .datagrams = spec->transport == TRANSPORT_UDP,
+        .batch_datagrams = 1,
+        .flow_quota = spec->count ? (spec->count - 1) / spec->streams + 1 : UINT64_MAX,
+        .pace = pace_of(spec, end),
+    };
+    layout.numbered = layout.native && layout.datagrams && stream;
+    layout.timed = end == END_CLIENT && (layout.native ? !stream : spec->time_calls);
+    if (stream)
+        size_stream(&layout, spec, end, conditions);
+    else
+        size_exchange(&layout, spec, end, conditions);
+    add_teams(&layout, spec, end, conditions);
+    return layout;
+}

@@ -1,0 +1,60 @@
+/* Every choice that a spec leaves to the runner: threads, sizes, techniques and pace. Pure. */
+#ifndef NETPROOF_RUN_LAYOUT_H
+#define NETPROOF_RUN_LAYOUT_H
+
+#include "engine/receiver.h"
+#include "engine/sender.h"
+#include "run/pacer.h"
+
+enum duty { DUTY_SEND, DUTY_RECEIVE, DUTY_ASK, DUTY_ANSWER, DUTY_DIAL, DUTY_ACCEPT };
+
+/* What the system and the path are like. A figure of 0 is unknown. */
+struct conditions {
+    uint64_t cores;
+    uint64_t send_buffer_bytes;
+    uint64_t receive_buffer_bytes;
+    uint64_t mtu_bytes;
+    uint64_t rtt_ns;
+    enum family family;
+};
+
+/* Flows that do the same thing, and the workers that share them. */
+struct team {
+    enum duty duty;
+    size_t first_flow;
+    size_t flow_count;
+    size_t worker_count;
+    bool blocking; /* a worker has one flow and waits inside its calls */
+    struct sender_plan sender;
+    struct receiver_plan receiver;
+};
+
+struct layout {
+    struct team teams[2];
+    size_t team_count;
+    bool native;    /* not one of netperf's engines */
+    bool tuned;     /* may go beyond POSIX */
+    bool datagrams; /* UDP */
+    bool numbered;  /* a native UDP stream */
+    bool timed;     /* keeps a histogram */
+    size_t send_bytes;
+    size_t receive_bytes;
+    size_t batch_datagrams; /* in each send, where the system can segment */
+    uint64_t flow_quota;    /* each flow's part of the count; UINT64_MAX for no limit */
+    struct pace pace;       /* of each flow */
+    uint64_t pause_ns;      /* the usual time from one call of a paced flow to its next */
+    uint64_t timeout_ns;    /* of a UDP request */
+    uint64_t request_slots; /* of each flow that asks */
+    uint64_t number_bytes;  /* at the start of a UDP request, and echoed in its response */
+    uint64_t ledger_span;   /* of each flow that receives numbered datagrams */
+};
+
+struct layout layout_of(const struct spec *spec, enum end end, const struct conditions *conditions);
+
+/* Whether the duty makes traffic of its own accord. */
+static inline bool duty_leads(enum duty duty)
+{
+    return duty == DUTY_SEND || duty == DUTY_ASK || duty == DUTY_DIAL;
+}
+
+#endif

@@ -1,0 +1,50 @@
+#include "run/pacer.h"
+
+#include "base/number.h"
+
+#define MOST_DEBT_NS (100 * NS_PER_MS)
+#define MOST_GENTLE_DEBT_NS (10 * NS_PER_MS)
+/* A timer that fires this late costs a gentle pacer nothing. It also bounds its bursts. */
+#define TIMER_GRACE_NS (250 * NS_PER_US)
+#define GENTLE_SPEED_UP 1.1
+
+struct pacer pacer_begin(uint64_t first_ns)
+{
+    return (struct pacer){ .scheduled_ns = first_ns, .tick_ns = first_ns };
+}
+
+uint64_t pacer_due_ns(const struct pacer *pacer)
+{
+    return max_u64(pacer->scheduled_ns, max_u64(pacer->gate_ns, pacer->tick_ns));
+}
+
+static void spend_rate(struct pacer *pacer, const struct pace *pace, uint64_t units,
+                       uint64_t now_ns)
+{
+    const bool gentle = pace->catch_up == CATCH_UP_GENTLY;
+    if (pace->catch_up != CATCH_UP_FULLY)
+        pacer_forgive(pacer, excess_u64(now_ns, gentle ? MOST_GENTLE_DEBT_NS : MOST_DEBT_NS));
+    const double cost_ns = (double)units * pace->ns_per_unit + pacer->carry_ns;
+    const uint64_t whole_ns = round_u64(cost_ns);
+    pacer->carry_ns = cost_ns - (double)whole_ns;
+    pacer->scheduled_ns += whole_ns;
+    if (gentle)
+        pacer->gate_ns = max_u64(pacer->gate_ns, excess_u64(now_ns, TIMER_GRACE_NS)) +
+                         round_u64(cost_ns / GENTLE_SPEED_UP);
+}
+
+void pacer_spend(struct pacer *pacer, const struct pace *pace, uint64_t units, uint64_t now_ns)
+{
+    if (pace->ns_per_unit > 0)
+        spend_rate(pacer, pace, units, now_ns);
+    if (pace->burst_calls == 0 || ++pacer->burst_calls < pace->burst_calls)
+        return;
+    const uint64_t missed_ticks = excess_u64(now_ns, pacer->tick_ns) / pace->burst_interval_ns;
+    pacer->tick_ns += (missed_ticks + 1) * pace->burst_interval_ns;
+    pacer->burst_calls = 0;
+}
+
+void pacer_forgive(struct pacer *pacer, uint64_t now_ns)
+{
+    pacer->scheduled_ns = max_u64(pacer->scheduled_ns, now_ns);
+}

@@ -1,0 +1,158 @@
+/* The stream pattern, over TCP or UDP. */
+#include <errno.h>
+
+#include "base/bytes.h"
+#include "run/steps.h"
+
+#define OLDEST_ARRIVAL_NS NS_PER_S /* an older stamp means that the wall clock was set */
+
+/* Numbers the datagrams of the next call, and returns their size in all. */
+static size_t stamp_datagrams(struct worker *worker, const struct flow *flow, uint64_t now_ns)
+{
+    const struct layout *layout = &worker->job->layout;
+    const uint64_t wanted = (layout->flow_quota - flow->done - 1) / layout->send_bytes + 1;
+    const bool batched = worker->sender.way == TECHNIQUE_SEGMENT;
+    const size_t count = (size_t)min_u64(wanted, batched ? layout->batch_datagrams : 1);
+    for (size_t i = 0; i < count; i++) {
+        struct writer header = { .at = worker->sender.ring.current + i * layout->send_bytes,
+                                 .left = SPEC_DATAGRAM_HEADER_BYTES };
+        write_be64(&header, flow->number + i);
+        write_be64(&header, now_ns);
+    }
+    return count * layout->send_bytes;
+}
+
+static size_t next_message_bytes(struct worker *worker, const struct flow *flow, uint64_t now_ns)
+{
+    const struct layout *layout = &worker->job->layout;
+    if (layout->numbered)
+        return stamp_datagrams(worker, flow, now_ns);
+    if (!layout->native)
+        return layout->send_bytes; /* whole sends, even past a count */
+    const uint64_t left = layout->flow_quota - (flow->done - flow->sent_part_bytes);
+    return (size_t)min_u64(layout->send_bytes, left);
+}
+
+/* The route may refuse what the socket accepted: no checksum offload, or a smaller MTU. */
+static bool gave_up_segmenting(struct worker *worker, ssize_t result)
+{
+    if (worker->sender.way != TECHNIQUE_SEGMENT ||
+        (result != -EINVAL && result != -EIO && result != -EMSGSIZE))
+        return false;
+    for (size_t i = 0; i < worker->flow_count; i++)
+        (void)path_segment_sends(worker->flows[i].fd, 0);
+    worker->sender.way = TECHNIQUE_SEND;
+    return true;
+}
+
+static enum step after_send(const struct worker *worker, struct flow *flow, uint64_t now_ns)
+{
+    const struct layout *layout = &worker->job->layout;
+    if (flow->sent_part_bytes > 0)
+        return flow_next(flow, worker->team->blocking ? STEP_AGAIN : STEP_WAIT, POLLOUT,
+                         NO_DEADLINE);
+    if (flow->done >= layout->flow_quota)
+        return STEP_ENDED;
+    if (!pace_limits(&layout->pace))
+        return flow_next(flow, STEP_AGAIN, POLLOUT, NO_DEADLINE);
+    const uint64_t due_ns = pacer_due_ns(&flow->pacer);
+    return flow_next(flow, due_ns > now_ns ? STEP_WAIT : STEP_AGAIN, 0, due_ns);
+}
+
+enum step step_send(struct worker *worker, struct flow *flow)
+{
+    const struct layout *layout = &worker->job->layout;
+    const bool paced = pace_limits(&layout->pace);
+    const uint64_t now_ns = paced || layout->numbered || layout->timed ? clock_now_ns() : 0;
+    if (paced && flow->sent_part_bytes == 0 && now_ns < pacer_due_ns(&flow->pacer))
+        return after_send(worker, flow, now_ns);
+    if (paced)
+        tally_date(&worker->tally, now_ns);
+
+    const size_t bytes = next_message_bytes(worker, flow, now_ns);
+    const ssize_t sent = flow_send(worker, flow, flow_destination(worker, flow), bytes);
+    if (gave_up_segmenting(worker, sent))
+        return flow_next(flow, STEP_AGAIN, POLLOUT, NO_DEADLINE);
+    if (sent < 0 && !call_lost_datagram(worker, sent))
+        return step_after_error(worker, flow, sent, POLLOUT);
+
+    if (sent > 0)
+        flow->done += (uint64_t)sent;
+    if (sent > 0 && layout->numbered)
+        flow->number += bytes / layout->send_bytes;
+    if (layout->timed)
+        worker_record(worker, now_ns, clock_now_ns());
+    if (paced && flow->sent_part_bytes == 0)
+        pacer_spend(&flow->pacer, &layout->pace, bytes, now_ns);
+    return after_send(worker, flow, now_ns);
+}
+
+/* The kernel's stamp leaves out the time that a datagram waited for this thread. */
+static uint64_t arrival_time_ns(const struct worker *worker, uint64_t now_ns)
+{
+    const struct opt_u64 unix_ns = worker->receiver.arrival.unix_ns;
+    const uint64_t arrived_ns = unix_ns.value - worker->job->unix_offset_ns;
+    return unix_ns.known && now_ns - arrived_ns < OLDEST_ARRIVAL_NS ? arrived_ns : now_ns;
+}
+
+/* Enters the datagrams of the last call in the ledger, and returns the bytes of the new ones. */
+static uint64_t enter_datagrams(struct worker *worker, struct flow *flow, size_t bytes,
+                                uint64_t now_ns)
+{
+    const struct receiver *receiver = &worker->receiver;
+    const size_t stride = receiver->arrival.segment_bytes ? receiver->arrival.segment_bytes : bytes;
+    const uint64_t arrived_ns = arrival_time_ns(worker, now_ns);
+    uint64_t new_bytes = 0;
+    uint64_t new_datagrams = 0;
+    for (size_t at = 0; at < bytes; at += stride) {
+        const size_t length = (size_t)min_u64(stride, bytes - at);
+        struct reader header = { .at = receiver->data + at, .left = length };
+        const uint64_t number = read_be64(&header);
+        const uint64_t sent_ns = read_be64(&header);
+        if (header.failed || datagram_is_hello(receiver->data + at, length) ||
+            !ledger_enter(flow->ledger, number))
+            continue;
+        ledger_time(flow->ledger, sent_ns, arrived_ns, worker_in_window(worker));
+        new_bytes += length;
+        new_datagrams++;
+    }
+    if (new_datagrams > 0)
+        tally_date(&worker->tally, arrived_ns);
+    tally_add(&worker->tally.received_datagrams, new_datagrams);
+    return new_bytes;
+}
+
+static void count_read(struct worker *worker, struct flow *flow, size_t bytes, uint64_t now_ns)
+{
+    const struct layout *layout = &worker->job->layout;
+    uint64_t new_bytes = bytes;
+    if (layout->numbered) {
+        new_bytes = enter_datagrams(worker, flow, bytes, now_ns);
+    } else {
+        tally_date(&worker->tally, now_ns);
+        tally_add(&worker->tally.received_datagrams, layout->datagrams);
+    }
+    flow->done += new_bytes;
+    flow->moved_bytes += new_bytes;
+    tally_add(&worker->tally.received_bytes, new_bytes);
+    tally_add(&worker->tally.receive_calls, new_bytes > 0);
+}
+
+enum step step_receive(struct worker *worker, struct flow *flow)
+{
+    const struct layout *layout = &worker->job->layout;
+    const uint64_t before_ns = layout->timed ? clock_now_ns() : 0;
+    const ssize_t received = flow_take(worker, flow, layout->receive_bytes);
+    const uint64_t now_ns = clock_now_ns();
+    if (received > 0)
+        count_read(worker, flow, (size_t)received, now_ns);
+    low_water_follow(&worker->low_water, flow->fd, received > 0 ? (uint64_t)received : 0, now_ns);
+    if (received < 0)
+        return step_after_error(worker, flow, received, POLLIN);
+    if (received == 0 && !layout->numbered)
+        return STEP_ENDED;
+    worker_record(worker, before_ns, now_ns);
+    if (flow->done >= layout->flow_quota)
+        return STEP_ENDED;
+    return flow_next(flow, STEP_AGAIN, POLLIN, NO_DEADLINE);
+}

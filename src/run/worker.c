@@ -1,0 +1,175 @@
+/* The two loops that take steps: for a worker with one flow, and for one with many. */
+#include "run/worker.h"
+
+#include <string.h>
+
+#include "net/io.h"
+#include "os/os.h"
+#include "run/gauges.h"
+#include "run/steps.h"
+
+typedef enum step step_function(struct worker *worker, struct flow *flow);
+
+static step_function *const steps[] = {
+    [DUTY_SEND] = step_send,     [DUTY_RECEIVE] = step_receive, [DUTY_ASK] = step_ask,
+    [DUTY_ANSWER] = step_answer, [DUTY_DIAL] = step_dial,       [DUTY_ACCEPT] = step_accept,
+};
+
+static void start_meters(struct worker *worker)
+{
+    worker->running_ns = cpu_time_ns(CLOCK_THREAD_CPUTIME_ID);
+    worker->waiting_ns = os_thread_wait_ns();
+}
+
+static void open_window(struct worker *worker)
+{
+    start_meters(worker);
+    const uint64_t now_ns = clock_now_ns();
+    if (worker->latency)
+        memset(worker->latency, 0, sizeof *worker->latency);
+    for (struct flow *flow = worker->flows; flow < worker->flows + worker->flow_count; flow++) {
+        /* What the warm-up fell short by must not lift the window above the rate. */
+        pacer_forgive(&flow->pacer, excess_u64(now_ns, NS_PER_MS));
+        if (flow->ledger)
+            ledger_restart_steady(flow->ledger);
+    }
+}
+
+static void close_window(struct worker *worker)
+{
+    worker->running_ns = counter_delta(worker->running_ns, cpu_time_ns(CLOCK_THREAD_CPUTIME_ID));
+    worker->waiting_ns = counter_delta(worker->waiting_ns, os_thread_wait_ns());
+}
+
+static void obey(struct worker *worker, unsigned orders)
+{
+    const unsigned news = orders & ~worker->obeyed;
+    if (news & ORDER_OPEN_WINDOW)
+        open_window(worker);
+    if (news & ORDER_CLOSE_WINDOW)
+        close_window(worker);
+    worker->obeyed |= orders;
+}
+
+static bool may_go_on(struct worker *worker)
+{
+    const unsigned orders = atomic_load_explicit(&worker->orders, memory_order_relaxed);
+    if (orders != worker->obeyed)
+        obey(worker, orders);
+    return !(orders & ORDER_STOP) && !worker->failed;
+}
+
+static void drive_one(struct worker *worker)
+{
+    step_function *const step = steps[worker->team->duty];
+    struct flow *flow = worker->flows;
+    while (may_go_on(worker)) {
+        const enum step next = step(worker, flow);
+        if (next == STEP_ENDED)
+            return;
+        if (next == STEP_WAIT && !worker->job->spec.busy_poll)
+            path_wait(flow->fd, flow->events, flow->wake_ns);
+    }
+}
+
+/* One step, then to the back of the line. Returns whether the flow ended with it. */
+static bool take_turn(struct worker *worker, uint32_t slot)
+{
+    struct flow *flow = &worker->flows[slot];
+    if (flow->ended)
+        return false;
+    if (steps[worker->team->duty](worker, flow) == STEP_ENDED) {
+        flow->ended = true;
+        flow_next(flow, STEP_ENDED, 0, NO_DEADLINE);
+    }
+    const bool timed = flow->wake_ns != NO_DEADLINE;
+    timers_set(&worker->timers, slot, timed ? max_u64(flow->wake_ns, clock_now_ns()) : NO_DEADLINE);
+    const int result = poller_watch(&worker->poller, slot, flow->fd, flow->events);
+    if (result < 0)
+        step_fail(worker, -result, "watch a data socket");
+    return flow->ended;
+}
+
+/* Returns how many flows ended. The bound keeps overdue flows from starving ready ones. */
+static size_t run_due_flows(struct worker *worker)
+{
+    size_t ended = 0;
+    for (size_t turn = 0; turn < PATH_QUEUE_BATCH && may_go_on(worker); turn++) {
+        const struct timer first = timers_first(&worker->timers);
+        if (first.at_ns > clock_now_ns())
+            break;
+        ended += take_turn(worker, first.owner);
+    }
+    return ended;
+}
+
+static void drive_many(struct worker *worker)
+{
+    size_t live = worker->flow_count;
+    for (uint32_t slot = 0; slot < worker->flow_count; slot++)
+        timers_set(&worker->timers, slot, slot);
+    while (live > 0 && may_go_on(worker)) {
+        const bool spins = worker->job->spec.busy_poll;
+        const size_t ready =
+            poller_wait(&worker->poller, spins ? 0 : timers_first(&worker->timers).at_ns);
+        for (size_t i = 0; i < ready && may_go_on(worker); i++)
+            live -= take_turn(worker, worker->poller.ready[i]);
+        live -= run_due_flows(worker);
+    }
+}
+
+/* Paced flows start at even intervals, so that together they are as smooth as one. */
+static void start_pacers(struct worker *worker)
+{
+    const struct layout *layout = &worker->job->layout;
+    const bool stream = worker->job->spec.pattern == PATTERN_STREAM;
+    const size_t units = stream ? layout->send_bytes * layout->batch_datagrams : 1;
+    const double gap_ns =
+        layout->pace.ns_per_unit * (double)units / (double)worker->team->flow_count;
+    const uint64_t now_ns = clock_now_ns();
+    for (size_t i = 0; i < worker->flow_count; i++) {
+        const size_t place = worker->rank + i * worker->team->worker_count;
+        worker->flows[i].pacer = pacer_begin(now_ns + round_u64(gap_ns * (double)place));
+    }
+}
+
+static unsigned techniques_used(const struct worker *worker)
+{
+    const enum duty duty = worker->team->duty;
+    unsigned used = worker->sender.used | worker->receiver.used | worker->poller.way;
+    if (worker->low_water.used)
+        used |= TECHNIQUE_BATCHED_READS;
+    if (duty_leads(duty) && pace_limits(&worker->job->layout.pace))
+        used |= TECHNIQUE_PACING;
+    if (worker->job->spec.busy_poll)
+        used |= TECHNIQUE_SPINNING;
+    if (duty == DUTY_DIAL || duty == DUTY_ACCEPT)
+        used |= duty == DUTY_DIAL ? TECHNIQUE_CONNECT : TECHNIQUE_ACCEPT;
+    return used;
+}
+
+static void release_sockets(struct worker *worker)
+{
+    struct flow *flows = worker->flows;
+    if (worker->job->spec.pattern == PATTERN_CONNECT) {
+        io_close(&flows->fd);
+        return;
+    }
+    low_water_release(&worker->low_water, flows->fd);
+    for (size_t i = 0; i < worker->flow_count && !worker->team->blocking; i++)
+        io_set_blocking(flows[i].fd, true);
+}
+
+void worker_run(struct worker *worker)
+{
+    path_sharpen_timers();
+    start_meters(worker);
+    start_pacers(worker);
+    if (worker->flow_count == 1)
+        drive_one(worker);
+    else
+        drive_many(worker);
+    obey(worker, ORDER_CLOSE_WINDOW);
+    release_sockets(worker);
+    worker->techniques = techniques_used(worker);
+}
