@@ -20,7 +20,8 @@ int poller_open(struct poller *poller, size_t slot_count, bool portable, struct 
 /* Accepts a zeroed poller. */
 void poller_close(struct poller *poller);
 
-/* A slot keeps one descriptor for good; `events` of 0 suspends it. Returns 0 or a negative errno. */
+/* A slot keeps one descriptor for good; `events` of 0 suspends it. Returns 0 or a negative errno.
+ */
 int poller_watch(struct poller *poller, uint32_t slot, int fd, short events);
 /* Returns how many slots are ready; none at the deadline or upon a signal. */
 size_t poller_wait(struct poller *poller, uint64_t deadline_ns);

@@ -61,7 +61,8 @@ static int bind_next_port(struct worker *worker, int fd)
         local = address_wildcard(address_family(&setup->peer), 0);
     if (setup->first_port > 0) {
         const uint32_t ports = (uint32_t)excess_u64(setup->last_port, setup->first_port) + 1;
-        local = address_with_port(local, (uint16_t)(setup->first_port + worker->port_turn++ % ports));
+        local =
+            address_with_port(local, (uint16_t)(setup->first_port + worker->port_turn++ % ports));
     }
     struct error err;
     return socket_bind(fd, &local, &err) < 0 ? -err.code : 0;

@@ -4,8 +4,8 @@
 
 #include <time.h>
 
-#include "os/os.h"
 #include "model/trial.h"
+#include "os/os.h"
 
 struct opt_u64 cpu_time_ns(clockid_t clock);
 
