@@ -189,26 +189,18 @@ static void put_dot(const struct plot *plot, const struct point *point)
              "</title></circle>\n");
 }
 
-static void put_key(FILE *out, const char *class, const char *name)
-{
-    if (!name || name[0] == '\0')
-        return;
-    fprintf(out, "<span class=\"legend\"><i class=\"%s\"></i>", class);
-    html_put(out, "", name, "</span>");
-}
-
 static void put_caption(FILE *out, const struct chart *chart)
 {
     html_put(out, "<figcaption><b>", chart->title, " ");
     html_put(out, "<small>", chart->unit.name, "</small></b>");
     for (size_t i = 0; i < CHART_MAX_SERIES; i++)
         if (chart->series[i].point_count > 0)
-            put_key(out, phrase_of("s%zu", i).text, chart->series[i].name.text);
+            html_put_key(out, phrase_of("s%zu", i).text, chart->series[i].name.text);
     if (chart->level.known)
-        put_key(out, "level", chart->level_name.text);
-    put_key(out, "band", chart->band_name);
+        html_put_key(out, "level", chart->level_name.text);
+    html_put_key(out, "band", chart->band_name);
     if (chart->shade_count > 0)
-        put_key(out, "shade", chart->shade_name);
+        html_put_key(out, "shade", chart->shade_name);
     fputs("</figcaption>\n", out);
 }
 

@@ -22,12 +22,15 @@ struct unit headline_unit(const struct page *page, enum pattern pattern, double 
 /* False for a result that failed, or ended before it had a figure. */
 bool is_measured(const struct result *result);
 enum tone verdict_tone(enum verdict verdict);
+const char *verdict_badge(enum verdict verdict);
 /* Adds the cells for the share of the ceiling and for the verdict. */
 void table_add_judgement(struct table *table, const struct summary *summary);
 
 /* A document's own error, if it has one. */
 void describe_error(struct page *page, const char *error);
 void describe_partial(struct page *page, bool partial);
+/* The report on a test, without its title. */
+void describe_outcome(struct page *page, const struct result *result);
 void describe_figure(struct page *page, const struct result *result);
 /* The verdict with the diagnosis, then the other findings. */
 void describe_verdict(struct page *page, const struct result *result);

@@ -1,9 +1,202 @@
-/* The report on a mesh. */
+/* The report on a mesh: who is to blame first, then the pairs. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "report/describe.h"
+#include "report/matrix.h"
+
+/* How many entries of one list are worth showing. */
+static size_t list_limit(const struct page *page)
+{
+    return page->medium->depth == DEPTH_FULL ? 100 : 10;
+}
+
+static void put_remainder(struct page *page, size_t total)
+{
+    if (total > list_limit(page))
+        page->medium->paragraph(page, phrase_of("And %s more, which --json lists.",
+                                                format_count(total - list_limit(page)).text)
+                                          .text);
+}
+
+static void put_title(struct page *page, const struct mesh *mesh)
+{
+    struct sentence aside =
+        sentence_of("%s, %s of %s", spec_title(&mesh->spec), format_count(mesh->pair_count).text,
+                    count_of(mesh->planned_pairs, "pair").text);
+    if (mesh->sample.known)
+        TEXT_APPEND(aside.text, ", %s each", count_of(mesh->sample.value, "peer").text);
+    if (mesh->elapsed_ns > 0)
+        sentence_join(&aside, ", ", format_duration(mesh->elapsed_ns).text);
+    page->medium->title(page, phrase_of("Mesh of %s", count_of(mesh->host_count, "host").text).text,
+                        aside.text);
+}
+
+static void describe_fleet(struct page *page, const struct mesh *mesh)
+{
+    const struct notice notice = { .tone = verdict_tone(mesh->summary.verdict),
+                                   .badge = verdict_badge(mesh->summary.verdict),
+                                   .headline = mesh->statement };
+    if (mesh->error[0] == '\0')
+        page->medium->notice(page, &notice);
+    for (size_t i = 0; i < mesh->suspect_count && i < list_limit(page); i++) {
+        const char *evidence = mesh->suspects[i].name;
+        for (size_t j = 0; j < mesh->host_count; j++)
+            if (mesh->hosts[j].evidence[0] &&
+                strcmp(mesh->hosts[j].name, mesh->suspects[i].name) == 0)
+                evidence = mesh->hosts[j].evidence;
+        page->medium->notice(page, &(struct notice){ TONE_BAD, "SUSPECT", evidence, NULL, NULL });
+    }
+    put_remainder(page, mesh->suspect_count);
+}
+
+static void describe_lost_hosts(struct page *page, const struct mesh *mesh)
+{
+    struct table table = table_of_facts();
+    size_t lost = 0;
+    for (size_t i = 0; i < mesh->host_count; i++)
+        if (mesh->hosts[i].error[0] && lost++ < list_limit(page))
+            table_add_fact(&table, mesh->hosts[i].name, mesh->hosts[i].error);
+    page_table(page, "Hosts that did not start, or were lost", &table);
+    put_remainder(page, lost);
+}
+
+static void describe_odd_pairs(struct page *page, const struct mesh *mesh, struct unit unit)
+{
+    const char *const titles[] = { "From", "To", unit.name, "Cause" };
+    struct table table = table_with_header("llrl", titles);
+    size_t odd = 0;
+    for (size_t i = 0; i < mesh->pair_count; i++) {
+        const struct mesh_pair *pair = &mesh->pairs[i];
+        if (pair->explained || !(pair->slow || pair->error[0]) || odd++ >= list_limit(page))
+            continue;
+        const struct finding *diagnosis = findings_diagnosis(pair->findings, pair->finding_count);
+        const char *cause = diagnosis ? name_of(&cause_names, diagnosis->cause) : "";
+        table_add(&table, pair->from);
+        table_add(&table, pair->to);
+        table_add(&table, opt_number_in(unit, mesh_pair_rate(mesh, pair)).text);
+        table_add(&table, pair->error[0] ? pair->error : cause);
+    }
+    page_table(page, "Slow or failed pairs that no host accounts for", &table);
+    put_remainder(page, odd);
+}
+
+struct ranked_host {
+    const struct mesh_host *host;
+    double rate; /* the slower of its two directions */
+};
+
+static int slower_first(const void *left, const void *right)
+{
+    const struct ranked_host *a = left;
+    const struct ranked_host *b = right;
+    if (a->rate != b->rate)
+        return a->rate < b->rate ? -1 : 1;
+    return (a->host > b->host) - (a->host < b->host);
+}
+
+static void plot_ranking(struct page *page, const struct ranked_host *ranking, size_t count,
+                         struct unit unit)
+{
+    struct chart chart = { .title = "Each host in its slower direction",
+                           .unit = unit,
+                           .x_title = "hosts, slowest first",
+                           .x_max = (double)count,
+                           .series = { { .line = true } } };
+    for (size_t i = 0; i < count; i++)
+        chart_add_point(&chart, 0, (struct point){ .x = (double)i + 1, .y = ranking[i].rate });
+    page_chart(page, &chart);
+}
+
+/* Stands in for the matrix when the fleet is too large for one. */
+static void describe_ranking(struct page *page, const struct mesh *mesh, struct unit unit)
+{
+    enum { SLOWEST_HOSTS = 10 };
+    struct ranked_host *ranking = calloc(mesh->host_count, sizeof *ranking);
+    if (!ranking) {
+        page->out_of_memory = true;
+        return;
+    }
+    size_t count = 0;
+    for (const struct mesh_host *host = mesh->hosts; host < mesh->hosts + mesh->host_count; host++)
+        if (host->sent_per_second.known || host->received_per_second.known)
+            ranking[count++] =
+                (struct ranked_host){ host, fmin(f64_or(host->sent_per_second, INFINITY),
+                                                 f64_or(host->received_per_second, INFINITY)) };
+    qsort(ranking, count, sizeof *ranking, slower_first);
+    plot_ranking(page, ranking, count, unit);
+    static const char *const titles[] = { "Host", "Sends", "Receives" };
+    struct table table = table_with_header("lrr", titles);
+    for (size_t i = 0; i < count && i < SLOWEST_HOSTS; i++) {
+        table_add(&table, ranking[i].host->name);
+        table_add(&table, opt_number_in(unit, ranking[i].host->sent_per_second).text);
+        table_add(&table, opt_number_in(unit, ranking[i].host->received_per_second).text);
+    }
+    page_table(page, phrase_of("The slowest hosts: medians in %s", unit.name).text, &table);
+    free(ranking);
+}
+
+static void describe_pairs(struct page *page, const struct mesh *mesh, struct unit unit)
+{
+    const size_t most =
+        page->medium->depth == DEPTH_FULL ? MATRIX_MAX_HOSTS : MATRIX_MAX_TEXT_HOSTS;
+    if (mesh->host_count > most) {
+        describe_ranking(page, mesh, unit);
+        return;
+    }
+    struct matrix matrix;
+    if (matrix_init(&matrix, mesh, unit))
+        page->medium->matrix(page, &matrix);
+    else
+        page->out_of_memory = true;
+    matrix_free(&matrix);
+}
+
+static void describe_spread(struct page *page, const struct mesh *mesh,
+                            const struct estimate *rates, struct unit unit)
+{
+    const struct opt_f64 ceiling = mesh->summary.ceiling.goodput_bits_per_second;
+    if (!rates->mean.known)
+        return;
+    struct sentence words = sentence_of(
+        "Over all pairs: slowest %s, mean %s, fastest %s %s", opt_number_in(unit, rates->min).text,
+        number_in(unit, rates->mean.value).text, opt_number_in(unit, rates->max).text, unit.name);
+    if (ceiling.known)
+        TEXT_APPEND(words.text, ", of the %s possible", number_in(unit, ceiling.value).text);
+    page->medium->paragraph(page, sentence_of("%s.", words.text).text);
+}
+
+static void describe_worst_pair(struct page *page, const struct mesh *mesh)
+{
+    if (mesh->worst_count == 0) {
+        describe_findings(page, mesh->findings, mesh->finding_count);
+        return;
+    }
+    const struct result *worst = &mesh->worst[0];
+    page->medium->title(page, sentence_of("Worst pair, alone: %s", route_of(page, worst).text).text,
+                        workload_of(worst).text);
+    if (worst->error[0] && page->medium->depth == DEPTH_GLANCE)
+        page->medium->paragraph(page, worst->error);
+    describe_outcome(page, worst);
+}
 
 void describe_mesh(struct page *page, const struct mesh *mesh)
 {
-    page->medium->title(page, "Mesh", "");
+    const enum pattern pattern = mesh->spec.pattern;
+    const struct estimate *rates = pattern == PATTERN_STREAM
+                                       ? &mesh->summary.bits_per_second
+                                       : &mesh->summary.transactions_per_second;
+    const struct unit unit =
+        headline_unit(page, pattern, f64_or(mesh->norm_per_second, rates->mean.value));
+    put_title(page, mesh);
+    describe_partial(page, mesh->partial);
     describe_error(page, mesh->error);
-    describe_findings(page, mesh->findings, mesh->finding_count);
+    describe_fleet(page, mesh);
+    describe_lost_hosts(page, mesh);
+    if (mesh->error[0] == '\0' && mesh->host_count > 0) {
+        describe_pairs(page, mesh, unit);
+        describe_spread(page, mesh, rates, unit);
+    }
+    describe_odd_pairs(page, mesh, unit);
+    describe_worst_pair(page, mesh);
 }

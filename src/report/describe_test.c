@@ -138,9 +138,8 @@ void describe_figure(struct page *page, const struct result *result)
     page->medium->figure(page, &figure);
 }
 
-void describe_test(struct page *page, const struct result *result)
+void describe_outcome(struct page *page, const struct result *result)
 {
-    page->medium->title(page, route_of(page, result).text, workload_of(result).text);
     describe_partial(page, result->partial);
     if (is_measured(result)) {
         describe_figure(page, result);
@@ -160,4 +159,10 @@ void describe_test(struct page *page, const struct result *result)
         describe_trials(page, result);
     }
     describe_hosts(page, result);
+}
+
+void describe_test(struct page *page, const struct result *result)
+{
+    page->medium->title(page, route_of(page, result).text, workload_of(result).text);
+    describe_outcome(page, result);
 }

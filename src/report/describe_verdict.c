@@ -20,6 +20,11 @@ enum tone verdict_tone(enum verdict verdict)
     return verdicts[verdict].tone;
 }
 
+const char *verdict_badge(enum verdict verdict)
+{
+    return verdicts[verdict].badge;
+}
+
 void table_add_judgement(struct table *table, const struct summary *summary)
 {
     table_add(table, opt_percent(summary->share).text);

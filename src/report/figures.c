@@ -61,7 +61,7 @@ struct unit rate_unit(const struct unit *chosen, double bits_per_second)
 
 struct unit time_unit(double ns)
 {
-    static const struct unit units[] = { { "ns", 1 }, { "µs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
+    static const struct unit units[] = { { "ns", 1 }, { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
     return largest_within(units, COUNT_OF(units), ns);
 }
 

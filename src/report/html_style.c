@@ -65,14 +65,18 @@ static const char *const rules[] = {
     ".line,.whisker{fill:none;stroke:currentColor;stroke-width:1.75;stroke-linejoin:round;"
     "vector-effect:non-scaling-stroke}",
     ".dot{fill:currentColor}.ring{fill:none;stroke:currentColor;stroke-width:1.5}",
-    ".heat{display:block;margin:.5rem 0;max-width:100%;height:auto}",
-    ".heat rect{fill:var(--tone)}.heat .untested{fill:var(--card)}.heat .failed{fill:var(--ink)}",
-    ".heat .value{fill:var(--ink);text-anchor:middle}.heat .named{fill:var(--bad);font-weight:700}",
+    ".heat{display:block;margin:.5rem 0;max-width:100%;min-width:var(--least);height:auto}",
+    ".legend .swatch{height:.75rem;background:var(--tone)}.swatch.good{opacity:.25}",
+    ".failed{--tone:var(--ink)}",
+    ".heat rect{fill:var(--tone)}.heat .untested{fill:var(--card)}.heat "
+    ".value.reversed{fill:var(--paper)}",
+    ".heat .value{fill:var(--ink);text-anchor:middle;pointer-events:none}.heat "
+    ".named{fill:var(--bad);font-weight:700}",
 
     "@media(max-width:36rem){body{padding:1rem .8rem}td .bar,.minor{display:none}"
     "th,td{padding-right:.6rem}.figure b{font-size:2.2rem}}",
     "@media print{body{max-width:none;padding:0;font-size:10pt}.scroll{overflow:visible}"
-    "code{white-space:pre-wrap}figure,section,tr{break-inside:avoid}}",
+    "code{white-space:pre-wrap}figure,section,tr{break-inside:avoid}.heat{min-width:0}}",
 };
 
 void html_write_style(FILE *out)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/html.h"
+#include "report/matrix.h"
 #include "report/page.h"
 
 static const char *const tone_classes[] = {
@@ -23,6 +24,14 @@ void html_put(FILE *out, const char *before, const char *text, const char *after
     fputs(before, out);
     put_escaped(out, text, strlen(text));
     fputs(after, out);
+}
+
+void html_put_key(FILE *out, const char *class, const char *name)
+{
+    if (!name || name[0] == '\0')
+        return;
+    fprintf(out, "<span class=\"legend\"><i class=\"%s\"></i>", class);
+    html_put(out, "", name, "</span>");
 }
 
 static void html_open(struct page *page)
@@ -122,6 +131,11 @@ static void html_chart(struct page *page, const struct chart *chart)
     chart_write_svg(page->out, chart);
 }
 
+static void html_matrix(struct page *page, const struct matrix *matrix)
+{
+    matrix_write_svg(page->out, matrix);
+}
+
 const struct medium html_medium = {
     .depth = DEPTH_FULL,
     .arrows = { "→", "←", "⇄" },
@@ -134,4 +148,5 @@ const struct medium html_medium = {
     .notice = html_notice,
     .table = html_table,
     .chart = html_chart,
+    .matrix = html_matrix,
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "report/matrix.h"
 #include "report/page.h"
 
 /* Whether the character at `i` could start markup, a link, a mention or a list. */
@@ -109,6 +110,20 @@ static void markdown_table(struct page *page, const struct table *table)
     fputc('\n', page->out);
 }
 
+static void markdown_matrix(struct page *page, const struct matrix *matrix)
+{
+    enum { CODE_BLOCK_INDENT = 4 };
+    if (matrix_fits_table(matrix, SIZE_MAX)) {
+        struct table table = matrix_table(matrix);
+        markdown_paragraph(page, matrix_table_legend(matrix).text);
+        page_table(page, NULL, &table);
+    } else {
+        markdown_paragraph(page, matrix_grid_legend);
+        matrix_write_grid(page->out, matrix, CODE_BLOCK_INDENT);
+        fputc('\n', page->out);
+    }
+}
+
 const struct medium markdown_medium = {
     .depth = DEPTH_TICKET,
     .arrows = { "→", "←", "⇄" },
@@ -118,4 +133,5 @@ const struct medium markdown_medium = {
     .figure = markdown_figure,
     .notice = markdown_notice,
     .table = markdown_table,
+    .matrix = markdown_matrix,
 };

@@ -1,6 +1,7 @@
 /* Reports for a terminal of 80 columns. */
 #include <string.h>
 
+#include "report/matrix.h"
 #include "report/page.h"
 #include "report/wrap.h"
 
@@ -207,6 +208,19 @@ static void text_table(struct page *page, const struct table *table)
         put_row(page, table, row, widths);
 }
 
+static void text_matrix(struct page *page, const struct matrix *matrix)
+{
+    if (matrix_fits_table(matrix, TERMINAL_COLUMNS - INDENT)) {
+        struct table table = matrix_table(matrix);
+        page_table(page, NULL, &table);
+        text_paragraph(page, matrix_table_legend(matrix).text);
+    } else {
+        begin_block(page);
+        matrix_write_grid(page->out, matrix, INDENT);
+        text_paragraph(page, matrix_grid_legend);
+    }
+}
+
 const struct medium text_medium = {
     .depth = DEPTH_GLANCE,
     .arrows = { "->", "<-", "<->" },
@@ -216,4 +230,5 @@ const struct medium text_medium = {
     .figure = text_figure,
     .notice = text_notice,
     .table = text_table,
+    .matrix = text_matrix,
 };

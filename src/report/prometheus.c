@@ -129,6 +129,37 @@ static void put_metrics(struct exposition *to)
     }
 }
 
+static bool is_up(const struct mesh_host *host)
+{
+    return host->error[0] == '\0';
+}
+
+static bool is_suspect(const struct mesh_host *host)
+{
+    return host->fault != FAULT_NONE;
+}
+
+/* A host that is in several meshes is reported as the last of them saw it. */
+static bool put_hosts(struct exposition *to, const struct document *documents, size_t count,
+                      bool (*holds)(const struct mesh_host *host))
+{
+    json_t *seen = json_object();
+    bool ok = seen != NULL;
+    for (size_t i = count; i-- > 0;) {
+        const struct mesh *mesh = &documents[i].as.mesh;
+        for (size_t j = 0; ok && documents[i].kind == KIND_MESH && j < mesh->host_count; j++) {
+            struct labels labels = { "" };
+            add_label(&labels, "host", mesh->hosts[j].name);
+            const size_t times = tally(seen, labels.text);
+            if (times == 1)
+                put_sample(to, labels.text, NULL, holds(&mesh->hosts[j]));
+            ok = times > 0;
+        }
+    }
+    json_decref(seen);
+    return ok;
+}
+
 static bool number_runs(struct exposition *to, json_t *seen)
 {
     for (size_t i = 0; i < to->rows->count; i++) {
@@ -142,7 +173,7 @@ static bool number_runs(struct exposition *to, json_t *seen)
 int documents_write_prometheus(FILE *out, const struct document *documents, size_t count,
                                const struct rows *rows, struct error *err)
 {
-    (void)documents, (void)count;
+
     struct exposition to = { .out = out, .rows = rows };
     to.runs = calloc(rows->count + 1, sizeof *to.runs);
     json_t *seen = json_object();
@@ -153,6 +184,10 @@ int documents_write_prometheus(FILE *out, const struct document *documents, size
         for (size_t i = 0; i < rows->count; i++)
             put_findings(&to, i);
         put_metrics(&to);
+        begin_family(&to, "mesh_host_up", "0 if the host did not start or was lost, else 1.");
+        ok = put_hosts(&to, documents, count, is_up);
+        begin_family(&to, "mesh_host_suspect", "1 if slow pairs have this host in common, else 0.");
+        ok = ok && put_hosts(&to, documents, count, is_suspect);
     }
     json_decref(seen);
     free(to.runs);

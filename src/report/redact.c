@@ -106,8 +106,12 @@ static void collect_short_forms(struct redactor *redactor, const struct field *f
     const char *at = strrchr(text, '@');
     const char *host = at ? at + 1 : text;
     remember(redactor, host, strlen(host), stand_in);
-    if (isalpha((unsigned char)host[0]))
-        remember(redactor, host, strcspn(host, "."), stand_in);
+    const size_t first_label = strcspn(host, ".");
+    /* A plain word before a single dot is more likely a file's name, such as before.json. */
+    const bool is_word =
+        strchr(host, '.') == strrchr(host, '.') && strcspn(host, "-0123456789") >= first_label;
+    if (isalpha((unsigned char)host[0]) && !is_word)
+        remember(redactor, host, first_label, stand_in);
 }
 
 static bool is_boundary(const char *text, size_t at)

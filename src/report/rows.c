@@ -145,6 +145,22 @@ static struct row side_row(const struct comparison *comparison, bool is_b)
     return row;
 }
 
+static struct row pair_row(const struct mesh *mesh, const struct mesh_pair *pair)
+{
+    const bool reversed =
+        mesh->spec.pattern == PATTERN_STREAM && mesh->spec.direction == DIRECTION_REVERSE;
+    struct row row = blank_row(KIND_MESH, pair->error);
+    row.client = reversed ? pair->to : pair->from;
+    row.server = reversed ? pair->from : pair->to;
+    row.started = mesh->started;
+    row.partial = mesh->partial;
+    row.spec = &mesh->spec;
+    row.findings = pair->findings;
+    row.finding_count = pair->finding_count;
+    set_summary(&row, &pair->summary);
+    return row;
+}
+
 static size_t row_count(const struct document *document)
 {
     switch (document->kind) {
@@ -159,7 +175,7 @@ static size_t row_count(const struct document *document)
     case KIND_MESH:
         break;
     }
-    return 0;
+    return document->as.mesh.pair_count;
 }
 
 static struct row row_at(const struct document *document, size_t i)
@@ -175,6 +191,7 @@ static struct row row_at(const struct document *document, size_t i)
     case KIND_SWEEP:
         return result_row(KIND_SWEEP, sweep->points[i].label, &sweep->points[i].result);
     case KIND_MESH:
+        return pair_row(&document->as.mesh, &document->as.mesh.pairs[i]);
     case KIND_TEST:
         break;
     }

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/text.h"
 
 struct table table_with_header(const char *alignment, const char *const *titles)
 {
-    struct table table = { .alignment = alignment, .has_header = true };
+    struct table table = { .has_header = true };
+    TEXT_COPY(table.alignment, alignment);
     for (size_t column = 0; alignment[column]; column++)
         table_add(&table, titles[column]);
     return table;
@@ -63,5 +65,6 @@ void table_free(struct table *table)
     for (size_t i = 0; i < table->cell_count; i++)
         free(table->cells[i].text);
     free(table->cells);
-    *table = (struct table){ .alignment = table->alignment };
+    table->cells = NULL;
+    table->cell_count = 0;
 }

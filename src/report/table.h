@@ -16,8 +16,8 @@ struct cell {
 };
 
 struct table {
-    const char *alignment; /* 'l' or 'r' for each column */
-    bool has_header;       /* without one, the first column labels the second */
+    char alignment[TABLE_MAX_COLUMNS + 1]; /* 'l' or 'r' for each column */
+    bool has_header;                       /* without one, the first column labels the second */
     struct cell *cells;
     size_t cell_count;
     bool out_of_memory;

@@ -15,6 +15,14 @@ size_t text_columns(const char *text, size_t length)
     return columns;
 }
 
+struct text_line text_tail(struct text_line line, size_t columns)
+{
+    size_t from = line.length;
+    while (from > 0 && columns > 0)
+        columns -= starts_character(line.text[--from]);
+    return (struct text_line){ line.text + from, line.length - from };
+}
+
 static const char *after_columns(const char *text, size_t columns)
 {
     for (; *text; text++)

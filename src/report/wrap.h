@@ -13,6 +13,8 @@ struct text_line {
 };
 
 size_t text_columns(const char *text, size_t length);
+/* The last `columns` characters. */
+struct text_line text_tail(struct text_line line, size_t columns);
 
 /* Takes a line of at most `columns` off `*text`, breaking at a space where there is one. With
  * `keep_commands`, what backticks enclose stays whole, even if that makes the line too long. */
