@@ -3,6 +3,7 @@
 #include "base/list.h"
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot be enclosed */
 #define NUMBER(member) offsetof(struct numbers, member),                                           \
     _Generic(((struct numbers *)0)->member, struct opt_u64: true, struct opt_f64: false)
 #define ESTIMATE(column, member, measure, family, help)                                            \
@@ -15,6 +16,7 @@
 #define LATENCY(member, name, help)                                                                \
     { "latency_" #member, NUMBER(summary.latency.member), MEASURE_NS, "latency_seconds",           \
       "statistic=\"" name "\"", help }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* New columns go at the end, since scripts count them. */
 const struct metric metrics[] = {
