@@ -32,9 +32,9 @@ struct mesh_pair {
     struct summary summary;
     struct finding *findings; /* in a large fleet, the diagnosis alone */
     size_t finding_count;
-    char error[ERROR_TEXT_BYTES]; /* both hosts were up, and still nothing was measured */
+    char error[ERROR_TEXT_BYTES]; /* why nothing was measured, which may be a dead host */
     bool slow;                    /* against its ceiling, or against the fleet's norm */
-    bool explained;               /* slow or failed, and a suspect accounts for it */
+    bool explained;               /* slow or failed, and a suspect or dead host accounts for it */
 };
 
 struct mesh_suspect {

@@ -1,0 +1,29 @@
+/* How to reach a launched server. The name that a launcher takes need not be an address: it may
+ * be an alias of ssh's, or a pod. */
+#ifndef NETPROOF_FLEET_CONTACT_H
+#define NETPROOF_FLEET_CONTACT_H
+
+#include "control/session.h"
+
+struct contact {
+    char name[HOST_NAME_BYTES];
+    char addresses[512]; /* the host's own, between spaces, likeliest first; empty: trust `name` */
+    uint64_t port;
+};
+
+extern const struct record contact_record;
+
+/* Lists this host's addresses, but for those that no other host can use. */
+void contact_describe_self(struct contact *contact);
+
+/* Sets the name to the host in [USER@]HOST. */
+void contact_set_name(struct contact *contact, const char *destination);
+
+/* Whether the name resolves to one of the listed addresses. */
+bool contact_name_fits(const struct contact *contact, enum family family);
+
+/* Sets the target's host and port: to the name if it fits, else to the first of the name and the
+ * addresses that takes a connection. */
+int contact_choose(const struct contact *contact, struct target *target, struct error *err);
+
+#endif
