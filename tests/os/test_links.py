@@ -167,6 +167,6 @@ def test_the_generic_layer_knows_only_what_addresses_tell(describe, veth):
     near = generic(veth.target)
     assert {key: value for key, value in near["link"].items() if value is not None} == {
         "name": "eth0", "device": "eth0", "peer_on_link": "yes"}
-    assert {value for part in ("limits", "interface", "stack") for value in near[part].values()} == {
-        None}
+    for part in ("limits", "interface", "stack"):
+        assert set(near[part].values()) == {None}
     holds(generic("10.99.0.1")["link"], name="eth0", peer_on_link="no")

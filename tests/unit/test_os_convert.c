@@ -36,7 +36,8 @@ static struct cpu_usage usage_between(const char *before, const char *after, boo
     struct cpu_snapshot start = { 0 }, end = { 0 };
     struct cpu_usage usage = { 0 };
     assert_true(proc_stat_cores(before, &start) && proc_stat_cores(after, &end));
-    end.cores[0].off_limits = first_off_limits;
+    if (end.cores)
+        end.cores[0].off_limits = first_off_limits;
     os_cpu_usage(&start, &end, &usage);
     free(start.cores);
     free(end.cores);
