@@ -1,0 +1,250 @@
+#include "made_up.h"
+#include "plan/probe_choice.h"
+
+static const struct finding *finding_of(struct result *result, enum cause cause)
+{
+    diagnose(result);
+    for (size_t i = 0; i < result->finding_count; i++)
+        if (result->findings[i].cause == cause)
+            return &result->findings[i];
+    return NULL;
+}
+
+static const struct finding *expect_limit(struct result *result, enum cause cause,
+                                          enum confidence confidence)
+{
+    diagnose(result);
+    const struct finding *finding = findings_diagnosis(result->findings, result->finding_count);
+    assert_non_null(finding);
+    assert_string_equal(name_of(&cause_names, finding->cause), name_of(&cause_names, cause));
+    assert_int_equal(finding->confidence, confidence);
+    return finding;
+}
+
+/* Frees the result. */
+static void expect_warning(struct result *result, enum cause cause, const char *words)
+{
+    const struct finding *finding = finding_of(result, cause);
+    assert_non_null(finding);
+    assert_int_equal(finding->role, ROLE_WARNING);
+    if (!strstr(finding->headline, words) && !strstr(finding->advice, words))
+        assert_contains(finding->evidence, words);
+    result_free(result);
+}
+
+static struct result healthy(void)
+{
+    struct result result = two_hosts(100);
+    add_trial(&result, 94);
+    return result;
+}
+
+/* 32 KiB in flight per 6.4 ms, on gigabit. */
+static struct result small_send_buffer(void)
+{
+    struct result result = two_hosts(1000);
+    result.hosts[END_CLIENT].limits.send_auto_bytes = known_u64(32 * KIB);
+    add_trial(&result, 40.96)->ends[END_CLIENT].socket_end.send_buffer_bytes = known_u64(32 * KIB);
+    return result;
+}
+
+/* Runs the experiment that the facts call for, with this outcome. */
+static struct trial *try_next(struct result *result, enum change expected, double mbit)
+{
+    struct probe probe;
+    struct error err;
+    summarize(result);
+    assert_true(probe_choose(result, &probe));
+    assert_int_equal(probe.change, expected);
+    assert_int_equal(spec_validate(&probe.spec, &err), 0);
+    return add_experiment(result, probe.change, &probe.spec, mbit);
+}
+
+TEST(a_healthy_link_gets_no_finding_and_no_experiment)
+{
+    struct result result = healthy();
+    struct probe probe;
+    diagnose(&result);
+    assert_int_equal(result.finding_count, 0);
+    assert_false(probe_choose(&result, &probe));
+    result_free(&result);
+}
+
+TEST(only_an_experiment_confirms)
+{
+    struct result result = small_send_buffer();
+    assert_contains(expect_limit(&result, CAUSE_SEND_BUFFER, CONFIDENCE_LIKELY)->evidence,
+                    "736 KiB");
+    try_next(&result, CHANGE_LARGER_BUFFER, 927)->ends[END_CLIENT].socket_end.send_buffer_bytes =
+        known_u64(2 * MIB);
+    assert_contains(expect_limit(&result, CAUSE_SEND_BUFFER, CONFIDENCE_CONFIRMED)->evidence,
+                    "927 Mbit/s");
+    assert_near(result.summary.bits_per_second.mean.value, 40.96e6, 1);
+    result_free(&result);
+}
+
+TEST(a_larger_buffer_that_does_not_help_clears_the_buffer)
+{
+    struct result result = small_send_buffer();
+    try_next(&result, CHANGE_LARGER_BUFFER, 41)->ends[END_CLIENT].socket_end.send_buffer_bytes =
+        known_u64(2 * MIB);
+    assert_contains(expect_limit(&result, CAUSE_UNDETERMINED, CONFIDENCE_POSSIBLE)->evidence,
+                    "a larger send buffer");
+    result_free(&result);
+}
+
+TEST(more_flows_stand_in_where_no_larger_buffer_is_granted)
+{
+    struct result result = small_send_buffer();
+    result.hosts[END_CLIENT].limits.send_max_bytes = known_u64(16 * KIB);
+    try_next(&result, CHANGE_LARGER_BUFFER, 41)->ends[END_CLIENT].socket_end.send_buffer_bytes =
+        known_u64(32 * KIB);
+    assert_int_equal(result.experiments[0].spec.ends[END_CLIENT].send_buffer_bytes.value, 16 * KIB);
+    try_next(&result, CHANGE_PACED_UDP, 0)->status = TRIAL_FAILED;
+    try_next(&result, CHANGE_LARGER_BUFFER, 41);
+    try_next(&result, CHANGE_LARGER_BUFFER, 41)->ends[END_CLIENT].socket_end.send_buffer_bytes =
+        known_u64(32 * KIB);
+    try_next(&result, CHANGE_MORE_FLOWS, 163);
+    assert_contains(expect_limit(&result, CAUSE_SEND_BUFFER, CONFIDENCE_CONFIRMED)->evidence,
+                    "4 flows");
+    result_free(&result);
+}
+
+TEST(advice_speaks_the_language_of_that_host)
+{
+    static const char *const expected[][2] = {
+        { "Linux", "`sysctl -w net.ipv4.tcp_wmem='4096 131072 4194304'`" },
+        { "FreeBSD", "kern.ipc.maxsockbuf=8388608 net.inet.tcp.sendbuf_max=4194304`" },
+        { "SunOS", "ipadm set-prop -p send_buf=4194304 tcp`" },
+        { "Darwin", "let TCP send buffers grow to 4194304 bytes" },
+    };
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        struct result result = small_send_buffer();
+        TEXT_COPY(result.hosts[END_CLIENT].system, expected[i][0]);
+        assert_contains(finding_of(&result, CAUSE_SEND_BUFFER)->advice, expected[i][1]);
+        result_free(&result);
+    }
+}
+
+TEST(a_peers_interface_name_cannot_add_to_a_command)
+{
+    struct result result = healthy();
+    TEXT_COPY(result.hosts[END_SERVER].link.device, "eth0; reboot");
+    result.hosts[END_SERVER].link.supported_bits_per_second = known_u64(1000 * MBIT);
+    expect_warning(&result, CAUSE_LINK_SPEED, "`ethtool -s INTERFACE autoneg on`");
+}
+
+TEST(without_limit_timers_the_window_is_inferred_from_samples)
+{
+    struct result result = two_hosts(1000);
+    struct observation *from = &add_trial(&result, 80)->ends[END_CLIENT];
+    for (uint64_t i = 1; i <= 10; i++) {
+        struct sample *sample = LIST_GROW(from->samples, from->sample_count);
+        *sample = (struct sample){ .at_ns = i * 100 * NS_PER_MS,
+                                   .rtt_ns = known_u64(6400000),
+                                   .peer_window_bytes = known_u64(65535) };
+    }
+    const struct finding *finding = expect_limit(&result, CAUSE_RECEIVE_WINDOW, CONFIDENCE_LIKELY);
+    assert_int_equal(finding->end, END_SERVER);
+    assert_contains(finding->evidence, "inferred");
+    result_free(&result);
+}
+
+TEST(a_quota_or_a_hypervisor_is_named_and_a_spinning_thread_is_not)
+{
+    struct result result = two_hosts(1000);
+    struct cpu_usage *cpu = &add_trial(&result, 300)->ends[END_SERVER].cpu;
+    *cpu = (struct cpu_usage){ .worker_ns = known_u64(NS_PER_S / 10),
+                               .throttled_ns = known_u64(NS_PER_S / 10 * 9) };
+    assert_contains(expect_limit(&result, CAUSE_RECEIVER_CPU, CONFIDENCE_LIKELY)->advice, "quota");
+    *cpu = (struct cpu_usage){ .worker_ns = known_u64(NS_PER_S / 10 * 3),
+                               .steal_share = known_f64(0.6) };
+    assert_contains(expect_limit(&result, CAUSE_RECEIVER_CPU, CONFIDENCE_LIKELY)->evidence,
+                    "hypervisor");
+    *cpu = (struct cpu_usage){ .worker_ns = known_u64(NS_PER_S), .spinning = true };
+    expect_limit(&result, CAUSE_UNDETERMINED, CONFIDENCE_POSSIBLE);
+    result_free(&result);
+}
+
+TEST(a_queue_tells_a_narrow_link_from_a_policer)
+{
+    for (uint64_t queue_ms = 0; queue_ms <= 5; queue_ms += 5) {
+        struct result result = two_hosts(1000);
+        add_trial(&result, 93);
+        add_udp_step(&result, 60, 60, 0);
+        add_udp_step(&result, 140, 95.7, queue_ms * NS_PER_MS);
+        add_udp_step(&result, 190, 95.7, queue_ms * NS_PER_MS);
+        expect_limit(&result, queue_ms ? CAUSE_NARROW_LINK : CAUSE_POLICER, CONFIDENCE_CONFIRMED);
+        result_free(&result);
+    }
+}
+
+TEST(a_limit_on_udp_alone_is_not_blamed_for_tcp)
+{
+    struct result result = two_hosts(1000);
+    add_trial(&result, 500);
+    add_udp_step(&result, 300, 10, 0);
+    add_udp_step(&result, 20, 10, 0);
+    expect_limit(&result, CAUSE_UNDETERMINED, CONFIDENCE_POSSIBLE);
+    assert_false(result.summary.capacity_bits_per_second.known);
+    result_free(&result);
+}
+
+TEST(counters_and_cards_give_their_warnings)
+{
+    struct result result = healthy();
+    result.trials[0].ends[END_SERVER].interface.crc_errors = known_u64(17);
+    expect_warning(&result, CAUSE_LINK_ERRORS, "eth0 on db2 counted 17");
+    result = healthy();
+    result.hosts[END_CLIENT].link.duplex = DUPLEX_MODE_HALF;
+    expect_warning(&result, CAUSE_DUPLEX_MISMATCH, "web1 runs half duplex");
+    result = healthy();
+    result.hosts[END_CLIENT].link.kind = LINK_WIRELESS;
+    expect_warning(&result, CAUSE_WIRELESS, "web1 is on Wi-Fi");
+    result = healthy();
+    result.trials[0].overlapping_tests = known_u64(2);
+    expect_warning(&result, CAUSE_OVERLAPPING_TEST, "2 other tests");
+    result = healthy();
+    result.trials[0].still_rising = true;
+    expect_warning(&result, CAUSE_TOO_SHORT, "still rising");
+}
+
+TEST(a_doubled_buffer_can_still_be_a_clamped_one)
+{
+    struct result result = healthy();
+    result.spec.ends[END_CLIENT].send_buffer_bytes = known_u64(300 * KIB);
+    result.hosts[END_CLIENT].limits.send_max_bytes = known_u64(208 * KIB);
+    result.trials[0].ends[END_CLIENT].socket_end.send_buffer_bytes = known_u64(416 * KIB);
+    expect_warning(&result, CAUSE_BUFFER_CLAMPED, "net.core.wmem_max=307200");
+}
+
+TEST(a_step_and_two_clusters_are_told_apart)
+{
+    static const double rates[][6] = { { 94, 93, 94, 30, 31, 30 }, { 94, 30, 93, 94, 31, 30 } };
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        struct result result = two_hosts(100);
+        for (size_t t = 0; t < COUNT_OF(rates[i]); t++)
+            add_trial(&result, rates[i][t]);
+        expect_warning(&result, CAUSE_UNSTABLE, i == 0 ? "burst credit" : "two groups");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_healthy_link_gets_no_finding_and_no_experiment),
+        cmocka_unit_test(only_an_experiment_confirms),
+        cmocka_unit_test(a_larger_buffer_that_does_not_help_clears_the_buffer),
+        cmocka_unit_test(more_flows_stand_in_where_no_larger_buffer_is_granted),
+        cmocka_unit_test(advice_speaks_the_language_of_that_host),
+        cmocka_unit_test(a_peers_interface_name_cannot_add_to_a_command),
+        cmocka_unit_test(without_limit_timers_the_window_is_inferred_from_samples),
+        cmocka_unit_test(a_quota_or_a_hypervisor_is_named_and_a_spinning_thread_is_not),
+        cmocka_unit_test(a_queue_tells_a_narrow_link_from_a_policer),
+        cmocka_unit_test(a_limit_on_udp_alone_is_not_blamed_for_tcp),
+        cmocka_unit_test(counters_and_cards_give_their_warnings),
+        cmocka_unit_test(a_doubled_buffer_can_still_be_a_clamped_one),
+        cmocka_unit_test(a_step_and_two_clusters_are_told_apart),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
