@@ -1,5 +1,7 @@
 #include "run/edges.h"
 
+#include "stats/moments.h"
+
 /* Moving the opening edge back only ever lowers the rate, so it may go further than the other. */
 #define MOST_OPENING_SHIFT_NS NS_PER_S
 #define MOST_INWARD_SHIFT_NS (250 * NS_PER_MS)
@@ -27,22 +29,55 @@ static double lead_bytes(const struct mark *mark, double bytes_per_ns)
     return (double)mark->totals.received_bytes - bytes_per_ns * (double)mark->at_ns;
 }
 
-/* Walks inwards from `edge`, one of the two outer marks, for one with clearly less held back. */
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return max_u64(a, b) - min_u64(a, b);
+}
+
+/* The marks within reach of one end of the window, from the outside in. */
+struct approach {
+    struct mark marks[EDGE_MARKS];
+    size_t count;
+};
+
+static struct approach approach_of(const struct edges *edges, bool opening, uint64_t reach_ns)
+{
+    struct approach approach = { .count = 0 };
+    for (size_t i = 0; i < min_u64(edges->count, EDGE_MARKS); i++) {
+        approach.marks[i] =
+            opening ? edges->first[i] : edges->latest[(edges->count - 1 - i) % EDGE_MARKS];
+        if (distance(approach.marks[i].at_ns, approach.marks[0].at_ns) > reach_ns)
+            break;
+        approach.count++;
+    }
+    return approach;
+}
+
+static double usual_bytes_per_ns(const struct approach *approach)
+{
+    uint64_t per_second[EDGE_MARKS];
+    for (size_t i = 0; i + 1 < approach->count; i++) {
+        const struct mark *pair = &approach->marks[i];
+        const uint64_t bytes =
+            distance(pair[0].totals.received_bytes, pair[1].totals.received_bytes);
+        const uint64_t ns = max_u64(distance(pair[0].at_ns, pair[1].at_ns), 1);
+        per_second[i] = round_u64((double)bytes / seconds_of(ns));
+    }
+    return (double)u64_or(median_u64(per_second, approach->count - 1), 0) / 1e9;
+}
+
+/* Moves `edge` inwards to a mark at which clearly less was held back, if there is one. */
 static struct mark clear_of_holes(const struct edges *edges, bool opening, struct mark edge,
                                   const struct window *rough, uint64_t reach_ns)
 {
+    const struct approach approach = approach_of(edges, opening, reach_ns);
     const double bytes = (double)rough->totals.received_bytes;
-    const double bytes_per_ns = bytes / (double)rough->length_ns;
-    const uint64_t outer_ns =
-        opening ? edges->first[0].at_ns : edges->latest[(edges->count - 1) % EDGE_MARKS].at_ns;
-    for (size_t i = 1; i < min_u64(edges->count, EDGE_MARKS); i++) {
-        const struct mark mark = at_progress(
-            opening ? edges->first[i] : edges->latest[(edges->count - 1 - i) % EDGE_MARKS],
-            EDGE_MARK_INTERVAL_NS);
-        if (max_u64(mark.at_ns, outer_ns) - min_u64(mark.at_ns, outer_ns) > reach_ns)
-            break;
-        if (lead_bytes(&mark, bytes_per_ns) - lead_bytes(&edge, bytes_per_ns) >
-            bytes * NEGLIGIBLE_SHARE)
+    const double mean = bytes / (double)rough->length_ns;
+    /* A stretch that is merely fast is no release of held data, and must stay in the window. */
+    const double slope = opening ? fmax(mean, usual_bytes_per_ns(&approach)) : mean;
+    for (size_t i = 1; i < approach.count; i++) {
+        const struct mark mark = at_progress(approach.marks[i], EDGE_MARK_INTERVAL_NS);
+        if (lead_bytes(&mark, slope) - lead_bytes(&edge, slope) > bytes * NEGLIGIBLE_SHARE)
             edge = mark;
     }
     return edge;

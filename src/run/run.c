@@ -7,8 +7,8 @@
 #include "engine/tuning.h"
 #include "net/io.h"
 #include "net/socket.h"
-#include "run/crew.h"
 #include "run/gauges.h"
+#include "run/pool.h"
 #include "run/series.h"
 
 #define SAMPLE_INTERVAL_NS (50 * NS_PER_MS)
@@ -18,7 +18,7 @@ struct run {
     struct job job;
     struct link link;
     int *fds;
-    struct crew *crew;
+    struct pool *pool;
     struct observation seen;
 
     struct gauges gauges;
@@ -43,7 +43,7 @@ uint64_t run_memory_bytes(const struct spec *spec, enum end end)
         .receive_buffer_bytes = 2 * u64_or(spec->ends[end].receive_buffer_bytes, 0),
     };
     const struct layout layout = layout_of(spec, end, &conditions);
-    return sizeof(struct run) + crew_memory_bytes(&layout);
+    return sizeof(struct run) + pool_memory_bytes(&layout);
 }
 
 static bool receives_tcp_stream(const struct job *job)
@@ -161,8 +161,8 @@ static int prepare(struct run *run, const struct run_setup *setup, struct error 
     if (setup->spec->pattern == PATTERN_CONNECT &&
         io_reserve_descriptors(run->job.layout.teams[0].flow_count, err) < 0)
         return -1;
-    run->crew = crew_open(&run->job, err);
-    if (!run->crew)
+    run->pool = pool_open(&run->job, err);
+    if (!run->pool)
         return -1;
     run->tcp_at_start = read_tcp(run, SIZE_MAX);
     run->sampled_tcp_at_start = read_tcp(run, SAMPLED_FLOWS);
@@ -194,23 +194,23 @@ int run_start(struct run *run, struct error *err)
     run->job.unix_offset_ns = clock_unix_ns() - run->job.start_ns;
     run->next_sample_ns = SAMPLE_INTERVAL_NS;
     edges_add(&run->edges, &(struct mark){ 0 });
-    crew_start(run->crew);
+    pool_start(run->pool);
     return 0;
 }
 
 int run_done_fd(const struct run *run)
 {
-    return crew_done_fd(run->crew);
+    return pool_done_fd(run->pool);
 }
 
 int run_failure(const struct run *run, struct error *err)
 {
-    return crew_failure(run->crew, err);
+    return pool_failure(run->pool, err);
 }
 
 static struct mark mark_now(const struct run *run)
 {
-    return roster_mark(crew_roster(run->crew));
+    return roster_mark(pool_roster(run->pool));
 }
 
 static struct sample with_counts(struct sample sample, const struct mark *mark)
@@ -275,7 +275,7 @@ void run_open_window(struct run *run)
     run->window_opened = true;
     gauges_close(&run->gauges);
     gauges_begin(&run->gauges, run->job.setup.link);
-    crew_order(run->crew, ORDER_OPEN_WINDOW);
+    pool_order(run->pool, ORDER_OPEN_WINDOW);
     const struct mark mark = mark_now(run);
     run->edges.count = 0;
     edges_add(&run->edges, &mark);
@@ -296,7 +296,7 @@ static void close_window_at(struct run *run, const struct mark *mark)
         return;
     run->window_closed = true;
     struct observation *seen = &run->seen;
-    crew_order(run->crew, ORDER_CLOSE_WINDOW);
+    pool_order(run->pool, ORDER_CLOSE_WINDOW);
     edges_add(&run->edges, mark);
     seen->tcp = tcp_since_start(run);
     take_sample(run, mark);
@@ -331,7 +331,7 @@ static void fit_cpu_to_window(const struct run *run, struct observation *observa
 
 void run_stop_sending(struct run *run)
 {
-    crew_stop(run->crew, true);
+    pool_stop(run->pool, true);
 }
 
 void run_stop(struct run *run, struct observation *observation)
@@ -339,7 +339,7 @@ void run_stop(struct run *run, struct observation *observation)
     const struct job *job = &run->job;
     *observation = (struct observation){ 0 };
     /* A window that lasts to the end takes in everything that the workers did. */
-    crew_stop(run->crew, false);
+    pool_stop(run->pool, false);
     if (job->start_ns == 0)
         return;
     const struct mark mark = mark_now(run);
@@ -352,7 +352,7 @@ void run_stop(struct run *run, struct observation *observation)
     if (spec_receives(&job->spec, job->setup.end))
         observation->receive_bytes = known_u64(job->layout.receive_bytes);
     series_finish(&run->series, &run->latest, observation);
-    roster_report(crew_roster(run->crew), observation);
+    roster_report(pool_roster(run->pool), observation);
     fit_cpu_to_window(run, observation);
 }
 
@@ -360,7 +360,7 @@ void run_close(struct run *run)
 {
     if (!run)
         return;
-    crew_close(run->crew);
+    pool_close(run->pool);
     gauges_close(&run->gauges);
     free(run->fds);
     free(run);

@@ -146,7 +146,7 @@ enum step step_receive(struct worker *worker, struct flow *flow)
     const uint64_t now_ns = clock_now_ns();
     if (received > 0)
         count_read(worker, flow, (size_t)received, now_ns);
-    low_water_follow(&worker->low_water, flow->fd, received > 0 ? (uint64_t)received : 0, now_ns);
+    batching_follow(&worker->batching, flow->fd, received > 0 ? (uint64_t)received : 0, now_ns);
     if (received < 0)
         return step_after_error(worker, flow, received, POLLIN);
     if (received == 0 && !layout->numbered)
@@ -154,5 +154,7 @@ enum step step_receive(struct worker *worker, struct flow *flow)
     worker_record(worker, before_ns, now_ns);
     if (flow->done >= layout->flow_quota)
         return STEP_ENDED;
+    if (worker->batching.contest.napping && worker->receiver.way == TECHNIQUE_DISCARD)
+        return flow_next(flow, STEP_WAIT, 0, now_ns + BATCHING_NAP_NS);
     return flow_next(flow, STEP_AGAIN, POLLIN, NO_DEADLINE);
 }

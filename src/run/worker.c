@@ -137,7 +137,7 @@ static unsigned techniques_used(const struct worker *worker)
 {
     const enum duty duty = worker->team->duty;
     unsigned used = worker->sender.used | worker->receiver.used | worker->poller.way;
-    if (worker->low_water.used)
+    if (worker->batching.used)
         used |= TECHNIQUE_BATCHED_READS;
     if (duty_leads(duty) && pace_limits(&worker->job->layout.pace))
         used |= TECHNIQUE_PACING;
@@ -155,7 +155,7 @@ static void release_sockets(struct worker *worker)
         io_close(&flows->fd);
         return;
     }
-    low_water_release(&worker->low_water, flows->fd);
+    batching_release(&worker->batching, flows->fd);
     for (size_t i = 0; i < worker->flow_count && !worker->team->blocking; i++)
         io_set_blocking(flows[i].fd, true);
 }

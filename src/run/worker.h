@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "engine/low_water.h"
+#include "engine/batching.h"
 #include "engine/poller.h"
 #include "run/layout.h"
 #include "run/ledger.h"
@@ -83,7 +83,7 @@ struct worker {
 
     struct sender sender;
     struct receiver receiver;
-    struct low_water low_water;
+    struct batching batching;
     struct poller poller;
     struct timers timers;
     struct address source; /* of the last datagram on an unconnected socket */

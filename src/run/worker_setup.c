@@ -46,8 +46,9 @@ static void tune_stream_socket(struct worker *worker, const struct flow *flow)
     if (worker->team->duty == DUTY_SEND && layout->native && layout->pace.ns_per_unit > 0 &&
         !own->send_bytes.known)
         tune_no_delay(flow->fd);
-    worker->low_water.allowed = worker->team->duty == DUTY_RECEIVE && worker->team->blocking &&
+    worker->batching.may_mark = worker->team->duty == DUTY_RECEIVE && worker->team->blocking &&
                                 layout->tuned && !own->receive_bytes.known;
+    worker->batching.may_nap = layout->pace.ns_per_unit == 0;
 }
 
 static void tune_sockets(struct worker *worker)

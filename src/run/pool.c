@@ -1,4 +1,4 @@
-#include "run/crew.h"
+#include "run/pool.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,14 +16,14 @@ enum { STOP_SIGNAL = SIGURG, STACK_BYTES = 256 * 1024, TOUCHED_STACK_BYTES = 32 
 #define SIGNAL_AGAIN_NS (200 * NS_PER_US)
 
 struct thread {
-    struct crew *crew;
+    struct pool *pool;
     struct worker *worker;
     pthread_t id;
     bool joinable;
     atomic_bool finished;
 };
 
-struct crew {
+struct pool {
     struct roster roster;
     struct thread *threads;
     int done_pipe[2];
@@ -41,36 +41,36 @@ static void ignore_signal(int number)
     (void)number;
 }
 
-static void wait_for_release(struct crew *crew, int pin_error)
+static void wait_for_release(struct pool *pool, int pin_error)
 {
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
     if (pin_error)
-        crew->pin_error = pin_error;
-    if (++crew->waiting == crew->roster.worker_count)
-        pthread_cond_broadcast(&crew->changed);
-    while (!crew->released)
-        pthread_cond_wait(&crew->changed, &crew->lock);
-    pthread_mutex_unlock(&crew->lock);
+        pool->pin_error = pin_error;
+    if (++pool->waiting == pool->roster.worker_count)
+        pthread_cond_broadcast(&pool->changed);
+    while (!pool->released)
+        pthread_cond_wait(&pool->changed, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 static void *thread_main(void *argument)
 {
     struct thread *thread = argument;
-    struct crew *crew = thread->crew;
+    struct pool *pool = thread->pool;
     const struct job *job = thread->worker->job;
     const struct opt_u64 cpu = job->spec.ends[job->setup.end].cpu;
-    wait_for_release(crew, cpu.known ? -os_thread_pin(cpu.value) : 0);
+    wait_for_release(pool, cpu.known ? -os_thread_pin(cpu.value) : 0);
     worker_run(thread->worker);
     atomic_store(&thread->finished, true);
-    if (atomic_fetch_sub(&crew->running, 1) == 1 || thread->worker->failed) {
-        const ssize_t written = write(crew->done_pipe[1], "", 1);
+    if (atomic_fetch_sub(&pool->running, 1) == 1 || thread->worker->failed) {
+        const ssize_t written = write(pool->done_pipe[1], "", 1);
         (void)written; /* a full pipe is readable already */
     }
     return NULL;
 }
 
 /* A thread inherits its mask, which also keeps SIGPIPE from it. Returns 0 or an errno. */
-static int create_threads(struct crew *crew)
+static int create_threads(struct pool *pool)
 {
     struct sigaction action = { .sa_handler = ignore_signal };
     sigemptyset(&action.sa_mask);
@@ -84,10 +84,10 @@ static int create_threads(struct crew *crew)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     int code = 0;
-    for (size_t i = 0; i < crew->roster.worker_count && code == 0; i++) {
-        struct thread *thread = &crew->threads[i];
-        thread->crew = crew;
-        thread->worker = &crew->roster.workers[i];
+    for (size_t i = 0; i < pool->roster.worker_count && code == 0; i++) {
+        struct thread *thread = &pool->threads[i];
+        thread->pool = pool;
+        thread->worker = &pool->roster.workers[i];
         code = pthread_create(&thread->id, &attributes, thread_main, thread);
         thread->joinable = code == 0;
     }
@@ -96,26 +96,26 @@ static int create_threads(struct crew *crew)
     return code;
 }
 
-static int start_threads(struct crew *crew, const struct job *job, struct error *err)
+static int start_threads(struct pool *pool, const struct job *job, struct error *err)
 {
-    const size_t count = crew->roster.worker_count;
-    crew->threads = calloc(count, sizeof *crew->threads);
-    atomic_store(&crew->running, count);
-    const int code = crew->threads ? create_threads(crew) : ENOMEM;
+    const size_t count = pool->roster.worker_count;
+    pool->threads = calloc(count, sizeof *pool->threads);
+    atomic_store(&pool->running, count);
+    const int code = pool->threads ? create_threads(pool) : ENOMEM;
     if (code != 0)
         return error_sys(err, code, "cannot start %zu threads", count);
-    pthread_mutex_lock(&crew->lock);
-    while (crew->waiting < count)
-        pthread_cond_wait(&crew->changed, &crew->lock);
-    const int pin_error = crew->pin_error;
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    while (pool->waiting < count)
+        pthread_cond_wait(&pool->changed, &pool->lock);
+    const int pin_error = pool->pin_error;
+    pthread_mutex_unlock(&pool->lock);
     if (pin_error && job->layout.native) /* stock netperf goes on unpinned */
         return error_sys(err, pin_error, "cannot pin to CPU %" PRIu64,
                          job->spec.ends[job->setup.end].cpu.value);
     return 0;
 }
 
-uint64_t crew_memory_bytes(const struct layout *layout)
+uint64_t pool_memory_bytes(const struct layout *layout)
 {
     uint64_t bytes = roster_memory_bytes(layout);
     for (size_t i = 0; i < layout->team_count; i++)
@@ -123,35 +123,35 @@ uint64_t crew_memory_bytes(const struct layout *layout)
     return bytes;
 }
 
-struct crew *crew_open(const struct job *job, struct error *err)
+struct pool *pool_open(const struct job *job, struct error *err)
 {
-    struct crew *crew = calloc(1, sizeof *crew);
-    if (!crew) {
+    struct pool *pool = calloc(1, sizeof *pool);
+    if (!pool) {
         error_sys(err, ENOMEM, "cannot prepare the workers");
         return NULL;
     }
-    crew->done_pipe[0] = crew->done_pipe[1] = -1;
-    pthread_mutex_init(&crew->lock, NULL);
-    pthread_cond_init(&crew->changed, NULL);
-    if (io_pipe(crew->done_pipe, err) == 0 && roster_open(&crew->roster, job, err) == 0 &&
-        start_threads(crew, job, err) == 0)
-        return crew;
-    crew_close(crew);
+    pool->done_pipe[0] = pool->done_pipe[1] = -1;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->changed, NULL);
+    if (io_pipe(pool->done_pipe, err) == 0 && roster_open(&pool->roster, job, err) == 0 &&
+        start_threads(pool, job, err) == 0)
+        return pool;
+    pool_close(pool);
     return NULL;
 }
 
-void crew_start(struct crew *crew)
+void pool_start(struct pool *pool)
 {
-    pthread_mutex_lock(&crew->lock);
-    crew->released = true;
-    pthread_mutex_unlock(&crew->lock);
-    pthread_cond_broadcast(&crew->changed);
+    pthread_mutex_lock(&pool->lock);
+    pool->released = true;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->changed);
 }
 
-void crew_order(struct crew *crew, enum order order)
+void pool_order(struct pool *pool, enum order order)
 {
-    for (size_t i = 0; i < crew->roster.worker_count; i++)
-        atomic_fetch_or(&crew->roster.workers[i].orders, order);
+    for (size_t i = 0; i < pool->roster.worker_count; i++)
+        atomic_fetch_or(&pool->roster.workers[i].orders, order);
 }
 
 static bool is_meant(const struct thread *thread, bool leaders_only)
@@ -160,11 +160,11 @@ static bool is_meant(const struct thread *thread, bool leaders_only)
 }
 
 /* Joins the threads that have finished and signals the rest. Returns whether any is left. */
-static bool reap(struct crew *crew, bool leaders_only)
+static bool reap(struct pool *pool, bool leaders_only)
 {
     bool left = false;
-    for (size_t i = 0; i < crew->roster.worker_count; i++) {
-        struct thread *thread = &crew->threads[i];
+    for (size_t i = 0; i < pool->roster.worker_count; i++) {
+        struct thread *thread = &pool->threads[i];
         if (!is_meant(thread, leaders_only))
             continue;
         if (atomic_load(&thread->finished)) {
@@ -178,42 +178,42 @@ static bool reap(struct crew *crew, bool leaders_only)
     return left;
 }
 
-void crew_stop(struct crew *crew, bool leaders_only)
+void pool_stop(struct pool *pool, bool leaders_only)
 {
-    for (size_t i = 0; i < crew->roster.worker_count; i++) {
-        if (is_meant(&crew->threads[i], leaders_only))
-            atomic_fetch_or(&crew->threads[i].worker->orders, ORDER_STOP);
+    for (size_t i = 0; i < pool->roster.worker_count; i++) {
+        if (is_meant(&pool->threads[i], leaders_only))
+            atomic_fetch_or(&pool->threads[i].worker->orders, ORDER_STOP);
     }
-    crew_start(crew);
+    pool_start(pool);
     /* A signal is lost if it comes between a worker's look at its orders and its next call. */
-    while (reap(crew, leaders_only))
+    while (reap(pool, leaders_only))
         path_wait(-1, 0, clock_now_ns() + SIGNAL_AGAIN_NS);
 }
 
-void crew_close(struct crew *crew)
+void pool_close(struct pool *pool)
 {
-    if (!crew)
+    if (!pool)
         return;
-    if (crew->threads)
-        crew_stop(crew, false);
-    roster_close(&crew->roster);
-    io_close(&crew->done_pipe[0]);
-    io_close(&crew->done_pipe[1]);
-    pthread_cond_destroy(&crew->changed);
-    pthread_mutex_destroy(&crew->lock);
-    free(crew->threads);
-    free(crew);
+    if (pool->threads)
+        pool_stop(pool, false);
+    roster_close(&pool->roster);
+    io_close(&pool->done_pipe[0]);
+    io_close(&pool->done_pipe[1]);
+    pthread_cond_destroy(&pool->changed);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool->threads);
+    free(pool);
 }
 
-int crew_done_fd(const struct crew *crew)
+int pool_done_fd(const struct pool *pool)
 {
-    return crew->done_pipe[0];
+    return pool->done_pipe[0];
 }
 
-int crew_failure(const struct crew *crew, struct error *err)
+int pool_failure(const struct pool *pool, struct error *err)
 {
-    for (size_t i = 0; i < crew->roster.worker_count; i++) {
-        const struct thread *thread = &crew->threads[i];
+    for (size_t i = 0; i < pool->roster.worker_count; i++) {
+        const struct thread *thread = &pool->threads[i];
         if (atomic_load(&thread->finished) && thread->worker->failed) {
             *err = thread->worker->failure;
             return -1;
@@ -222,7 +222,7 @@ int crew_failure(const struct crew *crew, struct error *err)
     return 0;
 }
 
-const struct roster *crew_roster(const struct crew *crew)
+const struct roster *pool_roster(const struct pool *pool)
 {
-    return &crew->roster;
+    return &pool->roster;
 }
