@@ -79,7 +79,7 @@ static void plot_sides(struct page *page, const struct comparison *comparison, s
         for (size_t i = 0; i < result->trial_count; i++) {
             const struct opt_f64 value = trial_headline(&result->trials[i], &result->spec);
             const double x = (double)side + 0.08 + 0.25 * (double)i / (double)result->trial_count;
-            if (value.known)
+            if (value.known && result->trials[i].status == TRIAL_COMPLETE)
                 chart_add_point(&chart, 1, (struct point){ .x = x, .y = value.value });
         }
     }

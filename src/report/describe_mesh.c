@@ -74,7 +74,8 @@ static void describe_odd_pairs(struct page *page, const struct mesh *mesh, struc
         const char *cause = diagnosis ? name_of(&cause_names, diagnosis->cause) : "";
         table_add(&table, pair->from);
         table_add(&table, pair->to);
-        table_add(&table, opt_number_in(unit, mesh_pair_rate(mesh, pair)).text);
+        table_add(&table,
+                  pair->error[0] ? "-" : opt_number_in(unit, mesh_pair_rate(mesh, pair)).text);
         table_add(&table, pair->error[0] ? pair->error : cause);
     }
     page_table(page, "Slow or failed pairs that no host accounts for", &table);

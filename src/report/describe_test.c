@@ -53,7 +53,8 @@ static struct sentence standing_of(const struct page *page, const struct result 
 {
     const struct summary *summary = &result->summary;
     const struct opt_f64 ceiling = summary->ceiling.goodput_bits_per_second;
-    if (result->spec.pattern != PATTERN_STREAM) {
+    const bool is_stream = result->spec.pattern == PATTERN_STREAM;
+    if (!is_stream && !summary->share.known) {
         if (!summary->latency.p50_ns.known)
             return (struct sentence){ "" };
         return sentence_of("p50 %s, p99 %s", format_duration(summary->latency.p50_ns.value).text,
@@ -63,8 +64,8 @@ static struct sentence standing_of(const struct page *page, const struct result 
         return sentence_of("ceiling unknown");
     const struct unit own = rate_unit(page->unit, ceiling.value);
     return sentence_of("%s of the %s possible", format_percent(summary->share.value).text,
-                       own.size == unit.size ? number_in(unit, ceiling.value).text
-                                             : amount_in(own, ceiling.value).text);
+                       is_stream && own.size == unit.size ? number_in(unit, ceiling.value).text
+                                                          : amount_in(own, ceiling.value).text);
 }
 
 static struct sentence spread_of(const struct result *result, struct unit unit)

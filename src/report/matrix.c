@@ -113,7 +113,7 @@ static char symbol_at(const struct matrix *matrix, size_t from, size_t to)
 {
     const struct matrix_cell cell = matrix_cell(matrix, from, to);
     if (cell.state == CELL_SLOW)
-        return "01234567899"[(size_t)(cell.share * 10)];
+        return "01234567899"[round_u64(cell.share * 10)];
     return " . x"[cell.state];
 }
 

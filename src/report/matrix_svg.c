@@ -61,7 +61,10 @@ static void put_cell(const struct heat_map *map, size_t from, size_t to)
 void matrix_write_svg(FILE *out, const struct matrix *matrix)
 {
     const size_t side = clamp_u64(760 / matrix->size, 12, 32);
-    struct heat_map map = { out, matrix, matrix->size <= NUMBERED_HOSTS ? 54 : side, side, 0 };
+    struct heat_map map = { out, matrix,
+                            matrix->size <= NUMBERED_HOSTS ? clamp_u64(760 / matrix->size, 54, 76)
+                                                           : side,
+                            side, 0 };
     for (size_t host = 0; host < matrix->size; host++) {
         const struct phrase label = matrix_label(matrix, host, LABEL_COLUMNS);
         map.margin = max_u64(map.margin, 12 + 8 * text_columns(label.text, strlen(label.text)));

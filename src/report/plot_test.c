@@ -205,7 +205,7 @@ void plot_trials(struct page *page, const struct result *result)
     for (size_t i = 0; i < result->trial_count; i++) {
         const struct opt_f64 value = trial_headline(&result->trials[i], &result->spec);
         chart_add_category(&chart, format_count(i + 1).text);
-        if (value.known)
+        if (value.known && result->trials[i].status == TRIAL_COMPLETE)
             chart_add_point(&chart, 0, (struct point){ .x = (double)i, .y = value.value });
     }
     page_chart(page, &chart);
