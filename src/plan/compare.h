@@ -1,0 +1,13 @@
+/* Two tests in alternating trials. */
+#ifndef NETPROOF_PLAN_COMPARE_H
+#define NETPROOF_PLAN_COMPARE_H
+
+#include "model/comparison.h"
+#include "plan/plan.h"
+
+/* Runs both plans, as often and as long as the first asks, into a comparison that holds only its
+ * labels. Returns -1, with `comparison->error` set, when a side could not be measured. */
+int compare_run(const struct plan plans[2], const struct watcher *watcher,
+                struct comparison *comparison);
+
+#endif

@@ -1,0 +1,94 @@
+#include "plan/sweep.h"
+
+#include "base/list.h"
+#include "base/random.h"
+#include "compare/sweep.h"
+#include "diagnose/diagnose.h"
+#include "net/interrupt.h"
+#include "os/clock.h"
+
+enum { DEFAULT_ROUNDS = 3 };
+
+/* Tells the watcher which setting is running. */
+struct visit {
+    const struct watcher *watcher;
+    char stage[260];
+};
+
+static void relay_progress(void *context, const struct progress *progress)
+{
+    const struct visit *visit = context;
+    struct progress labelled = *progress;
+
+    labelled.stage = visit->stage;
+    if (visit->watcher->update)
+        visit->watcher->update(visit->watcher->context, &labelled);
+}
+
+static void keep_trial(struct result *into, struct result *from)
+{
+    if (from->trial_count == 0 || from->trials[0].status != TRIAL_COMPLETE)
+        return;
+    struct trial *trial = LIST_GROW(into->trials, into->trial_count);
+    if (!trial)
+        return;
+    *trial = from->trials[0];
+    from->trials[0] = (struct trial){ 0 };
+    diagnose(into);
+}
+
+/* Each visit has a session of its own: a server would not hold one open for every setting. */
+static void visit_point(struct plan *plan, struct visit *visit, struct sweep_point *point)
+{
+    const struct watcher watcher = { relay_progress, visit };
+    struct result run = { 0 };
+
+    plan->trials = known_u64(1);
+    plan->no_probe = true;
+    plan_run(plan, &watcher, &run);
+    if (point->result.trial_count == 0) {
+        result_free(&point->result);
+        point->result = run;
+        /* What the first run settled, such as the rate of a UDP stream, holds for the others. */
+        if (!run.error[0])
+            plan->spec = run.spec;
+        return;
+    }
+    keep_trial(&point->result, &run);
+    result_free(&run);
+}
+
+/* A first failure before any trial means that the server cannot be reached at all. */
+static bool unreachable(const struct result *result)
+{
+    return result->error[0] && result->trial_count == 0 && !result->hosts[END_SERVER].address[0];
+}
+
+int sweep_run(struct plan *plans, const struct watcher *watcher, struct sweep *sweep)
+{
+    const uint64_t rounds = u64_or(plans[0].trials, DEFAULT_ROUNDS);
+    const struct opt_u64 max_time_ns = plans[0].max_time_ns;
+    const uint64_t deadline_ns =
+        max_time_ns.known ? clock_now_ns() + max_time_ns.value : NO_DEADLINE;
+    struct random random = { sweep->seed };
+    struct visit visit = { .watcher = watcher };
+    size_t order[SWEEP_MAX_POINTS];
+    bool going = true;
+
+    for (size_t i = 0; i < sweep->point_count; i++)
+        order[i] = i;
+    for (uint64_t round = 0; going && round < rounds; round++) {
+        random_shuffle(&random, order, sweep->point_count);
+        for (size_t i = 0; going && i < sweep->point_count; i++) {
+            struct sweep_point *point = &sweep->points[order[i]];
+            if (point->result.error[0])
+                continue;
+            TEXT_FORMAT(visit.stage, "round %u, %s", (unsigned)round + 1, point->label);
+            visit_point(&plans[order[i]], &visit, point);
+            going = !interrupted() && !(round == 0 && i == 0 && unreachable(&point->result));
+        }
+        going = going && clock_now_ns() < deadline_ns;
+    }
+    sweep->partial = interrupted();
+    return sweep_conclude(sweep);
+}
