@@ -8,7 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lab import LabError, paths
+from lab import paths
+from lab.entry import exit_after
 
 from . import markdown
 from .measure import RunFailed, Setting, measure
@@ -71,7 +72,8 @@ def measure_row(row: Row, setting: Setting, rounds: int, only: str) -> Results:
     return results
 
 
-def run(options: argparse.Namespace) -> int:
+def main() -> int:
+    options = parse_arguments()
     setting = Setting(options.seconds, options.cores[0], options.cores[1], options.congestion)
     print(conditions(setting, options.rounds))
     measured = []
@@ -84,15 +86,5 @@ def run(options: argparse.Namespace) -> int:
     return 1 if any(results.failures for _, results in measured) else 0
 
 
-def main() -> int:
-    try:
-        return run(parse_arguments())
-    except (LabError, FileNotFoundError) as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after("bench", main)

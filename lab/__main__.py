@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager
 
 from . import paths
 from .catalogue import FAULTS
-from .host import LabError
+from .entry import exit_after
 from .link import MBIT, Link, ethernet
 from .topology import Pair, pair, routed, switched, veth
 
@@ -86,15 +86,9 @@ def use(net: Pair, options: argparse.Namespace) -> int:
 def main() -> int:
     options = parse_arguments()
     os.environ["PATH"] = f"{paths.build_folder()}:{paths.PEERS}:{os.environ['PATH']}"
-    try:
-        with TOPOLOGIES[options.topology](describe_link(options)) as net:
-            return use(net, options)
-    except LabError as error:
-        print(f"lab: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    with TOPOLOGIES[options.topology](describe_link(options)) as net:
+        return use(net, options)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after("lab", main)

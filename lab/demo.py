@@ -2,11 +2,11 @@
 
 import os
 import subprocess
-import sys
 import textwrap
 from contextlib import ExitStack
 
 from . import paths
+from .entry import exit_after
 from .host import LabError
 from .link import GBIT, KIB, MBIT, ethernet
 from .topology import Pair, pair, switched
@@ -63,18 +63,11 @@ def demonstrate() -> None:
         replay(FAULTY_TITLE, faulty, "1G")
 
 
-def main() -> int:
+def main() -> None:
     build = paths.build_folder()
     os.environ["PATH"] = f"{build}:{build / 'compat'}:{os.environ['PATH']}"
-    try:
-        demonstrate()
-    except (LabError, OSError, subprocess.SubprocessError) as error:
-        print(f"demo: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    demonstrate()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_after("demo", main)
