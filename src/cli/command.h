@@ -43,6 +43,9 @@ extern const struct command test_command, serve_command, check_command, compare_
 extern const struct command *const commands[];
 extern const size_t command_count;
 
+/* What follows the one or two dashes of an option, typographic or not. NULL for any other word. */
+const char *option_body(const char *word);
+
 /* Fills the settings, and gathers the operands at the front of `words`. `*wants_help` is set, and
  * parsing ends, at --help. */
 int command_parse(const struct command *command, struct operands *words, void *settings,

@@ -40,6 +40,8 @@ struct option_group {
 /* NULL, with a suggestion in `err`, if the group has no option of this name. */
 const struct option_def *option_find(const struct option_group *group, const char *name,
                                      struct error *err);
+/* As it is typed: "--port", or "-4". */
+struct phrase option_spelling(const struct option_def *def);
 /* `target` is the group's struct. A flag takes NULL, or yes or no in their usual spellings. */
 int option_apply(const struct option_def *def, const char *text, void *target, struct error *err);
 

@@ -24,9 +24,15 @@ int output_prepare(struct output *output, struct error *err);
  * document holds goes to standard error. Returns EXIT_FAILED for that or for a failed write. */
 enum exit_code output_write(const struct output *output, struct document *documents, size_t count);
 
+/* Fails if anything written to standard output so far was lost. */
+int output_flush(struct error *err);
+
 /* Reads a whole file, or standard input for NULL or "-", and refuses one past `max_bytes`. The
  * text is NUL-terminated; the caller frees it. */
 char *input_read(const char *path, uint64_t max_bytes, size_t *length, struct error *err);
+
+/* Whether this descriptor is a terminal that understands escape sequences. */
+bool terminal_takes_escapes(int fd);
 
 /* A watcher that keeps one line up to date on standard error, if that is a terminal. */
 struct watcher progress_watcher(void);

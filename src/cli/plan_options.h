@@ -7,6 +7,11 @@
 
 struct plan_settings {
     struct plan plan;
+    struct end_spec both; /* what the options set alike at the two ends */
+    struct opt_u64 request_bytes;
+    struct opt_u64 response_bytes;
+    bool reverse;
+    bool bidir;
     const char *key_file;
     const char *rate; /* its unit depends on the mode */
 };
@@ -15,6 +20,9 @@ struct plan_settings {
 extern const struct option_group workload_options, connection_options, repetition_options;
 /* --link and --require; fills a struct criteria. */
 extern const struct option_group judging_options;
+
+/* For -4 and -6: stores the row's `min` in an enum family. */
+option_parser option_family;
 
 void plan_settings_init(struct plan_settings *settings);
 

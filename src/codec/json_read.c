@@ -167,7 +167,7 @@ static int load_document(const json_t *json, size_t length, struct document *doc
     if (!json_is_number(schema) || !kind_name)
         return error_set(err, "not a saved netproof result: it has no \"schema\" and \"kind\"; "
                               "other tools' output is for `netproof check`");
-    if (json_number_value(schema) != DOCUMENT_SCHEMA)
+    if (json_number_value(schema) != (double)DOCUMENT_SCHEMA)
         return error_set(err, "saved with schema %g, and this netproof reads schema %d",
                          json_number_value(schema), DOCUMENT_SCHEMA);
     if (!name_find(&kind_names, kind_name, &kind))

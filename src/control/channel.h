@@ -15,7 +15,7 @@ struct channel {
     uint64_t heard_ns;        /* when a byte last arrived */
     uint8_t prefix[4];
     char *body;
-    size_t filled_bytes; /* of prefix and body together */
+    size_t filled_bytes; /* of the body once there is one, else of the prefix */
 };
 
 /* Takes over `frame`, which may be NULL after a failed allocation. */

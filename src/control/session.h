@@ -32,6 +32,8 @@ void session_describe(const struct session *session, struct result *result);
 int session_trial(struct session *session, const struct spec *spec, const char *stage,
                   const struct watcher *watcher, struct trial *trial, struct error *err);
 bool session_alive(const struct session *session);
+/* The idle round trip, or 0 when unknown. */
+uint64_t session_rtt_ns(const struct session *session);
 
 /* Accepts NULL. */
 void session_close(struct session *session);

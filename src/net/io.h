@@ -13,10 +13,13 @@
 /* Returns how many are ready, 0 at the deadline, or -1 upon an interrupt. Up to 7 descriptors. */
 int io_poll(struct pollfd *fds, size_t count, uint64_t deadline_ns);
 int io_wait(int fd, short events, uint64_t deadline_ns, struct error *err);
+/* One read towards filling `bytes`, on a descriptor that is ready or does not block. */
+int io_read_some(int fd, void *to, size_t bytes, size_t *filled_bytes, struct error *err);
 int io_read_exact(int fd, void *to, size_t bytes, uint64_t deadline_ns, struct error *err);
 int io_write_all(int fd, const void *from, size_t bytes, uint64_t deadline_ns, struct error *err);
 
 void io_set_blocking(int fd, int blocking);
+void io_close_on_exec(int fd);
 /* A pipe that never blocks and closes on exec. */
 int io_pipe(int fds[2], struct error *err);
 /* Closes the descriptor if it is open, and sets it to -1. */

@@ -7,13 +7,21 @@
 int socket_open(enum family family, enum transport transport, struct error *err);
 /* Sets SO_REUSEADDR; an IPv6 socket serves IPv6 alone. */
 int socket_bind(int fd, const struct address *address, struct error *err);
+/* Opens a socket for reaching `to`, bound to `source` if that is set. */
+int socket_open_towards(const struct address *to, const struct address *source,
+                        enum transport transport, struct error *err);
 int socket_connect(int fd, const struct address *to, uint64_t deadline_ns, struct error *err);
+/* The two halves of socket_connect, for making many connections at once. */
+int socket_connect_begin(int fd, const struct address *to, struct error *err);
+int socket_connect_finish(int fd, const struct address *to, uint64_t deadline_ns,
+                          struct error *err);
 int socket_accept(int listener, struct address *peer, uint64_t deadline_ns, struct error *err);
 
 /* Tries each address in turn within the one deadline, from `source` if that is set. The connection
  * has TCP_NODELAY and small segments, so that it survives a path that loses large packets. */
 int socket_connect_control(const struct address_list *to, const struct address *source,
                            uint64_t deadline_ns, struct error *err);
+void socket_tune_control(int fd);
 
 /* Applies one end's options; best before bind and connect. All are tried, and the first that the
  * system refused is returned. Buffers are clamped to the system's limit instead. */

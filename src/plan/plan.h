@@ -4,6 +4,8 @@
 
 #include "control/session.h"
 
+enum { PLAN_MAX_TRIALS = 1000 };
+
 struct plan {
     struct target target;
     struct spec spec; /* a duration of 0 leaves the length of each trial to the plan */

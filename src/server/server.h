@@ -27,6 +27,9 @@ uint16_t server_port(const struct server *server);
 int server_run(struct server *server, struct error *err);
 void server_close(struct server *server);
 
+/* Serves one stock client on a connection that inetd accepted. */
+int server_serve_connection(const struct server_config *config, int fd, struct error *err);
+
 /* A server in a child process, which ends with its parent at the latest. */
 struct spawned_server {
     pid_t pid; /* 0: none */

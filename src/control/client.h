@@ -1,0 +1,40 @@
+/* The inside of a session, for the files that make up the native client. */
+#ifndef NETPROOF_CONTROL_CLIENT_H
+#define NETPROOF_CONTROL_CLIENT_H
+
+#include "control/flows.h"
+#include "control/session.h"
+#include "control/talk.h"
+#include "stats/delays.h"
+
+struct session {
+    struct target target;
+    struct address server;
+    struct address source; /* unset unless the user chose one */
+    struct host hosts[END_COUNT];
+    bool stock;
+    bool lost;
+    struct channel channel; /* `in` is -1 while not connected */
+    struct delay_log delays;
+};
+
+/* Sends a message, or waits for one of this type. A `failure` from the server is returned as an
+ * error; trouble with the connection also marks the session as lost. */
+int client_send(struct session *session, const struct message *message, struct error *err);
+int client_await(struct session *session, enum message_type type, struct message *message,
+                 uint64_t deadline_ns, struct error *err);
+
+/* Times one heartbeat on the idle path. */
+int client_ping(struct session *session, uint64_t deadline_ns, struct error *err);
+
+/* Opens and announces the flows that a `ready` message asked for; TCP flows all, UDP flows all but
+ * the last batch. client_await_start sees to the rest. */
+int client_open_flows(struct session *session, const struct spec *spec, const struct message *ready,
+                      struct flows *flows, struct error *err);
+int client_await_start(struct session *session, const struct spec *spec, const struct flows *flows,
+                       struct error *err);
+
+int client_trial(struct session *session, const struct spec *spec, const char *stage,
+                 const struct watcher *watcher, struct trial *trial, struct error *err);
+
+#endif

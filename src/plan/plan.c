@@ -1,0 +1,165 @@
+#include "plan/plan.h"
+
+#include <stdlib.h>
+
+#include "base/list.h"
+#include "diagnose/diagnose.h"
+#include "net/interrupt.h"
+#include "os/clock.h"
+#include "plan/probe.h"
+#include "plan/reach.h"
+#include "plan/udp_search.h"
+
+#define PRECISION 0.01
+#define DEFAULT_MAX_TIME_NS (10 * NS_PER_S)
+enum { MIN_TRIALS = 3 };
+
+struct series {
+    const struct plan *plan;
+    const struct watcher *watcher;
+    struct result *result;
+    struct reach reach;
+    uint64_t spent_ns; /* in this series' own trials */
+};
+
+struct plan plan_default(void)
+{
+    return (struct plan){ .target = { .port = DEFAULT_PORT }, .spec = spec_default() };
+}
+
+static int record_failure(struct result *result, const struct error *err)
+{
+    result->ending = ENDING_CUT_SHORT;
+    if (interrupted())
+        result->partial = true;
+    else
+        TEXT_COPY(result->error, err->text);
+    return -1;
+}
+
+struct series *series_open(const struct plan *plan, const struct watcher *watcher,
+                           struct result *result)
+{
+    struct error err;
+    TEXT_COPY(result->tool, "netproof");
+    clock_utc_text(result->started, sizeof result->started);
+    result->spec = plan->spec;
+    result->criteria = plan->criteria;
+    struct series *const series = calloc(1, sizeof *series);
+    if (!series) {
+        TEXT_COPY(result->error, "not enough memory for a test");
+        return NULL;
+    }
+    *series = (struct series){ .plan = plan, .watcher = watcher, .result = result };
+    const struct spec *const spec = &plan->spec;
+    const bool searches = spec->transport == TRANSPORT_UDP && spec->pattern == PATTERN_STREAM &&
+                          !spec->rate_bits_per_second.known;
+    if (reach_open(&series->reach, &plan->target, result, &err) < 0 ||
+        (searches && udp_search(series->reach.session, watcher, result, &err) < 0)) {
+        record_failure(result, &err);
+        series_finish(series);
+        return NULL;
+    }
+    return series;
+}
+
+static uint64_t max_time_ns(const struct plan *plan)
+{
+    return u64_or(plan->max_time_ns, DEFAULT_MAX_TIME_NS);
+}
+
+/* Long enough to hold many round trips, and short enough for three trials in the time allowed. */
+static uint64_t trial_length_ns(const struct series *series)
+{
+    const uint64_t wanted_ns =
+        clamp_u64(20 * session_rtt_ns(series->reach.session), 700 * NS_PER_MS, 2 * NS_PER_S);
+    return clamp_u64(max_time_ns(series->plan) / (MIN_TRIALS + 2), 100 * NS_PER_MS, wanted_ns);
+}
+
+static bool delivered_nothing(const struct result *result)
+{
+    const struct opt_f64 mean = result_headline(result)->mean;
+    return mean.known && mean.value <= 0;
+}
+
+/* Unknown while more trials are wanted. */
+static enum ending ending_of(const struct series *series)
+{
+    const struct plan *const plan = series->plan;
+    const struct result *const result = series->result;
+    const struct estimate *const figure = result_headline(result);
+    const uint64_t count = result->trial_count;
+    if (delivered_nothing(result))
+        return ENDING_CUT_SHORT;
+    if (plan->trials.known && count >= plan->trials.value)
+        return ENDING_COUNTED;
+    if (!plan->trials.known && count >= MIN_TRIALS && figure->high.known &&
+        figure->high.value <= figure->mean.value * (1 + PRECISION))
+        return ENDING_PRECISE;
+    const bool timed = !plan->trials.known || plan->max_time_ns.known;
+    /* Left to itself, a test always gets as far as an interval. */
+    const bool owed = count < MIN_TRIALS && !plan->max_time_ns.known && plan->spec.duration_ns == 0;
+    const bool late = series->spent_ns + series->spent_ns / count > max_time_ns(plan);
+    return (timed && late && !owed) || (!plan->trials.known && count == PLAN_MAX_TRIALS)
+               ? ENDING_TIME_UP
+               : ENDING_UNKNOWN;
+}
+
+int series_step(struct series *series)
+{
+    struct result *const result = series->result;
+    struct error err;
+    error_set(&err, "not enough memory for another trial");
+    struct trial *const trial =
+        interrupted() ? NULL : LIST_GROW(result->trials, result->trial_count);
+    if (!trial)
+        return record_failure(result, &err);
+    if (result->spec.duration_ns == 0)
+        result->spec.duration_ns = trial_length_ns(series);
+    const uint64_t began_ns = clock_now_ns();
+    const struct phrase stage = phrase_of("trial %zu", result->trial_count);
+    const int status = session_trial(series->reach.session, &result->spec, stage.text,
+                                     series->watcher, trial, &err);
+    series->spent_ns += clock_now_ns() - began_ns;
+    summarize(result);
+    if (status < 0)
+        return record_failure(result, &err);
+    result->ending = ending_of(series);
+    return 0;
+}
+
+bool series_done(const struct series *series)
+{
+    return series->result->ending != ENDING_UNKNOWN;
+}
+
+int series_finish(struct series *series)
+{
+    if (!series)
+        return -1;
+    struct result *const result = series->result;
+    summarize(result);
+    if (!series->plan->no_probe && !result->error[0] && !interrupted() && result->trial_count > 0)
+        probe_run(series->reach.session, series->watcher, result);
+    result->partial |= interrupted();
+    if (!result->error[0] && !result->partial && delivered_nothing(result))
+        TEXT_FORMAT(result->error, "nothing was delivered %s %s",
+                    result->spec.direction == DIRECTION_REVERSE ? "from" : "to",
+                    result_host_name(result, END_SERVER));
+    diagnose(result);
+    const struct finding *const cause = findings_diagnosis(result->findings, result->finding_count);
+    if (cause && cause->cause != CAUSE_UNDETERMINED && result->error[0] &&
+        delivered_nothing(result))
+        TEXT_APPEND(result->error, ". %s", cause->headline);
+    reach_close(&series->reach);
+    free(series);
+    return result->error[0] ? -1 : 0;
+}
+
+int plan_run(const struct plan *plan, const struct watcher *watcher, struct result *result)
+{
+    struct series *const series = series_open(plan, watcher, result);
+    while (series && !series_done(series))
+        series_step(series);
+    return series_finish(series);
+}

@@ -1,0 +1,168 @@
+#include "server/server.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "control/board.h"
+#include "control/legacy.h"
+#include "control/session.h"
+#include "net/io.h"
+#include "net/socket.h"
+#include "os/clock.h"
+#include "os/os.h"
+#include "server/inside.h"
+
+enum { BACKLOG = 4096, FREE_PORT_ATTEMPTS = 16 };
+
+struct server_config server_config_default(void)
+{
+    return (struct server_config){ .port = DEFAULT_PORT, .policy = policy_default() };
+}
+
+static int open_listener(const struct address *address, struct error *err)
+{
+    int fd = socket_open(address_family(address), TRANSPORT_TCP, err);
+    if (fd < 0)
+        return -1;
+    io_set_blocking(fd, false);
+    if (socket_bind(fd, address, err) < 0)
+        io_close(&fd);
+    if (fd >= 0 && listen(fd, BACKLOG) < 0) {
+        error_sys(err, errno, "cannot listen on port %u", address_port(address));
+        io_close(&fd);
+    }
+    return fd;
+}
+
+/* Without it, only native UDP tests fail, and they say so. */
+static int open_mailbox(const struct address *address)
+{
+    struct error err;
+    int fd = socket_open(address_family(address), TRANSPORT_UDP, &err);
+    if (fd < 0)
+        return -1;
+    io_set_blocking(fd, false);
+    os_option_set(fd, OS_OPTION_SHARE_PORT, 1);
+    if (socket_bind(fd, address, &err) < 0)
+        io_close(&fd);
+    return fd;
+}
+
+/* An address of a family that this machine lacks is passed over. */
+static int listen_on_all(struct server *server, const struct address_list *addresses,
+                         struct error *err)
+{
+    server->port = (uint16_t)server->config->port;
+    for (size_t i = 0; i < addresses->count; i++) {
+        const struct address wanted = address_with_port(addresses->items[i], server->port);
+        const int fd = open_listener(&wanted, err);
+        if (fd < 0 && (err->code == EAFNOSUPPORT || err->code == EADDRNOTAVAIL))
+            continue;
+        if (fd < 0)
+            return -1;
+        const struct address bound = address_of_socket(fd);
+        server->port = address_port(&bound);
+        server->listeners[server->address_count] = fd;
+        server->mailboxes[server->address_count++] = open_mailbox(&bound);
+    }
+    return server->address_count > 0 ? 0 : -1;
+}
+
+static int bind_port(struct server *server, struct error *err)
+{
+    const struct server_config *const config = server->config;
+    struct address_list addresses;
+    if (address_resolve(config->bind, 0, config->family, &addresses, err) < 0)
+        return -1;
+    /* A port that is free in one family may be taken in the other. */
+    for (unsigned attempt = 1; listen_on_all(server, &addresses, err) < 0; attempt++) {
+        server_close_descriptors(server, -1);
+        if (config->port != 0 || err->code != EADDRINUSE || attempt == FREE_PORT_ATTEMPTS)
+            return -1;
+    }
+    return 0;
+}
+
+struct server *server_listen(const struct server_config *config, struct error *err)
+{
+    const size_t seat_count = (size_t)config->policy.max_clients;
+    struct server *const server = calloc(1, sizeof *server);
+    struct seat *const seats = calloc(seat_count, sizeof *seats);
+    if (!server || !seats) {
+        free(server);
+        free(seats);
+        error_set(err, "not enough memory for a server");
+        return NULL;
+    }
+    server->config = config;
+    server->seats = seats;
+    server->lifeline = -1;
+    /* With fewer descriptors than this, the lobby just holds fewer callers. */
+    io_reserve_descriptors(LOBBY_SIZE + seat_count, err);
+    server->board = board_open(seat_count, err);
+    if (!server->board || bind_port(server, err) < 0) {
+        server_close(server);
+        return NULL;
+    }
+    return server;
+}
+
+struct server *server_open(const struct server_config *config, struct error *err)
+{
+    struct server *const server = server_listen(config, err);
+    if (server && become_user(config->user, err) < 0) {
+        server_close(server);
+        return NULL;
+    }
+    return server;
+}
+
+uint16_t server_port(const struct server *server)
+{
+    return server->port;
+}
+
+void server_close_descriptors(struct server *server, int kept)
+{
+    for (size_t i = 0; i < server->address_count; i++) {
+        io_close(&server->listeners[i]);
+        io_close(&server->mailboxes[i]);
+    }
+    for (size_t i = 0; i < server->caller_count; i++)
+        if (server->lobby[i].fd != kept)
+            io_close(&server->lobby[i].fd);
+    for (size_t i = 0; i < server->config->policy.max_clients; i++)
+        if (server->seats[i].pid != 0)
+            io_close(&server->seats[i].handover_fd);
+    io_close(&server->lifeline);
+    server->address_count = server->caller_count = 0;
+}
+
+void server_close(struct server *server)
+{
+    if (!server)
+        return;
+    server_close_descriptors(server, -1);
+    board_close(server->board);
+    free(server->seats);
+    free(server);
+}
+
+int server_serve_connection(const struct server_config *config, int fd, struct error *err)
+{
+    uint8_t first[OPENING_BYTES];
+    if (become_user(config->user, err) < 0 ||
+        io_read_exact(fd, first, sizeof first, clock_now_ns() + config->policy.handshake_ns, err) <
+            0)
+        return -1;
+    struct service service = { .policy = &config->policy,
+                               .peer = address_of_peer(fd),
+                               .local = address_of_socket(fd),
+                               .board = board_open(1, err) };
+    if (!service.board)
+        return -1;
+    /* With no listener to take in its flows, a netproof client is served as by a stock server. */
+    legacy_serve(fd, first, &service);
+    board_close(service.board);
+    return 0;
+}

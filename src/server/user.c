@@ -1,0 +1,40 @@
+#include <errno.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "os/os.h"
+#include "server/inside.h"
+
+enum { NOBODY_ID = 65534 };
+
+static int take_ids(const char *name, uid_t uid, gid_t gid, struct error *err)
+{
+    const int status = os_become_user(uid, gid);
+    if (status < 0)
+        return error_sys(err, -status, "cannot become the user '%s'", name);
+    if (uid != 0 && setuid(0) == 0)
+        return error_set(err, "root could be regained after becoming '%s'", name);
+    return 0;
+}
+
+/* The root of a user namespace, or of a container without the right to change ids, has no other
+ * user to become. */
+static int become_nobody(struct error *err)
+{
+    const struct passwd *const nobody = getpwnam("nobody");
+    os_keep_congestion_choice();
+    if (take_ids("nobody", nobody ? nobody->pw_uid : NOBODY_ID, nobody ? nobody->pw_gid : NOBODY_ID,
+                 err) == 0)
+        return 0;
+    return err->code == EPERM || err->code == EINVAL ? 0 : -1;
+}
+
+int become_user(const char *name, struct error *err)
+{
+    if (!name)
+        return geteuid() == 0 ? become_nobody(err) : 0;
+    const struct passwd *const user = getpwnam(name);
+    if (!user)
+        return error_set(err, "there is no user '%s'", name);
+    return user->pw_uid == geteuid() ? 0 : take_ids(name, user->pw_uid, user->pw_gid, err);
+}
