@@ -5,8 +5,8 @@
 #include "diagnose/diagnose.h"
 #include "stats/rate_search.h"
 
-#define RISING_STEP_NS (120 * NS_PER_MS)
-#define CLOSING_STEP_NS (400 * NS_PER_MS)
+#define RISING_STEP_NS (150 * NS_PER_MS)
+#define CLOSING_STEP_NS (300 * NS_PER_MS)
 /* The fewest datagrams that make a step worth reading. */
 enum { STEP_DATAGRAMS = 40, USUAL_DATAGRAM_BYTES = 1472 };
 
@@ -24,7 +24,7 @@ static struct rate_step read_step(const struct experiment *experiment)
             opt_ratio(known_u64(sent->totals.sent_bytes), known_u64(sent->length_ns));
         worst = (struct rate_step){ .sent = 8e9 * f64_or(bytes_per_ns, 0),
                                     .delivered = delivered,
-                                    .loss_share = f64_or(trial_loss_share(trial, receiver), 0) };
+                                    .datagrams = sent->totals.sent_datagrams };
     }
     return worst;
 }
@@ -36,8 +36,9 @@ static struct spec step_spec(const struct spec *base, const struct rate_search *
     const double enough_ns = 8e9 * STEP_DATAGRAMS * (double)datagram_bytes / search->next;
     spec.rate_bits_per_second = known_u64(max_u64(1, round_u64(search->next)));
     spec.warm_up_ns = known_u64(30 * NS_PER_MS);
-    spec.duration_ns = clamp_u64(round_u64(enough_ns),
-                                 search->bounded ? CLOSING_STEP_NS : RISING_STEP_NS, NS_PER_S);
+    spec.duration_ns =
+        clamp_u64(round_u64(enough_ns),
+                  search->overload.sent > 0 ? CLOSING_STEP_NS : RISING_STEP_NS, NS_PER_S);
     return spec;
 }
 

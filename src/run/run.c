@@ -351,7 +351,7 @@ void run_stop(struct run *run, struct observation *observation)
         observation->send_bytes = known_u64(job->layout.send_bytes);
     if (spec_receives(&job->spec, job->setup.end))
         observation->receive_bytes = known_u64(job->layout.receive_bytes);
-    series_finish(&run->series, &run->latest, observation);
+    series_export(&run->series, &run->latest, observation);
     roster_report(pool_roster(run->pool), observation);
     fit_cpu_to_window(run, observation);
 }

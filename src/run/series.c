@@ -15,7 +15,7 @@ void series_offer(struct series *series, const struct sample *sample)
         series->samples[i] = series->samples[2 * i + 1];
 }
 
-void series_finish(struct series *series, const struct sample *last,
+void series_export(struct series *series, const struct sample *last,
                    struct observation *observation)
 {
     /* A sliver of an interval would show a wild rate, so it joins the one before. */

@@ -15,7 +15,7 @@ struct series {
 /* Offers the next of the evenly spaced samples. Counts are cumulative, so none is lost. */
 void series_offer(struct series *series, const struct sample *sample);
 /* Adds a last sample, whatever the spacing, and copies them all to the observation. */
-void series_finish(struct series *series, const struct sample *last,
+void series_export(struct series *series, const struct sample *last,
                    struct observation *observation);
 
 #endif

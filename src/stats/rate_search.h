@@ -8,16 +8,15 @@
 struct rate_step {
     double sent;
     double delivered;
-    double loss_share;
+    uint64_t datagrams;
 };
 
 struct rate_search {
-    double next;       /* to offer in the next step; once done, the answer */
-    double ceiling;    /* never offered more than; 0 when unknown */
-    double passed;     /* the highest offer that arrived */
-    double floor_loss; /* the share that is lost at any rate */
+    double next;    /* to offer in the next step; once done, the answer */
+    double ceiling; /* never offered more than */
+    double kept;    /* the share that arrives below the limit: not all, on a lossy path */
+    struct rate_step overload; /* the step that the next one checks; zeroed while rising */
     unsigned steps;
-    bool bounded; /* a step has met the path's limit */
     bool done;
 };
 

@@ -183,7 +183,7 @@ TEST(a_long_series_stays_bounded_and_even)
     struct observation observation = { 0 };
     for (uint64_t i = 1; i <= 100000; i++)
         series_offer(&series, &(struct sample){ .at_ns = i * 50 });
-    series_finish(&series, &(struct sample){ .at_ns = 5000001 }, &observation);
+    series_export(&series, &(struct sample){ .at_ns = 5000001 }, &observation);
     assert_in_range(observation.sample_count, OBSERVATION_MAX_SAMPLES / 2, OBSERVATION_MAX_SAMPLES);
     for (size_t i = 0; i + 1 < observation.sample_count; i++)
         assert_int_equal(observation.samples[i].at_ns, (i + 1) * observation.samples[0].at_ns);

@@ -1,0 +1,76 @@
+#include "control/board.h"
+#include "control/key.h"
+#include "server/access.h"
+#include "unit.h"
+
+static bool allows(const struct access *access, const char *host)
+{
+    struct address_list found;
+    struct error err;
+    assert_int_equal(address_resolve(host, 1, FAMILY_ANY, &found, &err), 0);
+    return access_allows(access, &found.items[0]);
+}
+
+TEST(listed_blocks_alone_are_let_in)
+{
+    static struct access access;
+    struct error err;
+    assert_int_equal(access_add(&access, "192.0.2.64/26, 2001:db8::/33,198.51.100.7", &err), 0);
+    assert_true(allows(&access, "192.0.2.127"));
+    assert_true(allows(&access, "::ffff:192.0.2.64"));
+    assert_true(allows(&access, "2001:db8:7fff::1"));
+    assert_true(allows(&access, "198.51.100.7"));
+    assert_false(allows(&access, "192.0.2.128"));
+    assert_false(allows(&access, "2001:db8:8000::1"));
+    assert_false(allows(&access, "127.0.0.1"));
+    assert_int_equal(access_add(&access, "10.0.0.0/33", &err), -1);
+    assert_int_equal(access_add(&access, "10.0/8", &err), -1);
+}
+
+TEST(with_no_list_loopback_and_private_peers_are_let_in)
+{
+    static const struct access access;
+    assert_true(allows(&access, "::1"));
+    assert_true(allows(&access, "172.31.255.1"));
+    assert_true(allows(&access, "fd00::1"));
+    assert_false(allows(&access, "240.0.0.1"));
+}
+
+TEST(a_proof_fits_one_key_one_challenge_and_one_role)
+{
+    const struct key key = { .bytes = { 1 }, .set = true };
+    const struct key other = { .bytes = { 2 }, .set = true };
+    struct challenge challenge = { .nonces = { { 3 }, { 4 } } };
+    uint8_t proof[PROOF_BYTES];
+    key_prove(&key, &challenge, END_CLIENT, proof);
+    assert_true(key_verify(&key, &challenge, END_CLIENT, proof));
+    assert_false(key_verify(&key, &challenge, END_SERVER, proof));
+    assert_false(key_verify(&other, &challenge, END_CLIENT, proof));
+    challenge.nonces[END_SERVER][NONCE_BYTES - 1] ^= 1;
+    assert_false(key_verify(&key, &challenge, END_CLIENT, proof));
+}
+
+TEST(the_board_shares_out_memory_and_counts_overlaps)
+{
+    struct error err;
+    struct board *const board = board_open(3, &err);
+    assert_true(board_enter(board, 0, 6 * MIB, 10 * MIB));
+    assert_false(board_enter(board, 1, 6 * MIB, 10 * MIB));
+    assert_true(board_enter(board, 2, MIB, 10 * MIB));
+    assert_int_equal(board_leave(board, 2), 1);
+    assert_int_equal(board_leave(board, 0), 1);
+    assert_true(board_enter(board, 1, 6 * MIB, 10 * MIB));
+    assert_int_equal(board_leave(board, 1), 0);
+    board_close(board);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(listed_blocks_alone_are_let_in),
+        cmocka_unit_test(with_no_list_loopback_and_private_peers_are_let_in),
+        cmocka_unit_test(a_proof_fits_one_key_one_challenge_and_one_role),
+        cmocka_unit_test(the_board_shares_out_memory_and_counts_overlaps),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
