@@ -252,7 +252,8 @@ static enum choice choose_loss_count(const struct facts *facts, struct probe *pr
     const double loss = fmax(f64_or(reading_loss(&facts->test), ladder_loss(ladder)), 1e-6);
     const double wanted = 12 / loss - ladder->calm_packets;
     if (!hinted || ladder->steps == 0 || ladder->blocked || sign_policed(facts) ||
-        wanted < STEP_DATAGRAMS || ladder->calm_steps >= 6 || ladder->attempts > MAX_LADDER_STEPS)
+        wanted < (double)STEP_DATAGRAMS || ladder->calm_steps >= 6 ||
+        ladder->attempts > MAX_LADDER_STEPS)
         return CHOICE_PASS;
     return run(probe,
                probe_paced_udp(facts, facts->sender, 0.8 * room_bits_per_second(facts), wanted));
