@@ -67,7 +67,6 @@ static void list_fits(struct audit *audit)
                     ? "The figure fills a %s link, and would fall short on a faster one."
                     : "The figure fills no standard link; the slowest that carries it is %s.",
                 format_rate((double)first->link_bits_per_second).text);
-    TEXT_APPEND(reading->fits_note, " State the link with --link for a verdict.");
 }
 
 static void list_unseen(const struct audit *audit)

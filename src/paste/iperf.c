@@ -305,8 +305,14 @@ static bool read_row(struct iperf_reader *reader, const char **at, struct iperf_
     row->figure.bytes = amount_of(t[2], bytes_in_unit(t[3]));
     set_span(row, t[0], t[1]);
 
+    const bool bare = !run->setup.tool && !reader->commanded && !reader->server_report;
     identify_tool(reader, t[1], end);
     read_row_details(run, &end, row);
+    /* Only a sender has a window to show, and in iperf 2 only a receiver has jitter. */
+    if (row->cwnd_bytes.known)
+        row->inbound = ANSWER_NO;
+    if (bare && run->setup.tool == IPERF2 && row->jitter_ns.known && row->id != IPERF_SUM)
+        run->at_server = run->inbound = true;
     if (run->setup.tool == IPERF3 && row->start_seconds == 0) {
         if (scan(&end, " sender", t))
             row->side = SIDE_SENDER;

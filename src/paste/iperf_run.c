@@ -151,6 +151,7 @@ struct lane {
 static void add_row(struct iperf_row *total, const struct iperf_row *row)
 {
     figure_add(&total->figure, &row->figure);
+    total->side = row->side;
     total->retransmissions = opt_sum(total->retransmissions, row->retransmissions);
     total->lost_datagrams = opt_sum(total->lost_datagrams, row->lost_datagrams);
     total->datagrams = opt_sum(total->datagrams, row->datagrams);
@@ -210,8 +211,9 @@ static void take_totals(struct claim *claim, const struct lane *lane)
     claim->retransmissions = sent.retransmissions;
     if (sent.rtt_ns.known)
         claim->rtt_ns = sent.rtt_ns;
-    /* A row marked "sender" shows no loss whatever happened. */
-    if (u64_or(counted->datagrams, 0) > 0 && (counted == &received || sent.side != SIDE_SENDER)) {
+    /* A sender's row shows no loss whatever happened, except the one summary of an old iperf3. */
+    const bool old_summary = sent.side == SIDE_UNMARKED && strcmp(claim->tool, "iperf3") == 0;
+    if (u64_or(counted->datagrams, 0) > 0 && (counted == &received || old_summary)) {
         claim->datagrams = counted->datagrams;
         claim->lost_datagrams = counted->lost_datagrams;
         claim->jitter_ns = counted->jitter_ns;
@@ -240,13 +242,14 @@ void iperf_drop_placeholders(struct claim *claim, bool far_end_silent)
 {
     const bool moved =
         claim->received.bytes.value > 0 || (claim->timeline.work > 0 && !claim->timeline_at_sender);
+    const bool flowed = claim->sent.bytes.value > UNBUFFERABLE_BYTES ||
+                        (claim->timeline.count > 2 && claim->timeline.idle_seconds < 1);
 
     if (claim->sent.per_second.known && claim->sent.bytes.value == 0 && moved)
         claim->sent = (struct figure){ 0 };
     if (claim->received.per_second.known && claim->received.bytes.value == 0 &&
         claim->sent.bytes.value > 0 &&
-        (far_end_silent ||
-         (claim->transport == TRANSPORT_TCP && claim->sent.bytes.value > UNBUFFERABLE_BYTES)))
+        (far_end_silent || (claim->transport == TRANSPORT_TCP && flowed)))
         claim->received = (struct figure){ 0 };
 }
 
@@ -272,20 +275,23 @@ void iperf_infer_datagram_size(struct claim *claim)
 static void end_lane(struct iperf_run *run, struct lane *lane, bool inbound, bool two_way)
 {
     struct claim claim = run->setup;
+    /* iperf3 does not say which way a connection runs, and has as many each way. */
+    const uint64_t connections =
+        is_iperf3(run) ? (run->connections[0] + run->connections[1]) / (two_way ? 2 : 1)
+                       : run->connections[inbound];
 
     /* iperf 2 adds both directions into one total. */
     if (two_way && !is_iperf3(run))
         lane->sum = NULL;
     claim.two_way = two_way;
     claim.direction = inbound == run->at_server ? DIRECTION_FORWARD : DIRECTION_REVERSE;
-    claim.streams =
-        max_u64(max_u64(lane->streams, two_way ? 0 : run->connections[inbound]), lane->sum ? 2 : 1);
+    claim.streams = max_u64(max_u64(lane->streams, connections), lane->sum ? 2 : 1);
     claim.timeline_at_sender = !inbound;
     if (run->too_many)
         *lane = (struct lane){ .sum = lane->sum };
     take_totals(&claim, lane);
     take_timeline(&claim, lane);
-    if (lane->streams < 2 && run->connections[inbound] < 2 && lane->sum)
+    if (lane->streams < 2 && connections < 2 && lane->sum)
         claim.streams = 0;
     if (is_iperf3(run))
         iperf_drop_placeholders(&claim, run->at_server || run->interrupted);

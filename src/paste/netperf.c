@@ -12,6 +12,7 @@ static const struct test {
     enum transport transport;
     enum pattern pattern;
     enum direction direction;
+    bool unix_socket;
 } tests[] = {
     { "TCP STREAM TEST", "TCP_STREAM", .layout = LAYOUT_STREAM },
     { "TCP SENDFILE TEST", "TCP_SENDFILE", .layout = LAYOUT_STREAM },
@@ -22,6 +23,14 @@ static const struct test {
     { "UDP REQUEST/RESPONSE TEST", "UDP_RR", LAYOUT_RR, TRANSPORT_UDP, .pattern = PATTERN_RR },
     { "TCP Connect/Request/Response TEST", "TCP_CRR", LAYOUT_RR, .pattern = PATTERN_CONNECT },
     { "TCP Connect/Close TEST", "TCP_CC", LAYOUT_RR, .pattern = PATTERN_CONNECT },
+    { "SCTP STREAM TEST", "SCTP_STREAM", .layout = LAYOUT_STREAM },
+    { "SCTP REQUEST/RESPONSE TEST", "SCTP_RR", LAYOUT_RR, .pattern = PATTERN_RR },
+    { "STREAM STREAM TEST", "STREAM_STREAM", LAYOUT_STREAM, .unix_socket = true },
+    { "STREAM REQUEST/RESPONSE TEST", "STREAM_RR", LAYOUT_RR, .pattern = PATTERN_RR,
+      .unix_socket = true },
+    { "DG UNIDIRECTIONAL SEND TEST", "DG_STREAM", LAYOUT_UDP, TRANSPORT_UDP, .unix_socket = true },
+    { "DG REQUEST/RESPONSE TEST", "DG_RR", LAYOUT_RR, TRANSPORT_UDP, PATTERN_RR,
+      .unix_socket = true },
     { "OMNI Send TEST", "OMNI", .direction = DIRECTION_FORWARD },
     { "OMNI Receive TEST", "OMNI", .direction = DIRECTION_REVERSE },
     { "OMNI Send|Recv TEST", "OMNI", .pattern = PATTERN_RR },
@@ -83,7 +92,8 @@ static void begin_test(struct netperf_reader *reader, const struct test *test)
                                     .test = test->name,
                                     .transport = test->transport,
                                     .pattern = test->pattern,
-                                    .direction = test->direction };
+                                    .direction = test->direction,
+                                    .loopback = test->unix_socket };
     if (command_line_test_option(&reader->command, 'T', &value) &&
         strcasecmp(token_phrase(value).text, "udp") == 0)
         reader->setup.transport = TRANSPORT_UDP;
@@ -108,7 +118,8 @@ static bool read_command(struct netperf_reader *reader, const char **at)
         }
     }
     begin_test(reader, test);
-    if (command_line_option(&command, 'H', &value) && is_word_start(value.text[0]))
+    if (command_line_option(&command, 'H', &value) && value.length > 0 &&
+        is_word_start(value.text[0]))
         claim_set_address(&reader->setup, END_SERVER, value);
     reader->claim = reader->setup;
     reader->banner_end = NULL;
@@ -166,7 +177,7 @@ static bool read_heading(struct netperf_reader *reader, const char **at)
     if (bits_in_unit(unit) == 0 && !token_is(unit, "per"))
         return false;
 
-    if (reader->has_row)
+    if (reader->has_row || reader->selection.count > 0)
         end_result(reader);
     if (layout != reader->layout) {
         reader->setup.test = NULL;
@@ -299,7 +310,7 @@ static bool read_lone_number(struct netperf_reader *reader, const char **at)
     struct token verbosity;
     const char *end = *at;
 
-    if (!scan(&end, "%2", &number) || reader->unit.text[0] || reader->selection.count > 0)
+    if (!scan(&end, "%2", &number) || reader->unit.text[0])
         return false;
     const bool asked =
         command_line_option(&reader->command, 'v', &verbosity) && token_is(verbosity, "0");
@@ -317,6 +328,8 @@ static bool read_lone_number(struct netperf_reader *reader, const char **at)
 
 static bool read_row(struct netperf_reader *reader, const char **at)
 {
+    if (reader->selection.count > 0)
+        return false;
     switch (reader->layout) {
     case LAYOUT_STREAM:
         return read_stream_row(reader, at) || read_lone_number(reader, at);

@@ -12,6 +12,7 @@
 /* Linux spends up to half of a buffer on bookkeeping, and can overshoot a small one. */
 #define LEAST_BUFFER_USE 0.45
 #define MOST_BUFFER_USE 1.5
+#define LEAST_LOSSLESS_USE 0.3 /* when the buffer cannot fill the link, and nothing else shows */
 #define SMALL_MESSAGE_BYTES 1024
 #define FASTEST_HALF_DUPLEX 100e6
 
@@ -155,8 +156,9 @@ static void consider_buffer(struct inquiry *q, bool sending, uint64_t bytes)
                     name, implied.text, format_duration(rtt_ns.value).text);
         return;
     }
-    const bool fits =
-        rtt_ns.known && use >= LEAST_BUFFER_USE && q->summary->verdict != VERDICT_HEALTHY;
+    const bool lossless = q->claim->retransmissions.known && q->claim->retransmissions.value == 0;
+    const bool fits = rtt_ns.known && q->summary->verdict != VERDICT_HEALTHY &&
+                      use >= (too_small && lossless ? LEAST_LOSSLESS_USE : LEAST_BUFFER_USE);
     struct finding *found = (fits ? likely : possible)(q, cause, end);
     TEXT_FORMAT(found->headline, fits ? "The %s limits this test" : "The %s may be too small",
                 name);

@@ -10,6 +10,7 @@
 #define MOST_RECEIVED_PER_SENT 1.5
 #define STALL_SECONDS 1.9
 #define JUMBO_MTU_BYTES 9000
+#define LARGE_BUFFER_BYTES 4e6
 
 static double lowest(struct amount amount)
 {
@@ -94,10 +95,15 @@ static bool find_contradiction(struct audit *audit)
         !contradicts_totals(audit, evidence, sizeof evidence) &&
         !contradicts_intervals(claim, evidence, sizeof evidence))
         return false;
+    /* A zero that the counts belie is no figure at all. */
+    if (audit->headline.per_second.value == 0) {
+        *summary = (struct summary){ .ceiling = summary->ceiling };
+        audit->reading->note[0] = '\0';
+    }
     summary->verdict = VERDICT_IMPLAUSIBLE;
     struct finding *found =
         audit_find(audit, CAUSE_INCONSISTENT, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
-    TEXT_COPY(found->headline, "The figures in this paste contradict each other");
+    TEXT_COPY(found->headline, "This paste is inconsistent: its figures contradict each other");
     TEXT_COPY(found->evidence, evidence);
     TEXT_COPY(found->advice, "Draw no conclusion from it: the tool misprinted or the text was "
                              "edited. Measure again with `netproof test HOST`.");
@@ -160,8 +166,12 @@ static bool find_stall(struct audit *audit)
     const bool nothing =
         rate.value == 0 &&
         (rate.step < 2e5 || (audit->headline.bytes.known && audit->headline.bytes.value == 0));
-    const bool stopped =
-        timeline->idle_seconds > STALL_SECONDS && timeline->idle_seconds >= timeline->seconds / 2;
+    /* On a slow link a sender fills its buffer at once, and looks idle while that drains. */
+    const bool draining = claim->timeline_at_sender && claim->transport == TRANSPORT_TCP &&
+                          claim->received.bytes.value > timeline->work / 16 &&
+                          timeline->work / 8 < LARGE_BUFFER_BYTES;
+    const bool stopped = !draining && timeline->idle_seconds > STALL_SECONDS &&
+                         timeline->idle_seconds >= timeline->seconds / 2;
 
     if (!nothing && !stopped)
         return false;
@@ -256,9 +266,10 @@ static void warn_of_setup(struct audit *audit)
     } else if (claim->transport == TRANSPORT_UDP && u64_or(claim->message_bytes, 0) + 28 > mtu) {
         struct finding *found =
             warn(audit, CAUSE_FRAGMENTATION, claim_sender(claim), "The datagrams need fragments");
-        TEXT_FORMAT(found->evidence,
-                    "%s do not fit an MTU of %s, and one lost fragment loses them all.",
-                    format_bytes(claim->message_bytes.value).text, format_count(mtu).text);
+        TEXT_FORMAT(
+            found->evidence,
+            "With headers, %s exceed an MTU of %u, and one lost fragment loses a whole datagram.",
+            format_bytes(claim->message_bytes.value).text, (unsigned)mtu);
         TEXT_COPY(found->advice, "Send smaller datagrams, or state a larger MTU with `--mtu`.");
     }
     if (claim->pattern == PATTERN_STREAM && claim->transport == TRANSPORT_TCP && seconds > 0 &&

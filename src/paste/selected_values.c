@@ -87,27 +87,32 @@ static void apply_details(const struct selection *s, struct claim *claim)
         number(s, forward ? SELECT_REMOTE_RECEIVE_BUFFER : SELECT_LOCAL_RECEIVE_BUFFER, 1);
 }
 
+/* Fewer decimals than netperf prints mean that the paste ends inside the figure. */
+static struct token unless_cut(struct token value, double step)
+{
+    return value.step < 1.5 * step ? value : (struct token){ 0 };
+}
+
 static void apply_rates(const struct token *values, const char *unit, struct claim *claim,
                         struct claims *claims)
 {
     const bool forward = claim->direction == DIRECTION_FORWARD;
-    struct token received = values[SELECT_THROUGHPUT];
+    const struct token transactions = unless_cut(values[SELECT_TRANSACTION_RATE], 0.001);
+    struct token received = unless_cut(values[SELECT_THROUGHPUT], 0.01);
 
-    if (claim->pattern != PATTERN_STREAM && values[SELECT_TRANSACTION_RATE].step > 0 &&
+    if (claim->pattern != PATTERN_STREAM && transactions.step > 0 &&
         (strcmp(unit, "Trans/s") != 0 || received.length == 0)) {
-        claim->received = figure_of(values[SELECT_TRANSACTION_RATE], 1, "Trans/s");
+        claim->received = figure_of(transactions, 1, "Trans/s");
         claim->unit_from_command = false;
         return;
     }
     if (claim->pattern == PATTERN_STREAM) {
-        claim->sent = netperf_figure(values[forward ? SELECT_LOCAL_SENT : SELECT_REMOTE_SENT], unit,
-                                     claim, claims);
+        const struct token sent = values[forward ? SELECT_LOCAL_SENT : SELECT_REMOTE_SENT];
+        claim->sent = netperf_figure(unless_cut(sent, 0.01), unit, claim, claims);
         if (received.length == 0)
             received = values[forward ? SELECT_REMOTE_RECEIVED : SELECT_LOCAL_RECEIVED];
     }
-    /* Any other number of decimals means that the paste ends inside the figure. */
-    if (fabs(received.step - 0.01) < 1e-9)
-        claim->received = netperf_figure(received, unit, claim, claims);
+    claim->received = netperf_figure(unless_cut(received, 0.01), unit, claim, claims);
 }
 
 void selection_apply(const struct selection *selection, const char *unit, struct claim *claim,
