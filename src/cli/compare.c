@@ -1,4 +1,5 @@
 /* netproof compare: two saved results, two pastes, or two live hosts. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 #include "codec/json.h"
 #include "compare/compare.h"
 #include "diagnose/diagnose.h"
+#include "net/interrupt.h"
 #include "paste/judge.h"
 #include "plan/compare.h"
 
@@ -150,6 +152,8 @@ static enum exit_code run_compare(void *context, struct operands operands)
     TEXT_COPY(comparison->b_label, operands.words[1]);
     if (live) {
         const struct watcher watcher = progress_watcher();
+        interrupt_on(SIGINT);
+        interrupt_on(SIGTERM);
         compare_run(plans, &watcher, comparison);
         progress_clear();
     } else {

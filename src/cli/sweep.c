@@ -1,11 +1,13 @@
 /* netproof sweep: the same test over the values of some options. */
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/list.h"
 #include "cli/output.h"
 #include "cli/plan_options.h"
+#include "net/interrupt.h"
 #include "os/clock.h"
 #include "plan/sweep.h"
 
@@ -204,6 +206,8 @@ static enum exit_code measure(struct sweep_settings *settings, struct plan *plan
     if (output_prepare(&settings->output, &err) < 0)
         return command_fail(EXIT_FAILED, &err);
     sweep->seed = u64_or(settings->seed, clock_unix_ns() / NS_PER_US % UINT32_MAX);
+    interrupt_on(SIGINT);
+    interrupt_on(SIGTERM);
     sweep_run(plans, &watcher, sweep);
     progress_clear();
     const enum exit_code code = output_write(&settings->output, document, 1);

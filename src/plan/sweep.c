@@ -13,6 +13,7 @@ enum { DEFAULT_ROUNDS = 3 };
 struct visit {
     const struct watcher *watcher;
     char stage[260];
+    char failure[ERROR_TEXT_BYTES]; /* the last of a setting that had been measured before */
 };
 
 static void relay_progress(void *context, const struct progress *progress)
@@ -46,7 +47,7 @@ static void visit_point(struct plan *plan, struct visit *visit, struct sweep_poi
     plan->trials = known_u64(1);
     plan->no_probe = true;
     plan_run(plan, &watcher, &run);
-    if (point->result.trial_count == 0) {
+    if (point->result.trial_count == 0 && !run.partial) {
         result_free(&point->result);
         point->result = run;
         /* What the first run settled, such as the rate of a UDP stream, holds for the others. */
@@ -54,7 +55,10 @@ static void visit_point(struct plan *plan, struct visit *visit, struct sweep_poi
             plan->spec = run.spec;
         return;
     }
-    keep_trial(&point->result, &run);
+    if (run.error[0])
+        TEXT_FORMAT(visit->failure, "%s: %s", visit->stage, run.error);
+    if (point->result.trial_count > 0)
+        keep_trial(&point->result, &run);
     result_free(&run);
 }
 
@@ -90,5 +94,9 @@ int sweep_run(struct plan *plans, const struct watcher *watcher, struct sweep *s
         going = going && clock_now_ns() < deadline_ns;
     }
     sweep->partial = interrupted();
-    return sweep_conclude(sweep);
+    if (sweep_conclude(sweep) < 0)
+        return -1;
+    if (visit.failure[0])
+        TEXT_APPEND(sweep->statement, " Some trials failed, the last in %s.", visit.failure);
+    return 0;
 }
