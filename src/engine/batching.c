@@ -11,6 +11,7 @@
 #define LEAST_MARK_BYTES (256 * KIB)
 #define MOST_MARK_BYTES (2 * MIB)
 #define LEAST_NAPPING_BITS_PER_SECOND 12e9
+#define LEAST_NAP_BYTES (32 * KIB)
 #define CLEAR_WIN 1.08
 
 enum { MOST_DEFENCES = 6 };
@@ -61,17 +62,31 @@ static void set_mark(struct batching *batching, int fd, uint64_t mark_bytes)
     batching->used = true;
 }
 
+static bool should_nap(struct batching *batching, double bits_per_second, uint64_t buffer_bytes)
+{
+    if (batching->nap_policy == NAP_IF_FASTER) {
+        nap_contest_period(&batching->contest, bits_per_second);
+        return batching->contest.napping;
+    }
+    const uint64_t nap_bytes = round_u64(bits_per_second / 8 * seconds_of(BATCHING_NAP_NS));
+    if (batching->nap_policy == NAP_NEVER || nap_bytes < LEAST_NAP_BYTES)
+        return false;
+    return batching->nap_policy == NAP_IF_BUSY || nap_bytes <= buffer_bytes / 4;
+}
+
 void batching_follow(struct batching *batching, int fd, uint64_t read_bytes, uint64_t now_ns)
 {
     batching->seen_bytes += read_bytes;
     const uint64_t passed_ns = now_ns - batching->since_ns;
-    if (!batching->may_mark || passed_ns < PERIOD_NS)
+    if (passed_ns < PERIOD_NS || (!batching->may_mark && batching->nap_policy == NAP_NEVER))
         return;
     const double bits_per_second = (double)batching->seen_bytes * 8 / seconds_of(passed_ns);
-    if (batching->may_nap)
-        nap_contest_period(&batching->contest, bits_per_second);
-    const uint64_t buffer_bytes = batching->contest.napping ? 0 : buffer_bytes_of(fd, SO_RCVBUF);
-    set_mark(batching, fd, low_water_mark_bytes(bits_per_second, buffer_bytes));
+    const uint64_t buffer_bytes = buffer_bytes_of(fd, SO_RCVBUF);
+    batching->napping = should_nap(batching, bits_per_second, buffer_bytes);
+    batching->used |= batching->napping;
+    if (batching->may_mark)
+        set_mark(batching, fd,
+                 batching->napping ? 0 : low_water_mark_bytes(bits_per_second, buffer_bytes));
     batching->since_ns = now_ns;
     batching->seen_bytes = 0;
 }

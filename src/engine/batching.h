@@ -1,4 +1,4 @@
-/* Makes the reader of a fast TCP stream read less often, and leaves a slow stream alone.
+/* Makes the reader of a fast stream read less often, and leaves a slow stream alone.
  *
  * A low-water mark saves wake-ups and delays no acknowledgement, so it is always safe. Short naps
  * also save acknowledgements, which speeds up a sender that is short of CPU and slows down one
@@ -27,18 +27,26 @@ void nap_contest_period(struct nap_contest *contest, double bits_per_second);
 /* The low-water mark for a rate: a power of two, or 0 for none. */
 uint64_t low_water_mark_bytes(double bits_per_second, uint64_t receive_buffer_bytes);
 
+enum nap_policy {
+    NAP_NEVER,
+    NAP_IF_FASTER,   /* TCP */
+    NAP_IF_BUSY,     /* a crowd of TCP flows, whose windows together are ample */
+    NAP_IF_BUFFERED, /* UDP, where a nap costs nothing while the buffer has ample room */
+};
+
 /* A zeroed one does nothing. */
 struct batching {
     bool may_mark;
-    bool may_nap;
+    enum nap_policy nap_policy;
     bool used;
     uint64_t mark_bytes;
+    bool napping; /* the reader should nap once it has read all that there is */
     struct nap_contest contest;
     uint64_t since_ns;
     uint64_t seen_bytes;
 };
 
-/* Call after every read of the blocking socket `fd`, also one that timed out. */
+/* Call after every read, also one that brought nothing. A mark needs a blocking socket. */
 void batching_follow(struct batching *batching, int fd, uint64_t read_bytes, uint64_t now_ns);
 /* Leaves the socket as it was found. */
 void batching_release(struct batching *batching, int fd);

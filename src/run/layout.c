@@ -6,7 +6,7 @@
 #define COPIED_CALL_BYTES (256 * KIB) /* stays in the cache */
 #define CROWDED_SEND_BYTES (128 * KIB)
 #define DISCARD_BYTES (64 * MIB)
-#define LEAST_SPLICE_BYTES (64 * KIB)
+#define LEAST_SPLICE_BYTES (32 * KIB)
 #define DATAGRAM_BUFFER_BYTES (64 * KIB)
 #define ASSUMED_BUFFER_BYTES (256 * KIB)
 #define ALL_LEDGERS_BITS (64 * MIB)
@@ -17,7 +17,7 @@
 
 enum {
     OWN_THREAD_FLOWS = 4, /* so few flows get a thread each, even on one core */
-    CROWD_FLOWS = 64,
+    BUNDLE_BYTES = 65215, /* the most payload that Linux passes down in one piece */
     MOST_ACCEPTORS = 256,
     ETHERNET_MTU_BYTES = 1500,
     STOCK_ALIGNMENT_BYTES = 8,
@@ -59,6 +59,15 @@ static uint64_t buffer_or_assumed(uint64_t bytes)
     return bytes ? bytes : ASSUMED_BUFFER_BYTES;
 }
 
+/* A send that ends in the middle of a segment, or of a bundle of them, costs one more packet. */
+static uint64_t in_whole_packets(uint64_t bytes, uint64_t mss_bytes)
+{
+    if (mss_bytes == 0 || mss_bytes > bytes)
+        return bytes;
+    const uint64_t bundle_bytes = max_u64(BUNDLE_BYTES / mss_bytes, 1) * mss_bytes;
+    return bytes - bytes % (bytes >= bundle_bytes ? bundle_bytes : mss_bytes);
+}
+
 static uint64_t default_send_bytes(const struct layout *layout, const struct spec *spec,
                                    const struct conditions *conditions)
 {
@@ -71,7 +80,8 @@ static uint64_t default_send_bytes(const struct layout *layout, const struct spe
     if (spec->streams > CROWD_FLOWS)
         most = CROWDED_SEND_BYTES;
     const uint64_t slow = min_u64(units_within(&layout->pace, SLOW_STREAM_QUANTUM_NS), 4 * KIB);
-    return clamp_u64(max_u64(units_within(&layout->pace, STREAM_QUANTUM_NS), slow), 1, most);
+    const uint64_t bytes = max_u64(units_within(&layout->pace, STREAM_QUANTUM_NS), slow);
+    return in_whole_packets(clamp_u64(bytes, 1, most), conditions->mss_bytes);
 }
 
 static uint64_t default_receive_bytes(const struct layout *layout,
@@ -204,6 +214,9 @@ static bool may_block(const struct layout *layout, const struct spec *spec, enum
     /* A large blocking send would hide its progress for seconds on a slow link. */
     if (duty == DUTY_SEND)
         return layout->datagrams || spec->ends[end].send_bytes.known;
+    /* A reader of datagrams has to find its queue empty before it may nap. */
+    if (duty == DUTY_RECEIVE)
+        return !(layout->datagrams && layout->tuned);
     /* With several requests in flight, a blocked call would hold up the other direction. */
     return duty != DUTY_ASK || layout->request_slots == 1;
 }

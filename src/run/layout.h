@@ -8,12 +8,15 @@
 
 enum duty { DUTY_SEND, DUTY_RECEIVE, DUTY_ASK, DUTY_ANSWER, DUTY_DIAL, DUTY_ACCEPT };
 
+enum { CROWD_FLOWS = 64 };
+
 /* What the system and the path are like. A figure of 0 is unknown. */
 struct conditions {
     uint64_t cores;
     uint64_t send_buffer_bytes;
     uint64_t receive_buffer_bytes;
     uint64_t mtu_bytes;
+    uint64_t mss_bytes;
     uint64_t rtt_ns;
     enum family family;
 };

@@ -119,6 +119,8 @@ static struct conditions conditions_of(const struct run_setup *setup)
     };
     if (setup->fd_count > 0) {
         const struct address local = address_of_socket(setup->fds[0]);
+        if (setup->spec->transport == TRANSPORT_TCP)
+            conditions.mss_bytes = u64_or(tcp_state_of(setup->fds, 1, 1).mss_bytes, 0);
         conditions.family = address_family(&local);
         conditions.send_buffer_bytes = buffer_bytes_of(setup->fds[0], SO_SNDBUF);
         conditions.receive_buffer_bytes = buffer_bytes_of(setup->fds[0], SO_RCVBUF);

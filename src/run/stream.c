@@ -1,10 +1,27 @@
 /* The stream pattern, over TCP or UDP. */
+#include <arpa/inet.h>
 #include <errno.h>
+#include <string.h>
 
-#include "base/bytes.h"
 #include "run/steps.h"
 
 #define OLDEST_ARRIVAL_NS NS_PER_S /* an older stamp means that the wall clock was set */
+
+enum { SEND_TIME_OFFSET = 8 };
+
+/* The cursors of base/bytes.h cost a tenth of the rate here. */
+static void store_be64(uint8_t *to, uint64_t value)
+{
+    const uint32_t halves[] = { htonl((uint32_t)(value >> 32)), htonl((uint32_t)value) };
+    memcpy(to, halves, sizeof halves);
+}
+
+static uint64_t load_be64(const uint8_t *from)
+{
+    uint32_t halves[2];
+    memcpy(halves, from, sizeof halves);
+    return (uint64_t)ntohl(halves[0]) << 32 | ntohl(halves[1]);
+}
 
 /* Numbers the datagrams of the next call, and returns their size in all. */
 static size_t stamp_datagrams(struct worker *worker, const struct flow *flow, uint64_t now_ns)
@@ -14,10 +31,9 @@ static size_t stamp_datagrams(struct worker *worker, const struct flow *flow, ui
     const bool batched = worker->sender.way == TECHNIQUE_SEGMENT;
     const size_t count = (size_t)min_u64(wanted, batched ? layout->batch_datagrams : 1);
     for (size_t i = 0; i < count; i++) {
-        struct writer header = { .at = worker->sender.ring.current + i * layout->send_bytes,
-                                 .left = SPEC_DATAGRAM_HEADER_BYTES };
-        write_be64(&header, flow->number + i);
-        write_be64(&header, now_ns);
+        uint8_t *header = worker->sender.ring.current + i * layout->send_bytes;
+        store_be64(header, flow->number + i);
+        store_be64(header + SEND_TIME_OFFSET, now_ns);
     }
     return count * layout->send_bytes;
 }
@@ -106,12 +122,11 @@ static uint64_t enter_datagrams(struct worker *worker, struct flow *flow, size_t
     uint64_t new_datagrams = 0;
     for (size_t at = 0; at < bytes; at += stride) {
         const size_t length = (size_t)min_u64(stride, bytes - at);
-        struct reader header = { .at = receiver->data + at, .left = length };
-        const uint64_t number = read_be64(&header);
-        const uint64_t sent_ns = read_be64(&header);
-        if (header.failed || datagram_is_hello(receiver->data + at, length) ||
-            !ledger_enter(flow->ledger, number))
+        const uint8_t *header = receiver->data + at;
+        if (length < SPEC_DATAGRAM_HEADER_BYTES || datagram_is_hello(header, length) ||
+            !ledger_enter(flow->ledger, load_be64(header)))
             continue;
+        const uint64_t sent_ns = load_be64(header + SEND_TIME_OFFSET);
         ledger_time(flow->ledger, sent_ns, arrived_ns, worker_in_window(worker));
         new_bytes += length;
         new_datagrams++;
@@ -154,7 +169,6 @@ enum step step_receive(struct worker *worker, struct flow *flow)
     worker_record(worker, before_ns, now_ns);
     if (flow->done >= layout->flow_quota)
         return STEP_ENDED;
-    if (worker->batching.contest.napping && worker->receiver.way == TECHNIQUE_DISCARD)
-        return flow_next(flow, STEP_WAIT, 0, now_ns + BATCHING_NAP_NS);
-    return flow_next(flow, STEP_AGAIN, POLLIN, NO_DEADLINE);
+    const bool emptied = worker->batching.napping && worker->receiver.way == TECHNIQUE_DISCARD;
+    return flow_next(flow, emptied ? STEP_WAIT : STEP_AGAIN, POLLIN, NO_DEADLINE);
 }

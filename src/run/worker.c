@@ -59,6 +59,14 @@ static bool may_go_on(struct worker *worker)
     return !(orders & ORDER_STOP) && !worker->failed;
 }
 
+/* Lets data gather, if this is a reader that does better so. */
+static bool nap(const struct worker *worker)
+{
+    if (worker->batching.napping)
+        path_wait(-1, 0, clock_now_ns() + BATCHING_NAP_NS);
+    return worker->batching.napping;
+}
+
 static void drive_one(struct worker *worker)
 {
     step_function *const step = steps[worker->team->duty];
@@ -67,7 +75,7 @@ static void drive_one(struct worker *worker)
         const enum step next = step(worker, flow);
         if (next == STEP_ENDED)
             return;
-        if (next == STEP_WAIT && !worker->job->spec.busy_poll)
+        if (next == STEP_WAIT && !worker->job->spec.busy_poll && !nap(worker))
             path_wait(flow->fd, flow->events, flow->wake_ns);
     }
 }
@@ -106,8 +114,8 @@ static size_t run_due_flows(struct worker *worker)
 static void drive_many(struct worker *worker)
 {
     size_t live = worker->flow_count;
-    for (uint32_t slot = 0; slot < worker->flow_count; slot++)
-        timers_set(&worker->timers, slot, slot);
+    for (uint32_t slot = 0; slot < worker->flow_count && may_go_on(worker); slot++)
+        live -= take_turn(worker, slot);
     while (live > 0 && may_go_on(worker)) {
         const bool spins = worker->job->spec.busy_poll;
         const size_t ready =
@@ -115,6 +123,8 @@ static void drive_many(struct worker *worker)
         for (size_t i = 0; i < ready && may_go_on(worker); i++)
             live -= take_turn(worker, worker->poller.ready[i]);
         live -= run_due_flows(worker);
+        if (ready < PATH_QUEUE_BATCH && !worker->job->layout.datagrams)
+            nap(worker);
     }
 }
 

@@ -46,9 +46,6 @@ static void tune_stream_socket(struct worker *worker, const struct flow *flow)
     if (worker->team->duty == DUTY_SEND && layout->native && layout->pace.ns_per_unit > 0 &&
         !own->send_bytes.known)
         tune_no_delay(flow->fd);
-    worker->batching.may_mark = worker->team->duty == DUTY_RECEIVE && worker->team->blocking &&
-                                layout->tuned && !own->receive_bytes.known;
-    worker->batching.may_nap = layout->pace.ns_per_unit == 0;
 }
 
 static void tune_sockets(struct worker *worker)
@@ -66,6 +63,23 @@ static void tune_sockets(struct worker *worker)
     if (worker->team->duty == DUTY_ACCEPT) {
         io_set_blocking(job->setup.listener, worker->team->blocking);
         worker->sender.flags = job->layout.tuned ? path_more_flag() : 0;
+    }
+}
+
+static void allow_batching(struct worker *worker)
+{
+    const struct layout *layout = &worker->job->layout;
+    struct batching *batching = &worker->batching;
+    if (worker->job->spec.busy_poll || !layout->tuned || own_spec(worker)->receive_bytes.known)
+        return;
+    if (worker->receiver.way == TECHNIQUE_COALESCE) {
+        batching->nap_policy = NAP_IF_BUFFERED; /* the kernel's stamps keep jitter true */
+    } else if (worker->receiver.way == TECHNIQUE_DISCARD) {
+        batching->may_mark = worker->team->blocking;
+        if (worker->flow_count > CROWD_FLOWS)
+            batching->nap_policy = NAP_IF_BUSY;
+        else if (layout->pace.ns_per_unit == 0)
+            batching->nap_policy = NAP_IF_FASTER;
     }
 }
 
@@ -88,6 +102,7 @@ int worker_open(struct worker *worker, struct error *err)
     /* Starting anywhere keeps clear of the ports that the last run used. */
     worker->port_turn = (uint32_t)random_next(&(struct random){ clock_now_ns() });
     tune_sockets(worker);
+    allow_batching(worker);
     return 0;
 }
 

@@ -7,6 +7,9 @@
 
 #include "os/datapath.h"
 
+/* musl's CMSG_NXTHDR compares signed with unsigned. */
+#pragma GCC diagnostic ignored "-Wsign-compare"
+
 int path_segment_sends(int fd, size_t bytes)
 {
     const int size = (int)bytes;
