@@ -4,6 +4,8 @@
 static struct sentence end_of(const struct result *result, enum end end)
 {
     const struct link *link = &result->hosts[end].link;
+    if (!link->name[0] && !is_measured(result))
+        return sentence_of("%s", result_host_name(result, end));
     struct sentence details = sentence_of("%s", link->name[0] ? link->name : "interface");
     if (link->bits_per_second.known)
         sentence_join(&details, ", ", format_rate((double)link->bits_per_second.value).text);
@@ -111,7 +113,7 @@ static struct sentence delivery_of(const struct page *page,
     const double offered = datagrams->offered_bits_per_second.value;
     struct sentence words = { "" };
     if (datagrams->offered_bits_per_second.known)
-        words = sentence_of("delivered of %s sent",
+        words = sentence_of("delivered, out of %s sent",
                             amount_in(rate_unit(page->unit, offered), offered).text);
     if (datagrams->loss_share.known)
         sentence_join(&words, "; ",
