@@ -60,8 +60,8 @@ void rate_search_add(struct rate_search *search, struct rate_step step)
     } else if (arrived_share(step) < search->kept - noise(step)) {
         search->overload = step;
         search->next = step.delivered * 0.9;
-    } else if (step.sent < offered * 0.9) {
-        search->done = true; /* the sender can do no more */
+    } else if (step.sent < offered / 2) {
+        search->done = true; /* the sender itself can do no more */
     } else {
         rise_from(search, offered);
     }
