@@ -89,6 +89,8 @@ static enum step after_connect(struct worker *worker, struct flow *flow, int res
 {
     if (result == 0 || result == -EISCONN) {
         flow->number = 0;
+        if (!worker->connection.send_buffer_bytes.known)
+            socket_read_settings(flow->fd, TRANSPORT_TCP, &worker->connection);
         return go_on(flow, STAGE_SENDING);
     }
     if (result == -EINPROGRESS || result == -EALREADY || result == -EINTR)
@@ -97,8 +99,8 @@ static enum step after_connect(struct worker *worker, struct flow *flow, int res
         io_close(&flow->fd);
         return go_on(flow, STAGE_CONNECTING);
     }
-    if (result == -ETIMEDOUT || result == -ECONNRESET)
-        return after_break(worker, flow, result, POLLOUT);
+    if (result == -ETIMEDOUT || result == -ECONNRESET || worker->job->setup.retries_connects)
+        return after_break(worker, flow, -ETIMEDOUT, POLLOUT);
     if (result == -ECONNREFUSED && flow->done > 0 && worker->job->layout.native)
         return STEP_ENDED; /* the server has finished */
     return step_fail(worker, -result, "make a data connection");

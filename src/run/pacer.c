@@ -3,10 +3,8 @@
 #include "base/number.h"
 
 #define MOST_DEBT_NS (100 * NS_PER_MS)
-#define MOST_GENTLE_DEBT_NS (10 * NS_PER_MS)
-/* A timer that fires this late costs a gentle pacer nothing. It also bounds its bursts. */
 #define TIMER_GRACE_NS (250 * NS_PER_US)
-#define GENTLE_SPEED_UP 1.1
+#define GENTLE_SPEED_UP 1.25
 
 struct pacer pacer_begin(uint64_t first_ns)
 {
@@ -18,18 +16,24 @@ uint64_t pacer_due_ns(const struct pacer *pacer)
     return max_u64(pacer->scheduled_ns, max_u64(pacer->gate_ns, pacer->tick_ns));
 }
 
+/* How late a gentle pacer's timer may fire at no cost. It bounds the bursts too: to a fraction of
+ * a millisecond, or to three calls where calls are further apart than that. */
+static uint64_t grace_ns(uint64_t cost_ns)
+{
+    return cost_ns > TIMER_GRACE_NS ? 2 * cost_ns : TIMER_GRACE_NS;
+}
+
 static void spend_rate(struct pacer *pacer, const struct pace *pace, uint64_t units,
                        uint64_t now_ns)
 {
-    const bool gentle = pace->catch_up == CATCH_UP_GENTLY;
     if (pace->catch_up != CATCH_UP_FULLY)
-        pacer_forgive(pacer, excess_u64(now_ns, gentle ? MOST_GENTLE_DEBT_NS : MOST_DEBT_NS));
+        pacer_forgive(pacer, excess_u64(now_ns, MOST_DEBT_NS));
     const double cost_ns = (double)units * pace->ns_per_unit + pacer->carry_ns;
     const uint64_t whole_ns = round_u64(cost_ns);
     pacer->carry_ns = cost_ns - (double)whole_ns;
     pacer->scheduled_ns += whole_ns;
-    if (gentle)
-        pacer->gate_ns = max_u64(pacer->gate_ns, excess_u64(now_ns, TIMER_GRACE_NS)) +
+    if (pace->catch_up == CATCH_UP_GENTLY)
+        pacer->gate_ns = max_u64(pacer->gate_ns, excess_u64(now_ns, grace_ns(whole_ns))) +
                          round_u64(cost_ns / GENTLE_SPEED_UP);
 }
 

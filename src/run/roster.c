@@ -204,5 +204,7 @@ void roster_report(const struct roster *roster, struct observation *observation)
     observation->cpu.worker_ns = busiest->running_ns;
     observation->cpu.worker_wait_ns = busiest->waiting_ns;
     observation->cpu.spinning = techniques & TECHNIQUE_SPINNING;
+    if (busiest->connection.send_buffer_bytes.known)
+        observation->socket_end = busiest->connection;
     report_flows(roster, observation);
 }

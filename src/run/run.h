@@ -28,6 +28,7 @@ struct run_setup {
     uint16_t first_port;   /* connect pattern, client: bind in turn to this range; 0 for any */
     uint16_t last_port;
     bool client_closes_first; /* connect pattern, client: the peer waits for a half-close */
+    bool retries_connects;    /* likewise: any failed connect counts as a timeout */
 
     int payload_fd; /* netperf engines: a file to fill buffers from or to send; else -1 */
 };

@@ -89,6 +89,7 @@ struct worker {
     struct address source; /* of the last datagram on an unconnected socket */
     uint32_t port_turn;    /* connect pattern, within the range of ports */
 
+    struct socket_settings connection; /* connect pattern: of the first that was made */
     struct histogram *latency;
     unsigned techniques;
     struct opt_u64 running_ns; /* over the window */

@@ -39,8 +39,8 @@ TEST(datagrams_do_not_burst_after_a_stall)
 {
     struct pace pace = { .ns_per_unit = 10000, .catch_up = CATCH_UP_GENTLY };
     struct pacer pacer = pacer_begin(0);
-    assert_in_range(paced_sends(&pacer, &pace, NS_PER_S, NS_PER_S + 1, 0), 1, 30);
-    assert_near(paced_sends(&pacer, &pace, NS_PER_S, 2 * NS_PER_S, 0), 101000, 50);
+    assert_in_range(paced_sends(&pacer, &pace, NS_PER_S, NS_PER_S + 1, 0), 1, 33);
+    assert_near(paced_sends(&pacer, &pace, NS_PER_S, 2 * NS_PER_S, 0), 110000, 50);
 
     pace.catch_up = CATCH_UP_FULLY;
     pacer = pacer_begin(0);
