@@ -11,8 +11,6 @@
 #include "net/io.h"
 #include "netperf/options.h"
 
-int server_serve_connection(const struct server_config *config, int fd, struct error *err);
-
 /* clang-format off */
 #define AT(parser, member) { parser, offsetof(struct netserver_options, member) }
 

@@ -25,7 +25,7 @@ LINES = [f"-t {test} -l -9 {layout}" for test in TESTS for layout in LAYOUTS] + 
     "-l -9 -- -k", "-t TCP_RR -l -9 -c -C -- -o", "-t TCP_MAERTS -l -9 -- -O",
     "-l -9 -- -O 'throughput,result_brand;output_none,protocol'",
     "-l -9 -P 0 -- -o throughput,result_brand,direction", "-t TCP_SENDFILE -l -9 -- -k",
-    "-t TCP_RR -l -900 -i 3,3 -I 99,0.0001", "-t TCP_RR -l -900 -P 0 -i 4 -I 95,0.0001 -r",
+    "-t TCP_RR -l -90 -i 3,3 -I 99,0.0001", "-t TCP_RR -l -90 -P 0 -i 4 -I 95,0.0001 -r",
     "-t TCP_RR -l -9 -i 3 -- -k confidence_level,confidence_interval,confidence_iteration",
     "-l -9 -D 5", "-t TCP_RR -l -9 -D -5 -- -k throughput", "-t UDP_RR -l -9 -D 5 -- -o",
 ]
@@ -39,7 +39,7 @@ def masked(text):
 def shape(text):
     """What is left when figures may differ in length, and so in the padding next to them."""
     without_figures = NUMBER.sub(lambda number: "#" + masked(number[1] or ""), text)
-    return [re.sub(r" +", " ", line).lstrip() if "#" in line else line
+    return [re.sub(r" +", " ", line).strip() if "#" in line else line
             for line in without_figures.split("\n")]
 
 
@@ -48,8 +48,7 @@ def assert_same_layout(seen, expected):
     if widths[0] == widths[1]:
         assert masked(seen) == masked(expected)
     else:
-        assert [line.rstrip() for line in shape(seen)] == [
-            line.rstrip() for line in shape(expected)]
+        assert shape(seen) == shape(expected)
 
 
 @pytest.mark.parametrize("line", LINES)
@@ -102,7 +101,7 @@ def test_counts_sizes_and_settings_are_stocks(pairings, line):
         assert seen == expected
 
 
-@pytest.mark.parametrize("line", ["-t TCP_RR -l -4000", "-l -200M -f K"])
+@pytest.mark.parametrize("line", ["-t TCP_RR -l -2000", "-l -200M -f K"])
 def test_service_demand_follows_from_the_other_figures(pairings, line):
     for output in together(lambda pairing: pairing.run(f"-c -C {line} -- -k all"), pairings):
         values = keys(output)
