@@ -12,10 +12,9 @@ from .link import GBIT, KIB, MBIT, ethernet
 from .topology import Pair, pair, switched
 
 PORT = 12865
-FOUNDING_COMMAND = ["netperf", "-fM", "-H", "server", "-tTCP_STREAM", "--", "-m1472"]
 
 HEALTHY = ethernet(100 * MBIT)
-FAULTY = ethernet(GBIT, rtt_ms=6.4).send_buffer(32 * KIB).bursts(8).congestion("cubic")
+FAULTY = ethernet(GBIT, rtt_ms=6.4).receive_buffer(48 * KIB)
 
 STORY = """In 2006 a netperf result of 4.86 on gigabit Ethernet was published as proof that an
 operating system was slow. A reader got more than 11 from two old machines with 100 Mbit cards.
@@ -41,9 +40,9 @@ def replay(title: str, net: Pair, stated_link: str) -> None:
     server = net.server.start("netproof", "serve", stdout=subprocess.DEVNULL,
                               stderr=subprocess.DEVNULL)
     net.server.wait_listening(PORT, server)
-    show(FOUNDING_COMMAND, net)
+    show(["netperf", "-fM", "-H", net.target, "-tTCP_STREAM", "--", "-m1472"], net)
     stated = [] if net.cards_report_speed else ["--link", stated_link]
-    show(["netproof", "test", "server", *stated], net)
+    show(["netproof", "test", net.target, *stated], net)
 
 
 def demonstrate() -> None:

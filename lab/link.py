@@ -133,7 +133,7 @@ class Link:
         return capable.narrow(rate_bps).cards(rate_bps, side)
 
     def bursts(self, max_frames: int, side: Side = "client") -> "Link":
-        """Caps segmentation offload. With large bursts Linux overshoots a small send buffer."""
+        """Caps segmentation offload. The larger a burst, the more a send buffer is overshot."""
         return self.ends(side, burst_frames=max_frames)
 
     def send_buffer(self, max_bytes: int, side: Side = "client") -> "Link":
