@@ -52,7 +52,7 @@ double bits_in_unit(struct token word)
     const struct phrase name = token_phrase(word);
     const char *rest = name.text;
 
-    if (strncmp(rest, "10^", 3) == 0 && rest[3] >= '0' && rest[3] <= '9')
+    if (strncmp(rest, "10^", 3) == 0 && is_digit(rest[3]))
         return is_per_second(rest + 4, "bits") ? pow(10, rest[3] - '0') : 0;
     const double decimal = take_prefix(&rest, 1000);
     if (is_per_second(rest, "bits"))

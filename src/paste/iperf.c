@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 enum {
+    TIMESTAMP_DIGITS = 14,
     IPERF2_PORT = 5001,
     IPERF3_PORT = 5201,
     STARRED_ID = 1000000, /* iperf 2 marks the way back on a socket as [*3] */
@@ -32,6 +33,7 @@ static void begin_run(struct iperf_reader *reader, const char *tool, bool at_ser
     if (reader->commanded && !at_server)
         run->setup.asked_bits_per_second = asked;
     run->at_server = run->inbound = at_server;
+    run->rows_name_sockets = false;
     reader->commanded &= at_server;
 }
 
@@ -333,20 +335,23 @@ static bool read_csv_row(struct iperf_reader *reader, const char **at, struct ip
     struct token t[6];
     const char *end = *at;
 
-    if (!scan(&end, "%n,", t) || t[0].length < 14)
+    if (!scan(&end, "%n", t) || t[0].length < TIMESTAMP_DIGITS)
         return false;
-    const bool sum = !scan(&end, "%h,%i,%h,%i,", ends);
-    for (int commas = 0; sum && commas < 4 && *end > ' '; end++)
-        commas += *end == ',';
-    if (!scan(&end, " %i,%d-%d,%i,%i", t) || (*end != ',' && *end != ' ' && *end != '\n'))
+    const bool sum = !scan(&end, " %h %i %h %i", ends);
+    if (!scan(&end, " %i %d-%d %i %i", t))
+        return false;
+    /* At the very end, a rate far below the bytes beside it has lost digits. */
+    if (!*end && t[4].value * (t[2].value - t[1].value) < 4 * t[3].value)
         return false;
     if (run->setup.tool != IPERF2)
         begin_run(reader, IPERF2, !sum && ends[1].value == IPERF2_PORT);
+    run->rows_name_sockets = true;
     row->id = sum || t[0].value < 0 ? IPERF_SUM : (int64_t)fmin(t[0].value, STARRED_ID);
     row->figure = figure_of(t[4], 1, "bits/sec");
     row->figure.bytes = amount_of(t[3], 1);
     set_span(row, t[1], t[2]);
-    if (scan(&end, ",%d,%i,%i", t) && t[2].value > 0) {
+    const bool datagrams = scan(&end, " %d %i %i", t);
+    if (datagrams && t[2].value > 0) {
         row->jitter_ns = whole_of(t[0], 1e6);
         row->lost_datagrams = whole_of(t[1], 1);
         row->datagrams = whole_of(t[2], 1);
@@ -355,7 +360,7 @@ static bool read_csv_row(struct iperf_reader *reader, const char **at, struct ip
         row->inbound = answer_of(ends[1].value == IPERF2_PORT);
         claim_set_address(&run->setup, run->at_server ? END_SERVER : END_CLIENT, ends[0]);
         claim_set_address(&run->setup, run->at_server ? END_CLIENT : END_SERVER, ends[2]);
-        if (*end == ',')
+        if (datagrams)
             run->setup.transport = TRANSPORT_UDP;
     }
     add_row(reader, row);
@@ -365,11 +370,12 @@ static bool read_csv_row(struct iperf_reader *reader, const char **at, struct ip
 
 bool iperf_read(struct iperf_reader *reader, const char **at)
 {
-    const bool digit = **at >= '0' && **at <= '9';
+    const bool digit = is_digit(**at);
 
     if (**at != '[' && !digit)
         return read_command(reader, at) || read_banner(reader, at) || read_remark(reader, at);
-    if (digit && !scan_sees(*at, "%d -") && !scan_sees(*at, "%n,"))
+    const size_t digits = digit ? strspn(*at, "0123456789") : 0;
+    if (digit && digits != TIMESTAMP_DIGITS && (*at)[digits] != '.')
         return false;
 
     struct iperf_row row = { .position = *at, .side = SIDE_UNMARKED };

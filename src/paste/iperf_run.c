@@ -6,6 +6,7 @@
 #define UNBUFFERABLE_BYTES (16.0 * (double)MIB)
 /* Interim lines come each second unless someone asks otherwise. */
 #define LONGEST_USUAL_INTERVAL_SECONDS 1.5
+#define SHORTEST_USUAL_RUN_SECONDS 5
 #define LARGEST_UNFRAGMENTED_BYTES 1472.0
 
 static bool row_known(const struct iperf_row *row)
@@ -70,14 +71,15 @@ static bool stream_take(struct iperf_run *run, struct iperf_stream *stream,
         if (stream->timeline.count > 0 && seconds < 0.9 * stream->end_seconds)
             return false;
         if (lone_first && stream->end_seconds > LONGEST_USUAL_INTERVAL_SECONDS &&
-            seconds < 1.5 * stream->end_seconds)
+            (seconds < 1.5 * stream->end_seconds ||
+             stream->end_seconds >= SHORTEST_USUAL_RUN_SECONDS))
             return false;
     }
     if (row->side != SIDE_UNMARKED ||
         (from_start && (stream->timeline.count > 0 || has_total(stream)))) {
         const enum side side = row->side == SIDE_UNMARKED ? unmarked_side(run, stream) : row->side;
-        if (row_known(&stream->totals[side]) ||
-            (row->side == SIDE_UNMARKED && row_known(&stream->totals[SIDE_RECEIVER])))
+        /* The receiver's row is the last of a run. */
+        if (row_known(&stream->totals[side]) || row_known(&stream->totals[SIDE_RECEIVER]))
             return false;
         stream->totals[side] = *row;
         return true;
@@ -106,6 +108,8 @@ static bool run_take(struct iperf_run *run, const struct iperf_row *row)
         stream->inbound = inbound;
     if (!stream_take(run, stream, row))
         return false;
+    if (!stream->position)
+        stream->position = row->position;
     if (!run->has_rows)
         run->setup.position = row->position;
     if (row->jitter_ns.known)
@@ -161,11 +165,11 @@ static void add_row(struct iperf_row *total, const struct iperf_row *row)
         total->rtt_ns = row->rtt_ns;
 }
 
-static struct lane gather_lane(struct iperf_run *run, bool inbound)
+static struct lane gather_lane(struct iperf_run *run, bool inbound, size_t first, size_t count)
 {
     struct lane lane = { 0 };
 
-    for (size_t i = 0; i < run->stream_count; i++) {
+    for (size_t i = first; i < first + count; i++) {
         struct iperf_stream *stream = &run->streams[i];
         const struct timeline *timeline = &stream->timeline;
         if (stream->inbound != inbound || (timeline->count == 0 && !has_total(stream)))
@@ -291,8 +295,13 @@ static void end_lane(struct iperf_run *run, struct lane *lane, bool inbound, boo
         *lane = (struct lane){ .sum = lane->sum };
     take_totals(&claim, lane);
     take_timeline(&claim, lane);
-    if (lane->streams < 2 && connections < 2 && lane->sum)
+    /* People trim the streams and keep their total. */
+    const struct figure *total = claim.received.per_second.known ? &claim.received : &claim.sent;
+    if (lane->sum && connections < 2 &&
+        claim.streams_per_second.value < 0.9 * total->per_second.value) {
         claim.streams = 0;
+        claim.streams_per_second.known = false;
+    }
     if (is_iperf3(run))
         iperf_drop_placeholders(&claim, run->at_server || run->interrupted);
     if (claim.transport == TRANSPORT_UDP)
@@ -302,18 +311,39 @@ static void end_lane(struct iperf_run *run, struct lane *lane, bool inbound, boo
                                     "[SUM] line: paste all of it");
 }
 
+/* Rows with nothing to tie them together may come from different runs, and must not be added. */
+static void end_each_stream(struct iperf_run *run, bool inbound)
+{
+    for (size_t i = 0; i < run->stream_count; i++) {
+        struct lane lane = gather_lane(run, inbound, i, 1);
+        run->setup.position = run->streams[i].position;
+        if (lane.streams > 0)
+            end_lane(run, &lane, inbound, false);
+    }
+}
+
+static void end_lanes(struct iperf_run *run)
+{
+    struct lane lanes[2] = { gather_lane(run, false, 0, run->stream_count),
+                             gather_lane(run, true, 0, run->stream_count) };
+    const bool used[2] = { lanes[0].streams > 0 || lanes[0].sum,
+                           lanes[1].streams > 0 || lanes[1].sum };
+    const bool tied = run->rows_name_sockets || run->connections[0] + run->connections[1] > 0 ||
+                      (used[0] && used[1]);
+
+    for (size_t i = 0; i < 2; i++) {
+        const bool inbound = i == 1;
+        if (used[i] && (tied || lanes[i].sum))
+            end_lane(run, &lanes[i], inbound, used[!inbound]);
+        else if (used[i])
+            end_each_stream(run, inbound);
+    }
+}
+
 void iperf_run_end(struct iperf_run *run)
 {
-    if (run->has_rows && !run->echo) {
-        struct lane lanes[2] = { gather_lane(run, false), gather_lane(run, true) };
-        const bool used[2] = { lanes[0].streams > 0 || lanes[0].sum,
-                               lanes[1].streams > 0 || lanes[1].sum };
-        for (int i = 0; i < 2; i++) {
-            const bool inbound = (i == 0) == run->at_server; /* client to server first */
-            if (used[inbound])
-                end_lane(run, &lanes[inbound], inbound, used[!inbound]);
-        }
-    }
+    if (run->has_rows && !run->echo)
+        end_lanes(run);
     for (size_t i = 0; i < run->stream_count; i++)
         timeline_free(&run->streams[i].timeline);
     run->echo &= !run->has_rows;

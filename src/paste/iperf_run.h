@@ -24,6 +24,7 @@ struct iperf_row {
 };
 
 struct iperf_stream {
+    const char *position;
     int64_t id;
     bool inbound;
     struct iperf_row first; /* a first interval, or the whole run; only what follows tells */
@@ -36,9 +37,10 @@ struct iperf_run {
     struct claims *claims;
     struct claim setup; /* what the banner and the remarks say */
     bool at_server;
-    bool inbound;     /* of rows that do not say */
-    bool interrupted; /* so the far end never reported */
-    bool echo;        /* the server's copy of a run that the client has shown already */
+    bool inbound;           /* of rows that do not say */
+    bool interrupted;       /* so the far end never reported */
+    bool echo;              /* the server's copy of a run that the client has shown already */
+    bool rows_name_sockets; /* as in CSV, which has no other sign of parallel streams */
     bool has_rows;
     bool too_many;
     bool last_inbound;

@@ -32,6 +32,7 @@ static const struct test {
     { "DG REQUEST/RESPONSE TEST", "DG_RR", LAYOUT_RR, TRANSPORT_UDP, PATTERN_RR,
       .unix_socket = true },
     { "OMNI Send TEST", "OMNI", .direction = DIRECTION_FORWARD },
+    { "OMNI TEST", "OMNI", .direction = DIRECTION_FORWARD },
     { "OMNI Receive TEST", "OMNI", .direction = DIRECTION_REVERSE },
     { "OMNI Send|Recv TEST", "OMNI", .pattern = PATTERN_RR },
     { "OMNI Connect|Send|Recv TEST", "OMNI", .pattern = PATTERN_CONNECT },
@@ -51,7 +52,9 @@ static const char *commanded_unit(const struct netperf_reader *reader)
     if (reader->command.count == 0)
         return "";
     if (!command_line_option(&reader->command, 'f', &letter))
-        return reader->claim.pattern == PATTERN_STREAM ? "10^6bits/s" : TRANSACTIONS;
+        return !reader->claim.test                       ? ""
+               : reader->claim.pattern == PATTERN_STREAM ? "10^6bits/s"
+                                                         : TRANSACTIONS;
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         if (token_is(letter, units[i][0]))
             return units[i][1];
@@ -80,6 +83,21 @@ void netperf_finish(struct netperf_reader *reader)
         claims_trouble(reader->claims, "netperf's output ends before its result: the test failed "
                                        "or the paste was cut short");
     reader->announced = false;
+}
+
+/* What kind of test OMNI is depends on its options, where no banner tells. */
+static void read_omni_options(const struct command_line *command, struct claim *setup)
+{
+    struct token value;
+    const struct phrase way =
+        command_line_test_option(command, 'd', &value) ? token_phrase(value) : phrase_of("send");
+
+    if (strcasecmp(way.text, "rr") == 0 || strchr(way.text, '|') ||
+        command_line_test_option(command, 'r', NULL))
+        setup->pattern = PATTERN_RR;
+    else if (strcasecmp(way.text, "recv") == 0 || strcasecmp(way.text, "receive") == 0 ||
+             strcasecmp(way.text, "maerts") == 0)
+        setup->direction = DIRECTION_REVERSE;
 }
 
 static void begin_test(struct netperf_reader *reader, const struct test *test)
@@ -118,6 +136,8 @@ static bool read_command(struct netperf_reader *reader, const char **at)
         }
     }
     begin_test(reader, test);
+    if (test->name && strcmp(test->name, "OMNI") == 0)
+        read_omni_options(&command, &reader->setup);
     if (command_line_option(&command, 'H', &value) && value.length > 0 &&
         is_word_start(value.text[0]))
         claim_set_address(&reader->setup, END_SERVER, value);
@@ -146,7 +166,7 @@ static void read_peer(struct claim *setup, const char **at)
 
 static bool read_banner(struct netperf_reader *reader, const char **at)
 {
-    for (size_t i = 0; i < COUNT_OF(tests); i++) {
+    for (size_t i = 0; **at <= 'Z' && i < COUNT_OF(tests); i++) {
         if (!scan(at, tests[i].banner, NULL))
             continue;
         netperf_finish(reader);
@@ -434,7 +454,7 @@ static bool read_selected(struct netperf_reader *reader, const char **at)
 
 bool netperf_read(struct netperf_reader *reader, const char **at)
 {
-    if (**at >= '0' && **at <= '9')
+    if (is_digit(**at))
         return read_interim(reader, at) || read_remark(reader, at) || read_selected(reader, at) ||
                read_row(reader, at);
     return read_command(reader, at) || read_banner(reader, at) || read_heading(reader, at) ||

@@ -21,9 +21,13 @@ struct readers {
 
 static bool read_here(struct readers *readers, const char **at)
 {
+    const char before = (*at)[-1];
+
     if (**at == '[')
-        return iperf_read(&readers->iperf, at);
-    return iperf_read(&readers->iperf, at) || iperf_json_read(&readers->json, at) ||
+        return is_word_start((*at)[1 + strspn(*at + 1, " \n*>#|")]) &&
+               iperf_read(&readers->iperf, at);
+    return iperf_read(&readers->iperf, at) ||
+           ((before == '"' || before == '\'') && iperf_json_read(&readers->json, at)) ||
            nuttcp_read(&readers->nuttcp, at) || netperf_read(&readers->netperf, at);
 }
 

@@ -8,23 +8,9 @@
 
 enum {
     MAX_DIGITS = 24,
+    MAX_WORD_BYTES = 64,
     FOLD_COLUMN = 60, /* mail folds long lines with "="; short ones end so for other reasons */
 };
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_letter(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-bool is_word_start(char c)
-{
-    return is_digit(c) || is_letter(c);
-}
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -137,7 +123,11 @@ const char *skip_noise(const char *at)
 
 const char *skip_word(const char *at)
 {
-    while (is_word_start(*at) || (*at && strchr("_^/.", *at) && is_word_start(at[1])))
+    const char *const start = at;
+
+    while (at - start < MAX_WORD_BYTES &&
+           (is_word_start(*at) ||
+            ((*at == '_' || *at == '^' || *at == '/' || *at == '.') && is_word_start(at[1]))))
         at++;
     return at;
 }
@@ -153,7 +143,7 @@ static const char *skip_host(const char *at)
 static const char *skip_gap(const char *at, const char *next)
 {
     const bool host = next[0] == '%' && next[1] == 'h';
-    const char wanted = next[0] == '%' && next[1] != '%' ? '\0' : next[0];
+    const int wanted = next[0] == '%' && next[1] != '%' ? '\0' : next[0];
 
     while (*at && *at != wanted && !is_word_start(*at) && !(host && starts_with(at, "::")))
         at++;
@@ -213,7 +203,7 @@ static bool read_token(const char **at, char kind, struct token *token)
     }
 }
 
-bool scan(const char **at, const char *pattern, struct token *tokens)
+bool scan_whole(const char **at, const char *pattern, struct token *tokens)
 {
     const char *text = *at;
     bool in_word = false;
@@ -241,12 +231,6 @@ bool scan_sees(const char *at, const char *pattern)
 {
     struct token tokens[SCAN_MAX_TOKENS];
     return scan(&at, pattern, tokens);
-}
-
-bool token_is(struct token token, const char *word)
-{
-    return token.length > 0 && token.text[0] == word[0] && strlen(word) == token.length &&
-           memcmp(token.text, word, token.length) == 0;
 }
 
 bool token_is_any(struct token token, const char *const *words, size_t count)

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_COLUMNS = 200, MAX_HEADING_BYTES = 8192, HEADING_LINES = 4 };
+enum { MAX_COLUMNS = 200, MAX_HEADING_BYTES = 8192, HEADING_LINES = 4, MAX_INDENT = 80 };
 
 /* A longer run of words that turns out to be no heading is skipped, to keep the time linear. */
 enum { MAX_WORDS_READ_AGAIN = 16 };
@@ -123,7 +123,7 @@ static bool read_assignment(struct selection *found, const char **at, struct tok
 {
     const char *end = key.text + key.length;
 
-    if (*end != '=' || key.text[0] > 'Z' || by_key(key) == SELECT_COUNT)
+    if (*end != '=' || by_key(key) == SELECT_COUNT)
         return false;
     end += end[1] == '-' ? 2 : 1;
     *found = (struct selection){ 0 };
@@ -211,11 +211,11 @@ static bool read_csv(struct selection *found, const char **at, const struct head
     return true;
 }
 
-static size_t column_of(const char *at)
+static size_t column_of(const char *at, size_t limit)
 {
     size_t column = 0;
 
-    while (column < MAX_HEADING_BYTES && at[-1 - (ptrdiff_t)column] != '\n')
+    while (column < limit && at[-1 - (ptrdiff_t)column] != '\n')
         column++;
     return column;
 }
@@ -238,10 +238,10 @@ static bool read_aligned(struct selection *found, const char **at, const struct 
     struct phrase names[MAX_COLUMNS];
     size_t starts[MAX_COLUMNS];
     const size_t count = first_line_words(heading);
-    const size_t indent = column_of(heading->words[0].text);
+    const size_t indent = column_of(heading->words[0].text, MAX_INDENT);
     const char *row = heading->values - (heading->values[-1] == '-');
 
-    if (count < 2 || column_of(row) != indent)
+    if (count < 2 || indent == MAX_INDENT || column_of(row, MAX_INDENT) != indent)
         return false;
     for (size_t i = 0; i < count; i++) {
         starts[i] = (size_t)(heading->words[i].text - heading->words[0].text);
@@ -249,7 +249,7 @@ static bool read_aligned(struct selection *found, const char **at, const struct 
     }
     for (size_t w = count; w < heading->count; w++) {
         const struct token word = heading->words[w];
-        const size_t column = column_of(word.text);
+        const size_t column = column_of(word.text, MAX_HEADING_BYTES);
         size_t i = count - 1;
         while (i > 0 && indent + starts[i] > column)
             i--;
@@ -324,7 +324,7 @@ bool selection_read(struct selection *found, const char **at)
     struct token word;
     const char *end = *at;
 
-    if (!scan(&end, "%w", &word))
+    if (**at > 'Z' || !scan(&end, "%w", &word))
         return false;
     if (read_assignment(found, at, word))
         return true;

@@ -234,6 +234,67 @@ TEST(a_figure_without_a_unit_needs_the_command_line)
                     "no unit");
 }
 
+TEST(the_command_line_tells_what_omni_counted)
+{
+    const struct check *check =
+        below("netperf -P 0 -t omni -H b -- -d rr -k THROUGHPUT", "THROUGHPUT=9000.00");
+    assert_near(check->summary.transactions_per_second.mean.value, 9000, 0);
+    assert_contains(below("netperf -P 0 -t $TEST -- -k THROUGHPUT", "THROUGHPUT=9000.00")->error,
+                    "no unit");
+}
+
+TEST(csv_is_read_from_a_spreadsheet_and_without_its_last_newline)
+{
+    assert_near(
+        headline(judged("20260101120000;192.0.2.1;5;192.0.2.2;5001;1;0.0-2.0;2000000;8000000", 0),
+                 0),
+        8e6, 0);
+    assert_int_equal(judged("20260101120000,192.0.2.1,5,192.0.2.2,5001,1,0.0-2.0,2000000,800000", 0)
+                         ->result_count,
+                     0);
+}
+
+/* With time that grew as the square of the length, any of these would outlast the test's limit. */
+TEST(long_repetitive_input_comes_to_an_end)
+{
+    static const char *const units[] = {
+        "[", "a/", "a^", "<a", "1-", "Local ", "Local Local Units 1 ", "netperf -a ", "\"sum\":{"
+    };
+    static char text[1 << 19];
+
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        const size_t length = strlen(units[i]);
+        for (size_t at = 0; at < sizeof text; at++)
+            text[at] = units[i][at % length];
+        assert_contains(judged_by(text, sizeof text, (struct criteria){ 0 })->error, "no result");
+    }
+}
+
+TEST(lone_rows_are_runs_of_their_own)
+{
+    static const char *const pastes[] = {
+        "before [ 3] 0.0-10.0 sec 112 MBytes 94.0 Mbits/sec after [ 4] 0.0-10.0 sec 56.0 MBytes "
+        "47.0 Mbits/sec",
+        "[ 3] 0.0-10.0 sec 112 MBytes 94.0 Mbits/sec [ 3] 0.0-60.0 sec 336 MBytes 47.0 Mbits/sec",
+        "[ 5] 0.00-10.00 sec 112 MBytes 94.0 Mbits/sec receiver [ 5] 0.00-10.00 sec 56.0 MBytes "
+        "47.0 Mbits/sec 0 sender",
+    };
+    for (size_t i = 0; i < COUNT_OF(pastes); i++) {
+        const struct check *check = judged(pastes[i], 0);
+        assert_near(headline(check, 0), 94e6, 1);
+        assert_near(headline(check, 1), 47e6, 1);
+    }
+}
+
+TEST(a_total_holds_when_some_of_its_streams_were_trimmed)
+{
+    const struct check *check = judged(
+        "[ 5] 0.00-10.00 sec 28.0 MBytes 23.5 Mbits/sec receiver [ 7] 0.00-10.00 sec 28.0 MBytes "
+        "23.5 Mbits/sec receiver ... [SUM] 0.00-10.00 sec 112 MBytes 94.0 Mbits/sec receiver",
+        100);
+    assert_int_equal(check->summary.verdict, VERDICT_HEALTHY);
+}
+
 TEST(mail_and_terminal_debris_is_skipped)
 {
     assert_near(headline(judged("THROUGHPUT=3D93.81=20\nTHROUGHPUT_UNITS=3D10^6bits/s\n", 0), 0),
@@ -300,6 +361,11 @@ int main(void)
         cmocka_unit_test(results_of_several_tools_come_in_their_order),
         cmocka_unit_test(the_details_are_read),
         cmocka_unit_test(a_figure_without_a_unit_needs_the_command_line),
+        cmocka_unit_test(the_command_line_tells_what_omni_counted),
+        cmocka_unit_test(csv_is_read_from_a_spreadsheet_and_without_its_last_newline),
+        cmocka_unit_test(long_repetitive_input_comes_to_an_end),
+        cmocka_unit_test(lone_rows_are_runs_of_their_own),
+        cmocka_unit_test(a_total_holds_when_some_of_its_streams_were_trimmed),
         cmocka_unit_test(mail_and_terminal_debris_is_skipped),
         cmocka_unit_test(json_lines_are_read_like_a_document),
         cmocka_unit_test(no_result_is_a_message_with_the_cause),
