@@ -180,7 +180,8 @@ static double capacity_from_flows(const struct facts *facts)
 static void find_capacity(struct facts *facts)
 {
     struct ladder *ladder = &facts->ladder;
-    if (ladder->capacity_bits_per_second < 0.85 * facts->best_bits_per_second)
+    if (ladder->capacity_bits_per_second <
+        (ladder->overload_disturbed ? 0.4 : 0.85) * facts->best_bits_per_second)
         ladder->overflow = OVERFLOW_NONE_SEEN;
     if (ladder->overflow == OVERFLOW_UNCLEAR && facts->test.queue_ns.known &&
         facts->best_bits_per_second > 0.8 * ladder->capacity_bits_per_second) {

@@ -14,6 +14,7 @@ struct step {
     double asked;   /* bits per second on the wire */
     double offered; /* what the sender got rid of */
     double lost;    /* datagrams, outside the receiving host */
+    bool disturbed; /* the sender was kept from its core, and sent less than was asked */
 };
 
 static bool is_step(const struct experiment *experiment, enum end sender)
@@ -40,6 +41,7 @@ static size_t collect_steps(const struct result *result, enum end sender, struct
             .reading = reading,
             .asked = (asked > 0 ? asked : offered) / reading.efficiency,
             .offered = offered / reading.efficiency,
+            .disturbed = offered < 0.9 * asked && f64_or(reading.load[sender].waiting, 0) >= 0.1,
             .lost = fmax(f64_or(reading.lost, 0) - f64_or(reading.receiver_drops, 0), 0),
         };
     }
@@ -79,8 +81,8 @@ static bool falls_short(const struct ladder *ladder, const struct step *step)
     const double loss = ladder_loss(ladder);
     const double chance =
         3 * sqrt(loss / fmax(fmin(ladder->calm_packets, step->reading.packets), 1));
-    return step->reading.wire_bits_per_second <
-           step->asked * (1 - loss) * (1 - OVERLOAD_SHORTFALL - chance);
+    return step->reading.wire_bits_per_second < (step->disturbed ? step->offered : step->asked) *
+                                                    (1 - loss) * (1 - OVERLOAD_SHORTFALL - chance);
 }
 
 /* A sender may also be held back by a full queue that is its own or next door, and that shows as
@@ -91,7 +93,7 @@ static bool is_host_bound(const struct step *step, enum end sender, double calm_
     const bool queued = f64_or(reading->queue_ns, 0) - calm_queue_ns >= queue_threshold_ns(step);
     const bool all_sent_arrived = reading->wire_bits_per_second > 0.9 * step->offered;
     if (step->offered < 0.9 * step->asked && all_sent_arrived &&
-        (!queued || reading_demand(reading, sender) > BUSY_DEMAND))
+        (!queued || f64_or(reading->load[sender].running, 0) > BUSY_DEMAND))
         return true;
     if (reading->receiver_drops.known)
         return reading->receiver_drops.value > 0.25 * f64_or(reading->lost, 0) + 1;
@@ -121,6 +123,7 @@ static void add_overload(struct ladder *ladder, const struct step *step, double 
     ladder->overflow = overflow;
     ladder->capacity_bits_per_second = reading->wire_bits_per_second;
     ladder->overload_bits_per_second = step->asked;
+    ladder->overload_disturbed = step->disturbed;
     ladder->overload_loss = f64_or(reading_loss(reading), 0);
     ladder->overload_queue_ns = reading->queue_ns.known ? known_f64(queue_ns) : UNKNOWN_F64;
 }
@@ -132,6 +135,7 @@ struct ladder ladder_of(const struct result *result, enum end sender)
     const size_t count = collect_steps(result, sender, &ladder, steps);
     double calm_queue_ns = INFINITY;
     for (size_t i = 0; i < count; i++) {
+
         ladder.top_asked_bits_per_second = fmax(ladder.top_asked_bits_per_second, steps[i].asked);
         ladder.top_bits_per_second =
             fmax(ladder.top_bits_per_second, steps[i].reading.wire_bits_per_second);

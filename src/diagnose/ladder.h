@@ -13,12 +13,14 @@ struct ladder {
     bool blocked;    /* the last attempt failed, or delivered nothing */
     bool host_bound; /* an end could not keep up, which says nothing of the path */
     double top_asked_bits_per_second;
+
     double top_bits_per_second; /* the most that arrived */
 
     enum overflow overflow;
     size_t overloads;
     double capacity_bits_per_second; /* 0 unless an overflow was seen */
     double overload_bits_per_second; /* asked for in the step that shows it best */
+    bool overload_disturbed; /* its sender was kept waiting, so less arrived than could have */
     double overload_loss;
     struct opt_f64 overload_queue_ns; /* above the delay at lower rates */
 

@@ -103,6 +103,15 @@ static bool resends_evenly(const struct facts *facts)
     return intervals >= 10 && dispersion / intervals > 0.5 && dispersion / intervals < 2.5;
 }
 
+/* A sender that halves its window on loss overflows a queue about once in 2/3 W^2 segments. */
+static bool is_a_sawtooth(const struct facts *facts)
+{
+    const double window =
+        facts_flight_bytes(facts) / (double)packet_cost_of(&facts->test.framing).payload_bytes;
+    return facts_queue_stands(facts, &facts->test) &&
+           f64_or(reading_loss(&facts->test), 0) * window * window < 10;
+}
+
 bool warn_loss(const struct facts *facts, struct finding *finding)
 {
     const struct reading *test = &facts->test;
@@ -117,7 +126,8 @@ bool warn_loss(const struct facts *facts, struct finding *finding)
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(ladder_loss(&facts->ladder)));
         add_evidence(finding, "Paced UDP lost them at rates that the path had room for.");
     } else if (on_path >= 20 && on_path >= NOTABLE_LOSS * test->packets &&
-               (udp ? had_room : resends_evenly(facts) && !sign_policed(facts))) {
+               (udp ? had_room
+                    : resends_evenly(facts) && !is_a_sawtooth(facts) && !sign_policed(facts))) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(on_path / test->packets));
         add_evidence(finding, "%s of %s were lost between the hosts, %s.", COUNT(on_path),
                      COUNT(test->packets),

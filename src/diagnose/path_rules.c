@@ -93,7 +93,7 @@ bool rule_reverse_path(const struct facts *facts, struct finding *finding)
     const bool narrow = sign_return_too_narrow(facts);
     const bool behind_data =
         two_way && facts->tcp_stream && f64_or(test->return_queue_ns, 0) >= 1e6;
-    if (sign_cpu_bound(facts) != END_PATH ||
+    if (sign_cpu_bound(facts) != END_PATH || sign_collides(facts) ||
         !(narrow || behind_data || sign_return_queue(facts) || queue_is_elsewhere(facts)))
         return false;
     HEADLINE(finding, "The way back from %s holds up the acknowledgements",
@@ -290,7 +290,7 @@ bool rule_loss(const struct facts *facts, struct finding *finding)
         add_evidence(finding, "Paced UDP lost %s of %s datagrams%s.", COUNT(ladder->calm_lost),
                      COUNT(ladder->calm_packets),
                      udp_is_clean ? ", so bursts may be overflowing a shallow queue" : "");
-    } else if (facts_queue_stands(facts, &facts->test)) {
+    } else if (facts_queue_stands(facts, &facts->test) || sign_buffer_proven(facts)) {
         finding->confidence = CONFIDENCE_POSSIBLE;
     } else {
         add_evidence(

@@ -8,21 +8,18 @@
 /* One member of a reading, folded over its trials. */
 struct fold {
     size_t offset;
-    bool sum; /* a count; anything else is averaged */
+    enum { FOLD_MEAN, FOLD_SUM, FOLD_AT_LEAST /* the mean, less twice its standard error */ } kind;
 };
 
-#define MEAN(member)                                                                               \
-    {                                                                                              \
-        offsetof(struct reading, member), false                                                    \
-    }
-#define SUM(member)                                                                                \
-    {                                                                                              \
-        offsetof(struct reading, member), true                                                     \
-    }
+/* clang-format off */
+#define MEAN(member) { offsetof(struct reading, member), FOLD_MEAN }
+#define SUM(member) { offsetof(struct reading, member), FOLD_SUM }
+#define AT_LEAST(member) { offsetof(struct reading, member), FOLD_AT_LEAST }
+/* clang-format on */
 #define OF_END(end)                                                                                \
     MEAN(load[end].running), MEAN(load[end].waiting), MEAN(load[end].throttled),                   \
         MEAN(load[end].stolen), MEAN(load[end].busiest_core), MEAN(load[end].softirq),             \
-        MEAN(foreign_bits_per_second[end])
+        AT_LEAST(foreign_bits_per_second[end])
 
 static const struct fold folds[] = {
     MEAN(offered_bits_per_second),
@@ -38,6 +35,7 @@ static const struct fold folds[] = {
     MEAN(window_full),
     MEAN(window_closed),
     MEAN(sender_idle),
+    MEAN(sender_empty),
     OF_END(END_CLIENT),
     OF_END(END_SERVER),
 };
@@ -67,11 +65,9 @@ static const struct totals *observed_totals(const struct observation *seen)
     return seen->steady.length_ns ? &seen->steady.totals : &seen->totals;
 }
 
-static struct opt_f64 observed_bits_per_second(const struct observation *seen, struct opt_u64 bytes)
+static struct opt_f64 bits_per_second_of(struct opt_f64 bytes, uint64_t ns)
 {
-    if (!bytes.known)
-        return UNKNOWN_F64;
-    return known_f64(8 * (double)bytes.value / seconds_of(observed_ns(seen)));
+    return bytes.known ? known_f64(8 * bytes.value / seconds_of(ns)) : UNKNOWN_F64;
 }
 
 bool sample_is_steady(const struct observation *seen, const struct sample *sample)
@@ -137,6 +133,22 @@ static void read_windows(struct reading *reading, const struct observation *from
     reading->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
 }
 
+static struct opt_f64 sender_empty_share(const struct observation *from, uint64_t flows)
+{
+    const uint64_t buffer_bytes = u64_or(from->socket_end.send_buffer_bytes, 0) * flows;
+    double seen = 0, empty = 0;
+    for (size_t i = 0; i < from->sample_count; i++) {
+        const struct sample *sample = &from->samples[i];
+        if (!sample_is_steady(from, sample) || !sample->unsent_bytes.known ||
+            !sample->in_flight_bytes.known)
+            continue;
+        seen++;
+        empty +=
+            sample->unsent_bytes.value == 0 && sample->in_flight_bytes.value < buffer_bytes / 5;
+    }
+    return known_f64(empty / seen);
+}
+
 static void read_segments(struct reading *reading, const struct observation *from)
 {
     const bool windowed = from->steady.retransmitted_segments.known;
@@ -152,6 +164,7 @@ static void read_segments(struct reading *reading, const struct observation *fro
     reading->lost = as_f64(again);
     reading->lost.value *= 1 - fmin(f64_or(needless, 0), 1);
     reading->reordered_share = opt_ratio(from->tcp.reorderings, from->tcp.sent_segments);
+    reading->sender_empty = sender_empty_share(from, reading->spec->streams);
     read_windows(reading, from);
 }
 
@@ -199,11 +212,18 @@ static void read_foreign_traffic(struct reading *reading, const struct trial *tr
     const double own = reading->spec->transport == TRANSPORT_UDP
                            ? f64_or(reading->offered_bits_per_second, 0) / reading->efficiency
                            : reading->bits_per_second / reading->efficiency / (1 - sent_again);
-    struct opt_f64 *foreign = reading->foreign_bits_per_second;
-    foreign[sender] = observed_bits_per_second(from, from->interface.sent_bytes);
-    foreign[other_end(sender)] = observed_bits_per_second(to, to->interface.received_bytes);
-    for (size_t end = 0; end < END_COUNT; end++)
-        foreign[end].value = fmax(foreign[end].value - own, 0);
+    const uint64_t segment_bytes = packet_cost_of(&reading->framing).wire_bytes;
+    const double own_sent = fmax(
+        own, f64_or(bits_per_second_of(as_f64(from->steady.sent_segments), observed_ns(from)), 0) *
+                 (double)segment_bytes);
+    /* A receiver may trim its window after its counters were read. */
+    const uint64_t receiver_ns = max_u64(observed_ns(to), observed_ns(from));
+    struct opt_f64 sent = bits_per_second_of(as_f64(from->interface.sent_bytes), observed_ns(from));
+    struct opt_f64 received = bits_per_second_of(as_f64(to->interface.received_bytes), receiver_ns);
+    sent.value = fmax(sent.value - own_sent, 0);
+    received.value = fmax(received.value - own, 0);
+    reading->foreign_bits_per_second[sender] = sent;
+    reading->foreign_bits_per_second[other_end(sender)] = received;
 }
 
 static struct reading read_trial(const struct result *result, const struct spec *spec,
@@ -217,8 +237,8 @@ static struct reading read_trial(const struct result *result, const struct spec 
         .last = trial,
         .framing = framing_of_trial(result, spec, trial, sender),
         .bits_per_second = delivered.value,
-        .offered_bits_per_second =
-            observed_bits_per_second(from, known_u64(observed_totals(from)->sent_bytes)),
+        .offered_bits_per_second = bits_per_second_of(
+            known_f64((double)observed_totals(from)->sent_bytes), observed_ns(from)),
         .sender_drops = as_f64(opt_sum(from->interface.queue_drops, from->interface.send_drops)),
         .receiver_drops = as_f64(opt_sum(to->stack.udp_buffer_drops, to->stack.backlog_drops)),
         .load = { load_of(&trial->ends[END_CLIENT]), load_of(&trial->ends[END_SERVER]) },
@@ -236,6 +256,14 @@ static struct reading read_trial(const struct result *result, const struct spec 
 static struct opt_f64 *member_of(struct reading *reading, const struct fold *fold)
 {
     return (void *)((char *)reading + fold->offset);
+}
+
+static double fold_value(const struct fold *fold, const struct moments *values)
+{
+    const double count = (double)values->count;
+    if (fold->kind == FOLD_AT_LEAST)
+        return fmax(values->mean - 2 * sqrt(moments_variance(values) / count), values->min);
+    return fold->kind == FOLD_SUM ? values->mean * count : values->mean;
 }
 
 struct reading reading_of(const struct result *result, const struct spec *spec,
@@ -261,8 +289,7 @@ struct reading reading_of(const struct result *result, const struct spec *spec,
         return all;
     for (size_t f = 0; f < COUNT_OF(folds); f++)
         if (folded[f].count > 0)
-            *member_of(&all, &folds[f]) =
-                known_f64(folded[f].mean * (folds[f].sum ? (double)folded[f].count : 1));
+            *member_of(&all, &folds[f]) = known_f64(fold_value(&folds[f], &folded[f]));
     all.packets = packets;
     all.bits_per_second = rate.mean;
     all.best_bits_per_second = rate.max;

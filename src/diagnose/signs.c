@@ -56,19 +56,43 @@ bool sign_small_writes(const struct facts *facts)
     return bytes.value < packet_cost_of(&full).payload_bytes / 2;
 }
 
-/* A thread that always wants a core is the limit. One that often waits for a core is the limit if
- * the socket shows it: a sender's runs dry, and a receiver's window closes. */
-static double cpu_pressure(const struct facts *facts, enum end end)
+/* Bookkeeping takes up to half of a buffer, and a sender refills it only once a third is free. */
+static bool flight_fills(const struct facts *facts, enum buffer buffer)
+{
+    return facts_flight_bytes(facts) >= 0.25 * (double)buffer_bytes(facts, &facts->test, buffer);
+}
+
+/* Whether the socket shows that an end falls behind: a sender's runs dry, and a receiver's closes
+ * a window that was large enough. */
+static enum answer falls_behind(const struct facts *facts, enum end end)
 {
     const struct reading *test = &facts->test;
-    const struct thread_load *load = &test->load[end];
-    const double demand = reading_demand(test, end);
-    const bool shows = end == facts->sender ? f64_or(test->sender_idle, 0) >= 0.3
-                                            : f64_or(test->window_closed, 0) >= 0.15;
+    if (end == facts->sender)
+        return test->sender_empty.known ? answer_of(test->sender_empty.value >= 0.2)
+                                        : ANSWER_UNKNOWN;
+    if (!test->window_closed.known)
+        return ANSWER_UNKNOWN;
+    const bool window_binds =
+        f64_or(test->window_limited, 0) >= 0.2 || test->window_full.value >= 0.3;
+    const bool roomy =
+        facts_pipe_bytes(facts) <
+        0.5 * (double)buffer_bytes(facts, test, BUFFER_RECEIVE) * (double)facts->spec->streams;
+    return answer_of(test->window_closed.value >= 0.25 || (window_binds && roomy));
+}
+
+/* A thread that always runs is the limit. On a busy machine any thread waits for a core, so
+ * waiting counts only if the thread falls behind. */
+static double cpu_pressure(const struct facts *facts, enum end end)
+{
+    const struct thread_load *load = &facts->test.load[end];
+    const double demand = reading_demand(&facts->test, end);
+    const enum answer behind = falls_behind(facts, end);
+    if (behind == ANSWER_YES && demand >= 0.5)
+        return 1 + demand;
+    if (f64_or(load->running, 0) >= 0.8 || (behind == ANSWER_UNKNOWN && demand >= 0.85))
+        return demand;
     const bool interrupts_fill_a_core =
         f64_or(load->busiest_core, 0) >= 0.95 && f64_or(load->softirq, 0) >= 0.85;
-    if (demand >= 0.8 || (demand >= 0.4 && shows))
-        return demand + shows;
     return interrupts_fill_a_core ? 0.5 : 0;
 }
 
@@ -128,12 +152,6 @@ static enum answer buffer_at_limit(const struct facts *facts, enum buffer buffer
     if (!limit.known || bytes == 0)
         return ANSWER_UNKNOWN;
     return answer_of(bytes >= limit.value - limit.value / 10);
-}
-
-/* Bookkeeping takes up to half of a buffer, and a sender refills it only once a third is free. */
-static bool flight_fills(const struct facts *facts, enum buffer buffer)
-{
-    return facts_flight_bytes(facts) >= 0.25 * (double)buffer_bytes(facts, &facts->test, buffer);
 }
 
 static enum answer window_full(const struct facts *facts)
@@ -199,6 +217,12 @@ enum trying sign_buffer_proof(const struct facts *facts, enum buffer buffer)
     if (full && !grew && sign_tcp_loses(facts) != ANSWER_YES && sign_helped(facts, TRY_MORE_FLOWS))
         return TRY_MORE_FLOWS;
     return TRY_COUNT;
+}
+
+bool sign_buffer_proven(const struct facts *facts)
+{
+    return sign_buffer_proof(facts, BUFFER_SEND) != TRY_COUNT ||
+           sign_buffer_proof(facts, BUFFER_RECEIVE) != TRY_COUNT;
 }
 
 /* Loss holds a flow to about 1.22 / sqrt(loss) segments a round trip (Mathis et al., 1997). It

@@ -31,6 +31,8 @@ enum answer sign_buffer_full(const struct facts *facts, enum buffer buffer);
 /* The experiment that proves a buffer to be the limit, else TRY_COUNT. */
 enum trying sign_buffer_proof(const struct facts *facts, enum buffer buffer);
 
+bool sign_buffer_proven(const struct facts *facts);
+
 /* Whether TCP sent again enough to matter; unknown without TCP's counters. */
 enum answer sign_tcp_loses(const struct facts *facts);
 /* Whether paced UDP lost packets at every rate that the path had room for. */

@@ -110,16 +110,10 @@ static enum choice choose_return_path(const struct facts *facts, struct probe *p
     return run(probe, probe_paced_udp(facts, facts->receiver, rate, 20));
 }
 
-static bool buffer_proven(const struct facts *facts)
-{
-    return sign_buffer_proof(facts, BUFFER_SEND) != TRY_COUNT ||
-           sign_buffer_proof(facts, BUFFER_RECEIVE) != TRY_COUNT;
-}
-
 static enum choice choose_buffer(const struct facts *facts, enum buffer buffer, struct probe *probe)
 {
     const enum trying trying = buffer == BUFFER_SEND ? TRY_SEND_BUFFER : TRY_RECEIVE_BUFFER;
-    if (!facts->tcp_stream || facts->tried[trying] || buffer_proven(facts))
+    if (!facts->tcp_stream || facts->tried[trying] || sign_buffer_proven(facts))
         return CHOICE_PASS;
     const struct probe larger = probe_larger_buffer(facts, trying);
     const struct end_spec *before = &facts->spec->ends[buffer_end(facts, buffer)];
@@ -134,7 +128,7 @@ static enum choice choose_buffer(const struct facts *facts, enum buffer buffer, 
 static enum choice choose_both_buffers(const struct facts *facts, struct probe *probe)
 {
     if (!facts->tried[TRY_SEND_BUFFER] || !facts->tried[TRY_RECEIVE_BUFFER] ||
-        facts->tried[TRY_BOTH_BUFFERS] || buffer_proven(facts))
+        facts->tried[TRY_BOTH_BUFFERS] || sign_buffer_proven(facts))
         return CHOICE_PASS;
     return run(probe, probe_larger_buffer(facts, TRY_BOTH_BUFFERS));
 }
@@ -149,7 +143,7 @@ static enum choice choose_suspected_buffer(const struct facts *facts, struct pro
             return CHOICE_RUN;
     const double link = facts->link_bits_per_second;
     const bool cured = link > 0 && facts->best_bits_per_second >= 0.85 * link;
-    return buffer_proven(facts) && cured ? CHOICE_SETTLED : CHOICE_PASS;
+    return sign_buffer_proven(facts) && cured ? CHOICE_SETTLED : CHOICE_PASS;
 }
 
 /* The most that UDP may be sent at: just under the link, and no more than the user allowed. */
@@ -192,7 +186,10 @@ static double next_step(const struct facts *facts)
     const bool near =
         facts_queue_stands(facts, &facts->test) || facts->link_source == CEILING_UNKNOWN;
     const double next = top < best ? (near ? 1.5 : 2.5) * best : 3 * top;
-    return top >= 0.99 * udp_limit(facts) ? 0 : fmin(next, udp_limit(facts));
+    /* With no link to stop at, a sender that cannot keep its pace is the end. */
+    const bool outrun =
+        facts->link_source == CEILING_UNKNOWN && top > 6 * ladder->top_bits_per_second;
+    return top >= 0.99 * udp_limit(facts) || outrun ? 0 : fmin(next, udp_limit(facts));
 }
 
 static enum choice choose_ladder_step(const struct facts *facts, struct probe *probe)
@@ -213,7 +210,8 @@ static enum choice settle_on_path(const struct facts *facts, struct probe *probe
         facts->ladder.overflow == OVERFLOW_QUEUED &&
         sign_fills(facts, facts->capacity_bits_per_second) &&
         facts->test.wire_bits_per_second >= HEALTHY_SHARE * facts->capacity_bits_per_second;
-    return filled || buffer_proven(facts) || sign_collides(facts) ? CHOICE_SETTLED : CHOICE_PASS;
+    return filled || sign_buffer_proven(facts) || sign_collides(facts) ? CHOICE_SETTLED
+                                                                       : CHOICE_PASS;
 }
 
 static double room_bits_per_second(const struct facts *facts)
