@@ -54,7 +54,7 @@ struct chart {
     bool out_of_memory;
 };
 
-/* A point that is not finite is left out. */
+/* A point that the axes cannot show is left out. */
 void chart_add_point(struct chart *chart, size_t series, struct point point);
 void chart_add_category(struct chart *chart, const char *name);
 void chart_add_shade(struct chart *chart, struct extent shade);

@@ -71,9 +71,9 @@ static struct axis fit_axis(const struct chart *chart)
     if (!(extent.to > 1e-9))
         return (struct axis){ 0, 1, 1 };
     /* A zoomed axis spans at least ±1%, so that differences too small to matter look small. */
-    const double room =
-        chart->zoomed ? fmax(0.01 * extent.to - (extent.to - extent.from) / 2, 0) : 0;
-    extent.from = chart->zoomed ? fmax(extent.from - room, 0) : 0;
+    const bool zoomed = chart->zoomed && extent.from > extent.to / 2;
+    const double room = zoomed ? fmax(0.01 * extent.to - (extent.to - extent.from) / 2, 0) : 0;
+    extent.from = zoomed ? fmax(extent.from - room, 0) : 0;
     extent.to += room;
     const double step = round_step(extent.to - extent.from, 5);
     return (struct axis){ floor(extent.from / step) * step, ceil(extent.to / step) * step, step };
@@ -192,7 +192,8 @@ static void put_dot(const struct plot *plot, const struct point *point)
 static void put_caption(FILE *out, const struct chart *chart)
 {
     html_put(out, "<figcaption><b>", chart->title, " ");
-    html_put(out, "<small>", chart->unit.name, "</small></b>");
+    html_put(out, "<small>", chart->unit.name,
+             chart->logarithmic ? ", log scale</small></b>" : "</small></b>");
     for (size_t i = 0; i < CHART_MAX_SERIES; i++)
         if (chart->series[i].point_count > 0)
             html_put_key(out, phrase_of("s%zu", i).text, chart->series[i].name.text);

@@ -37,21 +37,13 @@ static void add_side(struct table *table, const char *name, const struct result 
 
 static void describe_sides(struct page *page, const struct comparison *comparison, struct unit unit)
 {
-    static const struct unit plain = { "", 1 };
-    const struct estimate *ratio = &comparison->ratio;
+
     const char *const titles[] = {
         "", unit.name, "95% interval", "Trials", "Of ceiling", "Verdict"
     };
     struct table table = table_with_header("lrrrrl", titles);
     add_side(&table, "A", &comparison->a, unit);
     add_side(&table, "B", &comparison->b, unit);
-    if (ratio->mean.known) {
-        table_add(&table, "B / A");
-        table_add(&table, number_in(plain, ratio->mean.value).text);
-        table_add(&table, interval_in(plain, ratio).text);
-        while (!table.out_of_memory && table.cell_count % table_columns(&table) != 0)
-            table_add(&table, "");
-    }
     page_table(page, NULL, &table);
 }
 

@@ -26,7 +26,8 @@ static struct sentence setting_of(const struct experiment *experiment)
     if (spec->streams > 1)
         TEXT_APPEND(words.text, ", %s", count_of(spec->streams, "flow").text);
     if (end->send_buffer_bytes.known)
-        TEXT_APPEND(words.text, ", buffer %s", format_bytes(end->send_buffer_bytes.value).text);
+        TEXT_APPEND(words.text, ", asking for a buffer of %s",
+                    format_bytes(end->send_buffer_bytes.value).text);
     if (end->send_bytes.known)
         TEXT_APPEND(words.text, ", messages of %s", format_bytes(end->send_bytes.value).text);
     if (end->mss_bytes.known)
@@ -77,7 +78,7 @@ void describe_trials(struct page *page, const struct result *result)
     const struct unit unit =
         headline_unit(page, result->spec.pattern, result_headline(result)->mean.value);
     const char *const titles[] = { "Trial", unit.name, "Loaded RTT", "Retransmitted", "Status" };
-    struct table table = table_with_header("rrrrl", titles);
+    struct table table = table_with_header("lrrrl", titles);
     for (size_t i = 0; i < result->trial_count && i < MAX_LISTED_TRIALS; i++) {
         const struct trial *trial = &result->trials[i];
         const struct opt_u64 resent =

@@ -124,7 +124,7 @@ static void plot_points(struct page *page, const struct sweep *sweep, struct uni
             .unit = unit,
             .x_title = first->settings[first->setting_count - 1].key,
             .level = leading_result(sweep)->summary.ceiling.goodput_bits_per_second,
-            .level_name = { "ceiling" },
+            .level_name = { "ceiling of the best" },
         };
         for (size_t i = from; i < sweep->point_count && i < from + length * CHART_MAX_SERIES; i++)
             add_to_chart(&chart, sweep, i, length);

@@ -65,14 +65,6 @@ struct unit time_unit(double ns)
     return largest_within(units, COUNT_OF(units), ns);
 }
 
-struct unit size_unit(double bytes)
-{
-    static const struct unit units[] = {
-        { "bytes", 1 }, { "KiB", KIB }, { "MiB", MIB }, { "GiB", GIB }
-    };
-    return largest_within(units, COUNT_OF(units), bytes);
-}
-
 struct phrase number_in(struct unit unit, double value)
 {
     const double number = value / unit.size;

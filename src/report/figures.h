@@ -24,7 +24,6 @@ int rate_unit_parse(const char *text, const struct unit **unit, struct error *er
 /* `chosen`, or if that is NULL the unit that suits the rate. */
 struct unit rate_unit(const struct unit *chosen, double bits_per_second);
 struct unit time_unit(double ns);
-struct unit size_unit(double bytes);
 
 /* At least three significant digits: 0.0412, 9.41, 941.5, 13,900. */
 struct phrase number_in(struct unit unit, double value);

@@ -18,8 +18,8 @@ static const char *const rules[] = {
     "p{margin:.4rem 0}",
     "header p,footer,.note,small,.legend{color:var(--soft)}",
     "footer{margin-top:2.5rem;font-size:.8rem}",
-    "code{display:inline-block;max-width:100%;overflow-x:auto;vertical-align:middle;"
-    "white-space:pre;padding:.1rem .4rem;border:1px solid var(--rule);border-radius:4px;"
+    "code{display:inline-block;max-width:100%;vertical-align:middle;"
+    "white-space:pre-wrap;padding:.1rem .4rem;border:1px solid var(--rule);border-radius:4px;"
     "background:var(--paper);font:.85rem/1.5 ui-monospace,monospace;user-select:all}",
     ".plain{--tone:var(--s0)}.good{--tone:var(--good)}.warning{--tone:var(--warning)}"
     ".bad{--tone:var(--bad)}.notice.plain{--tone:var(--soft)}",
@@ -44,7 +44,8 @@ static const char *const rules[] = {
     "vertical-align:top}",
     "th{color:var(--soft);font-weight:600}",
     ".r{text-align:right;font-variant-numeric:tabular-nums}td.r{white-space:nowrap}",
-    "td.good,td.warning,td.bad{color:var(--tone);font-weight:600}",
+    ".r+.l{padding-left:.6rem}",
+    "td.good,td.warning,td.bad{color:var(--tone);font-weight:600;white-space:nowrap}",
     "td .bar{float:left;width:7rem;height:.55rem;margin:.4rem .6rem 0 0}",
     ".facts{overflow-wrap:anywhere}.facts th{width:8.5rem;min-width:7.5rem}",
 
@@ -61,7 +62,7 @@ static const char *const rules[] = {
     "svg text{fill:var(--soft);font-size:11px}",
     ".s0,.band{color:var(--s0)}.s1{color:var(--s1)}.s2{color:var(--s2)}.s3{color:var(--s3)}",
     ".grid{stroke:var(--rule)}line.level{stroke:var(--soft);stroke-width:1.5;stroke-dasharray:6 4}",
-    "rect.shade{fill:var(--soft);opacity:.12}rect.band{fill:currentColor;opacity:.14}",
+    "rect.shade{fill:var(--soft);opacity:.09}rect.band{fill:currentColor;opacity:.14}",
     ".line,.whisker{fill:none;stroke:currentColor;stroke-width:1.75;stroke-linejoin:round;"
     "vector-effect:non-scaling-stroke}",
     ".dot{fill:currentColor}.ring{fill:none;stroke:currentColor;stroke-width:1.5}",
@@ -74,9 +75,11 @@ static const char *const rules[] = {
     ".named{fill:var(--bad);font-weight:700}",
 
     "@media(max-width:36rem){body{padding:1rem .8rem}td .bar,.minor{display:none}"
-    "th,td{padding-right:.6rem}.figure b{font-size:2.2rem}}",
+    "table{font-size:.76rem}th,td{padding-right:.45rem}.r+.l{padding-left:0}figcaption "
+    "b{width:100%}"
+    ".figure b{font-size:2.2rem}}",
     "@media print{body{max-width:none;padding:0;font-size:10pt}.scroll{overflow:visible}"
-    "code{white-space:pre-wrap}figure,section,tr{break-inside:avoid}.heat{min-width:0}}",
+    "figure,section,tr{break-inside:avoid}.heat{min-width:0}}",
 };
 
 void html_write_style(FILE *out)

@@ -11,7 +11,7 @@ static bool is_markup(const char *text, size_t i)
 {
     const char c = text[i];
     if (c == ':')
-        return text[i + 1] != ' ' && text[i + 1] != '\0';
+        return text[i + 1] == '/';
     if (c == '.' && i >= 3 && strncasecmp(text + i - 3, "www", 3) == 0)
         return true;
     if (c == '.' || c == ')')

@@ -168,11 +168,13 @@ static void plot_windows(struct page *page, const struct result *result, enum en
 {
     const struct sentence title = sentence_of("Windows at %s", result_host_name(result, sender));
     struct chart chart = time_chart(result, title.text);
+    chart.logarithmic = true;
+    chart.unit = (struct unit){ "KiB", (double)KIB };
     add_trace(&chart, 0, "in flight", result, sender, (struct trace){ in_flight, 0 });
     add_trace(&chart, 1, "congestion window", result, sender,
               (struct trace){ congestion_window, 0 });
     add_trace(&chart, 2, "peer's window", result, sender, (struct trace){ peer_window, 0 });
-    chart.unit = size_unit(chart_peak(&chart));
+
     page_chart(page, &chart);
 }
 
@@ -228,7 +230,7 @@ void plot_latency(struct page *page, const struct result *result)
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         chart_add_category(&chart, names[i]);
-        if (u64_or(values[i], 0) > 0)
+        if (values[i].known)
             chart_add_point(&chart, 0,
                             (struct point){ .x = (double)i, .y = (double)values[i].value });
     }
