@@ -14,6 +14,11 @@ else()
   set(NETPROOF_OS generic)
 endif()
 
+# The compilers of FreeBSD and macOS would object to `ratio < LIMIT` where LIMIT is an enum
+# constant, which in C is a plain int.
+target_compile_options(netproof_warnings INTERFACE
+                       $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-conversion>)
+
 function(netproof_os_sources system variable)
   set(root ${PROJECT_SOURCE_DIR}/src/os)
   file(GLOB sources CONFIGURE_DEPENDS ${root}/${system}/*.c)

@@ -76,11 +76,9 @@ def test_bash_completes_commands_choices_and_files(tmp_path):
     assert bash_offers("test", "--streams", "", cwd=tmp_path) == set()
 
 
-@pytest.mark.parametrize("typed, completed", [
-    ("che", "check"), ("test --bid", "test --bidir"), ("test --mode co", "test --mode connect"),
-    ("report sa", "report saved.json"), ("serve --max-cl", "serve --max-clients="),
-])
-def test_zsh_completes_at_a_prompt(tmp_path, typed, completed):
+def test_zsh_completes_at_a_prompt(tmp_path):
+    completions = {"che": "check", "test --bid": "test --bidir", "report sa": "report saved.json",
+                   "test --mode co": "test --mode connect", "serve --da": "serve --data-ports"}
     (tmp_path / "saved.json").touch()
     (tmp_path / ".zshrc").write_text(
         f"fpath=({shlex.quote(str(COMPLETION))} $fpath); autoload compinit; compinit -u -D\n"
@@ -91,8 +89,9 @@ def test_zsh_completes_at_a_prompt(tmp_path, typed, completed):
                           start_new_session=True) as shell:
         try:
             read_until(terminal, "ready")
-            os.write(terminal, f"netproof {typed}\t\a".encode())
-            assert read_until(terminal, "<<netproof (.*?) ?>>")[1] == completed
+            for typed, completed in completions.items():
+                os.write(terminal, f"\x15netproof {typed}\t\a".encode())
+                assert read_until(terminal, "<<netproof (.*?) ?>>")[1] == completed
         finally:
             shell.kill()
             os.close(terminal)
