@@ -78,7 +78,7 @@ def test_bash_completes_commands_choices_and_files(tmp_path):
 
 def test_zsh_completes_at_a_prompt(tmp_path):
     completions = {"che": "check", "test --bid": "test --bidir", "report sa": "report saved.json",
-                   "test --mode co": "test --mode connect", "serve --da": "serve --data-ports"}
+                   "test --mode co": "test --mode connect", "serve --da": "serve --data-ports="}
     (tmp_path / "saved.json").touch()
     (tmp_path / ".zshrc").write_text(
         f"fpath=({shlex.quote(str(COMPLETION))} $fpath); autoload compinit; compinit -u -D\n"
