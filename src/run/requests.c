@@ -7,7 +7,7 @@ enum { MOST_NUMBER_BYTES = 4, LEAST_ROUNDS = 4 };
 
 static uint64_t rounds_within(uint64_t capacity, uint64_t number_bytes)
 {
-    return (UINT64_C(1) << (8 * number_bytes)) / capacity;
+    return (UINT64_C(1) << (8 * number_bytes)) / max_u64(capacity, 1);
 }
 
 uint64_t requests_number_bytes(uint64_t capacity, uint64_t message_bytes)

@@ -29,6 +29,8 @@ struct run {
     struct sample latest;
     uint64_t next_sample_ns; /* these two since the start */
     uint64_t next_mark_ns;
+    uint64_t out_of_order_segments; /* as last sampled, and when they last grew */
+    uint64_t out_of_order_at_ns;
     struct edges edges;
     bool window_opened;
     bool window_closed;
@@ -238,6 +240,9 @@ static void take_sample(struct run *run, const struct mark *mark)
         .unsent_bytes = tcp.unsent_bytes,
     };
     run->latest = with_counts(state, mark);
+    if (tcp.out_of_order_segments.value > run->out_of_order_segments)
+        run->out_of_order_at_ns = mark->at_ns;
+    run->out_of_order_segments = tcp.out_of_order_segments.value;
 }
 
 static uint64_t next_multiple(uint64_t now_ns, uint64_t interval_ns)
@@ -270,6 +275,11 @@ struct sample run_progress(const struct run *run)
     return with_counts(run->latest, &mark);
 }
 
+uint64_t run_timeouts(const struct run *run)
+{
+    return mark_now(run).totals.timeouts;
+}
+
 void run_open_window(struct run *run)
 {
     if (run->window_opened || run->window_closed)
@@ -292,6 +302,14 @@ static enum edge_fit edge_fit_of(const struct run *run)
     return receives_tcp_stream(&run->job) && !in_order ? EDGE_CLEAR_OF_HOLES : EDGE_AT_PROGRESS;
 }
 
+/* A reader's silence is no stall while segments keep arriving behind a hole. */
+static uint64_t excused_silence_ns(const struct run *run, const struct mark *last)
+{
+    const uint64_t held_ns = excess_u64(run->out_of_order_at_ns, last->progress_ns);
+    const uint64_t marked_ns = last->at_ns - run->edges.first[0].at_ns;
+    return run->job.layout.pause_ns + min_u64(held_ns, marked_ns / 2);
+}
+
 static void close_window_at(struct run *run, const struct mark *mark)
 {
     if (run->window_closed)
@@ -307,7 +325,7 @@ static void close_window_at(struct run *run, const struct mark *mark)
 
     struct tcp_state during = seen->tcp;
     tcp_state_subtract(&during, &run->tcp_at_open);
-    seen->steady = edges_window(&run->edges, edge_fit_of(run), run->job.layout.pause_ns);
+    seen->steady = edges_window(&run->edges, edge_fit_of(run), excused_silence_ns(run, mark));
     seen->steady.acked_bytes = during.acked_bytes;
     seen->steady.retransmitted_segments = during.retransmitted_segments;
     seen->steady.sent_segments = during.sent_segments;
