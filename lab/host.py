@@ -151,11 +151,16 @@ class Host:
     def open_socket(self, family: int = socket.AF_INET,
                     kind: int = socket.SOCK_STREAM) -> socket.socket:
         """A socket of this host for the calling process to use, as a mock peer would."""
+        return self.open_sockets(1, family, kind)[0]
+
+    def open_sockets(self, count: int, family: int = socket.AF_INET,
+                     kind: int = socket.SOCK_STREAM) -> list[socket.socket]:
+        """At most 253, which is all that one message can carry."""
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            self.configure(*inside_script("socket", theirs.fileno(), int(family), int(kind)),
-                           pass_fds=[theirs.fileno()])
-            return socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
+            job = inside_script("sockets", theirs.fileno(), count, int(family), int(kind))
+            self.configure(*job, pass_fds=[theirs.fileno()])
+            return [socket.socket(fileno=fd) for fd in socket.recv_fds(ours, 1, count)[1]]
 
     def is_listening(self, port: int | None, udp: bool = False) -> bool:
         """A port of None stands for any."""

@@ -18,9 +18,9 @@ DATAGRAM_BYTES = 1200
 LIFETIME_S = 3600
 
 
-def hand_over_socket(channel_fd: str, family: str, kind: str) -> None:
-    with socket.socket(int(family), int(kind)) as made:
-        socket.send_fds(socket.socket(fileno=int(channel_fd)), [b"."], [made.fileno()])
+def hand_over_sockets(channel_fd: str, count: str, family: str, kind: str) -> None:
+    made = [socket.socket(int(family), int(kind)) for _ in range(int(count))]
+    socket.send_fds(socket.socket(fileno=int(channel_fd)), [b"."], [one.fileno() for one in made])
 
 
 def modes_up_to(top_mbps: str) -> int:
@@ -73,7 +73,7 @@ def discard_tcp(port: str) -> None:
 
 
 JOBS: dict[str, Callable[..., None]] = {
-    "socket": hand_over_socket,
+    "sockets": hand_over_sockets,
     "link-modes": set_link_modes,
     "send-udp": send_udp,
     "send-tcp": send_tcp,

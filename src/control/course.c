@@ -54,9 +54,11 @@ static void keep_time(struct course *course, uint64_t now_ns)
     run_close_window(course->run);
     course->phase = PHASE_MEASURED;
     course->next_phase_ns = NO_DEADLINE;
-    /* Too fast a UDP stream can starve the control connection, so it does not wait to be told. */
-    if (is_udp_stream(course))
-        course->quiet_ns = now_ns + course->rtt_ns + 30 * NS_PER_MS;
+    /* A stream can starve the control connection, so it does not wait for ever to be told to stop.
+     * With no fixed schedule, the peer's window may have opened a few retransmissions later. */
+    if (course->spec->pattern == PATTERN_STREAM)
+        course->quiet_ns =
+            now_ns + course->rtt_ns + (is_udp_stream(course) ? 30 * NS_PER_MS : 2 * NS_PER_S);
 }
 
 /* While a UDP stream drowns the control connection, its receiver shows life by datagrams on the
@@ -78,8 +80,8 @@ static bool exchange_pulses(struct course *course, uint64_t now_ns)
     return pulses > 0;
 }
 
-/* A stopped peer's kernel still takes data, but it takes control messages as well. Data that it
- * takes is a sign of life only while those are stuck in a queue. */
+/* A stopped peer's kernel takes data until its buffer is full, which at a low pace is a long time.
+ * It takes control messages as well, so paced data shows life only while those are stuck. */
 static bool control_is_queued(const struct course *course)
 {
     struct tcp_state state = { 0 };
@@ -99,7 +101,7 @@ static bool data_shows_life(struct course *course, uint64_t now_ns)
         course->spec->transport == TRANSPORT_TCP &&
         u64_or(now.acked_bytes, now.sent_bytes) > u64_or(before.acked_bytes, before.sent_bytes);
     return taken && now_ns > course->channel->heard_ns + PULSE_INTERVAL_NS &&
-           control_is_queued(course);
+           (u64_or(course->spec->rate_bits_per_second, 0) == 0 || control_is_queued(course));
 }
 
 static int check_life(struct course *course, uint64_t now_ns, struct error *err)
@@ -107,9 +109,9 @@ static int check_life(struct course *course, uint64_t now_ns, struct error *err)
     if (data_shows_life(course, now_ns))
         course->sign_ns = now_ns;
     const uint64_t heard_ns = course->channel->heard_ns;
-    /* After a flood, the control connection may still be waiting out a long timeout. */
-    const bool recovering = is_udp_stream(course) && course->phase == PHASE_MEASURED &&
-                            course->sign_ns > heard_ns + NS_PER_S;
+    /* After a starving stream, the control connection may still be waiting out a long timeout. */
+    const bool recovering =
+        course->phase == PHASE_MEASURED && course->sign_ns > heard_ns + NS_PER_S;
     const uint64_t limit_ns = max_u64(SILENCE_LIMIT_NS * (recovering ? 2 : 1), 3 * course->rtt_ns);
     const uint64_t last_ns = max_u64(heard_ns, course->sign_ns);
     if (now_ns < last_ns + limit_ns && now_ns < heard_ns + CONTROL_SILENCE_LIMIT_NS)

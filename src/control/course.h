@@ -21,7 +21,7 @@ struct course {
     bool peer_lost; /* the channel failed or fell silent */
     uint64_t began_ns;
     uint64_t next_phase_ns;
-    uint64_t quiet_ns;  /* when a UDP stream stops sending */
+    uint64_t quiet_ns;  /* when a stream stops sending unasked */
     uint64_t broken_ns; /* when the data connections ended early, or 0 */
     uint64_t sign_ns;   /* of life, on the data path */
     uint64_t pulse_ns;
