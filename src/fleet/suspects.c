@@ -15,7 +15,7 @@
 /* Where the norm meets its ceiling, a pair that does not lags sooner. */
 #define SHORT_LAG_SHARE 0.9
 
-enum { MIN_WITNESSES = 2, WITNESSES_PER_SOUND_PAIR = 5 };
+enum { MIN_WITNESSES = 2, WITNESSES_PER_SOUND_PAIR = 5, SOUND_PAIRS_RATIO = 4 };
 enum way { WAY_OUT, WAY_IN, WAY_COUNT };
 
 /* One direction of one host. */
@@ -37,6 +37,7 @@ struct inquiry {
     struct figure *figures; /* room for one of each pair */
     double lag_rate;
     double short_lag_rate;
+    size_t most_sound; /* of any side */
 };
 
 bool pair_measured(const struct mesh *mesh, const struct mesh_pair *pair)
@@ -146,6 +147,7 @@ static void count_sides(struct inquiry *inquiry)
             struct side *const side = &inquiry->sides[host_at(pair, way)][way];
             side->lagging += lags(inquiry, pair);
             side->sound += pair_measured(mesh, pair) && !lags(inquiry, pair);
+            inquiry->most_sound = (size_t)max_u64(inquiry->most_sound, side->sound);
         }
     }
     for (const struct mesh_pair *pair = mesh->pairs; pair < end; pair++) {
@@ -158,17 +160,20 @@ static void count_sides(struct inquiry *inquiry)
     }
 }
 
-static bool at_fault(const struct side *side)
+/* A stray sound pair does not clear a host, unless the others have hardly more. */
+static bool at_fault(const struct inquiry *inquiry, const struct side *side)
 {
     return side->witnesses >= MIN_WITNESSES &&
-           side->witnesses >= WITNESSES_PER_SOUND_PAIR * side->sound;
+           side->witnesses >= WITNESSES_PER_SOUND_PAIR * side->sound &&
+           inquiry->most_sound >= SOUND_PAIRS_RATIO * side->sound;
 }
 
-static enum fault fault_of(const struct side sides[WAY_COUNT])
+static enum fault fault_of(const struct inquiry *inquiry, size_t host)
 {
-    if (at_fault(&sides[WAY_OUT]))
-        return at_fault(&sides[WAY_IN]) ? FAULT_BOTH : FAULT_SENDING;
-    return at_fault(&sides[WAY_IN]) ? FAULT_RECEIVING : FAULT_NONE;
+    const bool receiving = at_fault(inquiry, &inquiry->sides[host][WAY_IN]);
+    if (at_fault(inquiry, &inquiry->sides[host][WAY_OUT]))
+        return receiving ? FAULT_BOTH : FAULT_SENDING;
+    return receiving ? FAULT_RECEIVING : FAULT_NONE;
 }
 
 /* Names the hosts at fault, the slowest first. If most are, what lies between them is. */
@@ -178,14 +183,14 @@ static int name_suspects(struct inquiry *inquiry)
     struct figure *const ranking = inquiry->figures;
     size_t count = 0;
     for (size_t i = 0; i < mesh->host_count; i++)
-        count += fault_of(inquiry->sides[i]) != FAULT_NONE;
+        count += fault_of(inquiry, i) != FAULT_NONE;
     if (2 * count > mesh->host_count)
         return 0;
     count = 0;
     for (size_t i = 0; i < mesh->host_count; i++) {
         struct mesh_host *const host = &mesh->hosts[i];
         const struct side *const sides = inquiry->sides[i];
-        host->fault = fault_of(sides);
+        host->fault = fault_of(inquiry, i);
         if (host->fault == FAULT_NONE)
             continue;
         const struct tally out = { sides[WAY_OUT].lagging, sides[WAY_OUT].sound };
