@@ -1,10 +1,10 @@
 /* netproof mesh */
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/output.h"
 #include "cli/plan_options.h"
+#include "control/service.h"
 #include "fleet/roster.h"
 #include "fleet/survey.h"
 #include "fleet/suspects.h"
@@ -20,23 +20,8 @@ struct mesh_settings {
     const char *launcher;
     const char *remote_path;
     uint64_t port;
-    bool ipv4;
-    bool ipv6;
+    struct policy data_ports;
 };
-
-static int parse_data_ports(const struct option_def *def, const char *text, void *field,
-                            struct error *err)
-{
-    (void)def;
-    struct survey *const survey = field;
-    const size_t length = strcspn(text, "-");
-    const char *const last = text[length] ? text + length + 1 : text;
-    if (parse_quantity(phrase_of("%.*s", (int)length, text).text, QUANTITY_COUNT, 1, UINT16_MAX,
-                       &survey->first_data_port, err) < 0)
-        return -1;
-    return parse_quantity(last, QUANTITY_COUNT, survey->first_data_port, UINT16_MAX,
-                          &survey->last_data_port, err);
-}
 
 #define AT(member) .offset = offsetof(struct mesh_settings, member)
 
@@ -57,9 +42,11 @@ static const struct option_def fleet_rows[] = {
     { "port", 'p', "PORT", "the port that hosts listen on (default: a free one)", option_quantity,
       AT(port), .quantity = QUANTITY_COUNT, .min = 1, .max = UINT16_MAX },
     { "data-ports", 0, "A-B", "keep all of the hosts' listening ports in this range",
-      parse_data_ports, AT(survey) },
-    { NULL, '4', NULL, "test over IPv4", option_flag, AT(ipv4) },
-    { NULL, '6', NULL, "test over IPv6", option_flag, AT(ipv6) },
+      option_data_ports, AT(data_ports), .min = 1, .max = UINT16_MAX },
+    { NULL, '4', NULL, "test over IPv4", option_family, AT(test.plan.target.family),
+      .min = FAMILY_IPV4 },
+    { NULL, '6', NULL, "test over IPv6", option_family, AT(test.plan.target.family),
+      .min = FAMILY_IPV6 },
 };
 
 static const struct option_group fleet_options = { "Fleet", fleet_rows, COUNT_OF(fleet_rows) };
@@ -95,8 +82,6 @@ static int prepare(struct mesh_settings *settings, struct operands hosts, struct
     for (size_t i = 0; i < hosts.count; i++)
         if (roster_add(mesh, hosts.words[i], err) < 0)
             return -1;
-    if (settings->ipv4 && settings->ipv6)
-        return error_set(err, "-4 and -6 exclude each other");
     if ((settings->hosts_file && read_hosts_file(settings->hosts_file, mesh, err) < 0) ||
         survey_check(survey, mesh->host_count, err) < 0 ||
         launcher_parse(&survey->launcher, settings->launcher, err) < 0 ||
@@ -105,8 +90,8 @@ static int prepare(struct mesh_settings *settings, struct operands hosts, struct
         return -1;
     survey->plan = settings->test.plan;
     survey->plan.target.port = settings->port;
-    if (settings->ipv4 || settings->ipv6)
-        survey->plan.target.family = settings->ipv4 ? FAMILY_IPV4 : FAMILY_IPV6;
+    survey->first_data_port = settings->data_ports.first_data_port;
+    survey->last_data_port = settings->data_ports.last_data_port;
     survey->show_progress = show_progress;
     return 0;
 }

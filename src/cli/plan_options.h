@@ -24,6 +24,9 @@ extern const struct option_group judging_options;
 /* For -4 and -6: stores the row's `min` in an enum family. */
 option_parser option_family;
 
+/* A-B, into a struct policy. */
+option_parser option_data_ports;
+
 void plan_settings_init(struct plan_settings *settings);
 
 /* Completes and checks the plan once the options are in. `host` may be NULL, or carry a port as

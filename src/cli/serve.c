@@ -21,8 +21,8 @@ static int add_allowed(const struct option_def *def, const char *text, void *fie
     return access_add(field, text, err);
 }
 
-static int set_data_ports(const struct option_def *def, const char *text, void *field,
-                          struct error *err)
+int option_data_ports(const struct option_def *def, const char *text, void *field,
+                      struct error *err)
 {
     struct policy *const policy = field;
     size_t length = 0;
@@ -65,7 +65,7 @@ static const struct option_def listening[] = {
       .help = "listen on IPv6 alone" },
     { .name = "data-ports",
       .value = "A-B",
-      .parse = set_data_ports,
+      .parse = option_data_ports,
       .min = 1,
       .max = UINT16_MAX,
       AT(config.policy),
