@@ -1,7 +1,6 @@
 #include "fleet/contact.h"
 
 #include <ifaddrs.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,33 +90,34 @@ static bool any_listed(const struct address_list *found, const char *list)
     return false;
 }
 
-bool contact_name_fits(const struct contact *contact, enum family family)
+bool contact_offers(const struct contact *contact, const char *host)
 {
-    struct address_list found;
-    struct error ignored;
-    return address_resolve(contact->name, 0, family, &found, &ignored) == 0 &&
-           any_listed(&found, contact->addresses);
+    return strcmp(contact->name, host) == 0 || lists(contact->addresses, host);
 }
 
 struct search {
-    const struct contact *contact;
-    enum family family;
     struct contact self;
     bool same_machine;
     struct error failure; /* the first */
 };
 
-static bool answers(struct search *search, const char *host)
+static void search_begin(struct search *search, const struct contact *contact)
 {
-    struct address_list found;
-    struct error err;
-    if (address_resolve(host, (uint16_t)search->contact->port, search->family, &found, &err) < 0)
-        return false;
+    *search = (struct search){ .same_machine = true };
+    contact_describe_self(&search->self);
+    struct phrase word;
+    for (const char *list = contact->addresses; next_word(&list, &word);)
+        search->same_machine = search->same_machine && lists(search->self.addresses, word.text);
+}
+
+static bool answers(struct search *search, const struct address_list *found)
+{
     /* Hosts share addresses such as that of a container bridge, and must not test themselves. */
     if (!search->same_machine &&
-        (address_is_loopback(&found.items[0]) || any_listed(&found, search->self.addresses)))
+        (address_is_loopback(&found->items[0]) || any_listed(found, search->self.addresses)))
         return false;
-    int fd = socket_connect_control(&found, NULL, clock_now_ns() + KNOCK_NS, &err);
+    struct error err;
+    int fd = socket_connect_control(found, NULL, clock_now_ns() + KNOCK_NS, &err);
     if (fd < 0) {
         if (!search->failure.text[0])
             search->failure = err;
@@ -129,25 +129,27 @@ static bool answers(struct search *search, const char *host)
 
 int contact_choose(const struct contact *contact, struct target *target, struct error *err)
 {
-    target->port = contact->port;
+    const uint16_t port = (uint16_t)contact->port;
+    target->port = port;
     TEXT_COPY(target->host, contact->name);
-    if (!contact->addresses[0] || contact_name_fits(contact, target->family))
+    if (!contact->addresses[0])
         return 0;
-    struct search search = { .contact = contact, .family = target->family, .same_machine = true };
-    contact_describe_self(&search.self);
-    struct phrase word;
-    for (const char *list = contact->addresses; next_word(&list, &word);)
-        search.same_machine = search.same_machine && lists(search.self.addresses, word.text);
-    if (answers(&search, contact->name))
+    struct search search;
+    search_begin(&search, contact);
+    struct address_list found;
+    if (address_resolve(contact->name, port, target->family, &found, err) == 0 &&
+        (any_listed(&found, contact->addresses) || answers(&search, &found)))
         return 0;
     const char *list = contact->addresses;
+    struct phrase word;
     for (size_t i = 0; i < MAX_ADDRESSES && next_word(&list, &word); i++) {
-        if (answers(&search, word.text)) {
+        if (address_resolve(word.text, port, target->family, &found, err) == 0 &&
+            answers(&search, &found)) {
             TEXT_COPY(target->host, word.text);
             return 0;
         }
     }
-    return error_set(err, "%s listens on port %" PRIu64 ", but cannot be reached there: %s",
-                     contact->name, contact->port,
+    return error_set(err, "%s listens on port %u, but cannot be reached there: %s", contact->name,
+                     port,
                      search.failure.text[0] ? search.failure.text : "it has no usable address");
 }

@@ -19,11 +19,11 @@ void contact_describe_self(struct contact *contact);
 /* Sets the name to the host in [USER@]HOST. */
 void contact_set_name(struct contact *contact, const char *destination);
 
-/* Whether the name resolves to one of the listed addresses. */
-bool contact_name_fits(const struct contact *contact, enum family family);
+/* Whether `host` is the name or one of the addresses. */
+bool contact_offers(const struct contact *contact, const char *host);
 
-/* Sets the target's host and port: to the name if it fits, else to the first of the name and the
- * addresses that takes a connection. */
+/* Sets the target's host and port: to the name if that resolves to one of the addresses, else to
+ * the first of the name and the addresses that takes a connection. */
 int contact_choose(const struct contact *contact, struct target *target, struct error *err);
 
 #endif

@@ -94,13 +94,19 @@ static uint64_t test_deadline_ns(const struct pair_request *request)
 }
 
 /* An address that was stated, or has worked once, is used by all. */
+static struct contact contact_of(const struct crew *crew, size_t index)
+{
+    const struct mesh_host *const host = &crew->mesh->hosts[index];
+    struct contact contact = crew->members[index].contact;
+    contact_set_name(&contact, host->address[0] ? host->address : host->name);
+    if (host->address[0])
+        contact.addresses[0] = '\0';
+    return contact;
+}
+
 void crew_test(struct crew *crew, size_t client, size_t server, struct pair_request *request)
 {
-    const struct mesh_host *const host = &crew->mesh->hosts[server];
-    request->peer = crew->members[server].contact;
-    contact_set_name(&request->peer, host->address[0] ? host->address : host->name);
-    if (host->address[0])
-        request->peer.addresses[0] = '\0';
+    request->peer = contact_of(crew, server);
     crew->duties[client] = (struct duty){ true, request->id, server, test_deadline_ns(request) };
     crew->running++;
     struct member *const member = &crew->members[client];
@@ -126,9 +132,9 @@ static bool take_reply(struct crew *crew, size_t client, const json_t *message,
         result_free(&reply->result);
         return false;
     }
-    struct mesh_host *const server = &crew->mesh->hosts[duty->server];
-    if (!server->address[0])
-        TEXT_COPY(server->address, reply->address);
+    const struct contact server = contact_of(crew, duty->server);
+    if (contact_offers(&server, reply->address))
+        TEXT_COPY(crew->mesh->hosts[duty->server].address, reply->address);
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "fleet/launcher.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdbool.h>
@@ -178,9 +177,12 @@ int launcher_start(const struct launcher *launcher, const char *host, struct lau
     io_set_blocking(complaints[1], true);
     pid_t pid = 0;
     /* One socket serves both ways, which saves a descriptor for each host. */
-    const int code = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pipe) < 0
-                         ? errno
-                         : spawn(&command, pipe[1], complaints[1], &pid);
+    int code = socketpair(AF_UNIX, SOCK_STREAM, 0, pipe) < 0 ? errno : 0;
+    if (code == 0) {
+        io_close_on_exec(pipe[0]);
+        io_close_on_exec(pipe[1]);
+        code = spawn(&command, pipe[1], complaints[1], &pid);
+    }
     io_close(&pipe[1]);
     io_close(&complaints[1]);
     if (code != 0) {

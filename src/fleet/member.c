@@ -57,7 +57,10 @@ static void drop_quoting(struct member *member, const char *reason)
 {
     char text[ERROR_TEXT_BYTES];
     TEXT_COPY(text, reason);
-    if (member->complaint.length > 0)
+    /* A launcher that allocates a terminal mixes netproof's complaint into the output. */
+    if (strncmp(member->noise.text, "netproof: ", strlen("netproof: ")) == 0)
+        TEXT_APPEND(text, " (%s)", member->noise.text);
+    else if (member->complaint.length > 0)
         TEXT_APPEND(text, " (%s)", member->complaint.text);
     else if (member->noise.length > 0)
         TEXT_APPEND(text, " (it printed '%.100s')", member->noise.text);

@@ -111,8 +111,7 @@ static int connect_target(struct remote *remote, struct target *target, struct e
     if (start_keeper(remote, err) < 0)
         return -1;
     contact_set_name(&contact, target->host);
-    if (!contact_name_fits(&contact, target->family))
-        follow_alias(target->host, &contact);
+    follow_alias(target->host, &contact);
     return contact_choose(&contact, target, err);
 }
 

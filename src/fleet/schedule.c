@@ -101,7 +101,10 @@ static int by_round(const void *left, const void *right)
 
 int schedule_make(uint32_t hosts, uint32_t peers, struct schedule *schedule)
 {
-    *schedule = (struct schedule){ .matches = calloc((size_t)hosts * peers, sizeof(struct match)) };
+    *schedule = (struct schedule){ 0 };
+    if (hosts < 2 || peers == 0 || peers >= hosts)
+        return -1;
+    schedule->matches = calloc((size_t)hosts * peers, sizeof(struct match));
     if (!schedule->matches)
         return -1;
     if (peers == hosts - 1)

@@ -20,7 +20,7 @@ struct schedule {
 /* Each of two or more hosts sends to `peers` others and receives from as many, and every host is
  * linked to every other through some chain of pairs. With `hosts - 1` peers that is every ordered
  * pair, in at most 2 * hosts rounds; with fewer it takes at most 3 * peers rounds. The same
- * arguments always give the same schedule. Fails when memory is short. */
+ * arguments always give the same schedule. Fails for impossible counts, or when memory is short. */
 int schedule_make(uint32_t hosts, uint32_t peers, struct schedule *schedule);
 
 #endif

@@ -15,7 +15,7 @@ from support.fleet import launcher, programs, wait_until
 
 LINK = lab.ethernet(20 * lab.MBIT, rtt_ms=1).congestion("cubic")
 SLOW = 4 * lab.MBIT
-QUICK = ["--time", "0.3"]
+QUICK = ["--time", "0.25"]
 
 
 class Fleet:
@@ -70,14 +70,13 @@ def test_one_slow_port_of_eight_is_named_alone(fleet, netproof, tmp_path):
     assert "h5 is slow in both directions" in netproof.run("report", tmp_path / "saved").stdout
 
 
-@pytest.mark.parametrize("way, options, fault", [
-    ("forward", [], "sending"), ("reverse", ["--reverse"], "receiving")])
-def test_the_direction_is_found_without_a_ceiling(fleet, way, options, fault):
+def test_the_direction_is_that_of_the_data_and_needs_no_ceiling(fleet):
     link = LINK.cards(None)
-    net = fleet([link, link.narrow(SLOW, way), link, link])
-    mesh = net.mesh(*net.names, *QUICK, "--no-probe", "--require", "8M", *options, status=3).json
+    net = fleet([link, link.narrow(SLOW, "forward"), link, link])
+    mesh = net.mesh(*net.names, *QUICK, "--sample", 2, "--reverse", "--no-probe",
+                    "--require", "8M", status=3).json
     assert mesh["suspects"] == ["h2"]
-    assert mesh["hosts"][1]["fault"] == fault
+    assert mesh["hosts"][1]["fault"] == "sending"
 
 
 def test_a_healthy_sample_of_pods_has_no_suspects(fleet, tmp_path):
@@ -120,19 +119,21 @@ def test_a_host_that_refuses_tests_is_named(fleet):
     assert mesh["hosts"][2]["evidence"].startswith("h3 fails when receiving.")
 
 
-@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
-def test_the_rest_go_on_when_a_host_is_lost(fleet, fate):
+def test_the_rest_go_on_when_hosts_die_hang_or_never_start(fleet):
     net = fleet([LINK] * 4)
     process = net.start(*net.names, "missing", *QUICK, "--no-probe")
-    wait_until(lambda: net.received()[3] > 1e5)
-    for pid in net.hosts[3].processes():
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, fate)
+    wait_until(lambda: max(net.received()) > 1e5)
+    for host, fate in zip(net.hosts[2:], (signal.SIGKILL, signal.SIGSTOP)):
+        for pid in host.processes():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, fate)
     mesh = json.loads(process.communicate(timeout=60)[0])
     assert process.returncode == 0
-    assert set(measured(mesh)) >= set(itertools.permutations(net.names[:3], 2))
-    assert mesh["hosts"][3]["error"].startswith("was lost")
-    assert "no such host: missing" in mesh["hosts"][4]["error"]
+    assert set(measured(mesh)) >= {("h1", "h2"), ("h2", "h1")}
+    errors = [host["error"] for host in mesh["hosts"]]
+    assert errors[:4] == [None, None, "was lost: the launcher was ended by signal 9",
+                          "was lost: silent for 6 s"]
+    assert "no such host: missing" in errors[4]
     assert len(mesh["pairs"]) == 20
     assert mesh["suspects"] == []
 
@@ -140,6 +141,7 @@ def test_the_rest_go_on_when_a_host_is_lost(fleet, fate):
 def test_an_interrupt_keeps_what_was_measured(fleet):
     net = fleet([LINK] * 4)
     process = net.start(*net.names, *QUICK)
+    # A host that has sent after receiving, or the other way round, has finished a pair.
     wait_until(lambda: min(net.received()) > 2e5)
     process.send_signal(signal.SIGINT)
     mesh = json.loads(process.communicate(timeout=20)[0])

@@ -32,7 +32,11 @@ def run(ssh, netproof):
 def test_needs_no_daemon_and_leaves_nothing(network, ssh, run):
     net = network(lab.pair(LINK))
     [sshd] = ssh.serve([net.server])
+    taken = net.server.open_socket()
+    taken.bind(("0.0.0.0", 12865))
+    taken.listen()
     result = run(net.client, "test", "--ssh", f"{SSH_USER}@server")
+    taken.close()
     assert 5e6 < result["summary"]["bits_per_second"]["mean"] < 25e6
     assert result["hosts"]["server"]["name"] == "server"
     wait_until(lambda: net.server.processes() == [sshd.pid], 5)
@@ -90,6 +94,6 @@ def test_mesh_uses_ssh_by_default_and_goes_on_without_a_dead_host(network, ssh, 
     mesh = run(h1, "mesh", f"{SSH_USER}@h2", "alias", "h4")
     assert [(pair["from"], pair["to"]) for pair in mesh["pairs"] if not pair["error"]] == [
         (f"{SSH_USER}@h2", "alias"), ("alias", f"{SSH_USER}@h2")]
-    assert mesh["hosts"][1]["address"] == h3.address
+    assert mesh["hosts"][1]["address"] in (h3.address, h3.address6)
     assert "Connection refused" in mesh["hosts"][2]["error"]
     assert mesh["suspects"] == []

@@ -63,7 +63,8 @@ def test_the_control_port_is_a_free_one_of_the_data_ports(host, netproof):
 
 @pytest.mark.parametrize("data", [
     frame({"start": {}}), frame({"start": {"key": "5a"}}), frame([1]), b"\xff" * 8, b"hello\n",
-    frame({"start": {"key": "5a" * 32, "port": 70000}})])
+    frame({"start": {"key": "5a" * 32, "port": 70000}})],
+    ids=["no key", "short key", "list", "huge", "text", "port"])
 def test_a_bad_start_starts_nothing(host, netproof, data):
     far = FarSide(host, netproof)
     far.write(data)
