@@ -63,8 +63,6 @@ def test_failures_name_their_cause(veth, ssh, run):
     assert "Address already in use" in error("--port", SSH_PORT)
     ssh.configure("User stranger")
     assert "Permission denied" in error()
-    ssh.configure("RequestTTY force")
-    assert "not a terminal" in error()
 
 
 @pytest.mark.parametrize("ending", ["ctrl-c", "killed", "cable cut"])

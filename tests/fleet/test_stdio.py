@@ -5,6 +5,7 @@ import os
 import shlex
 import struct
 import subprocess
+import sys
 
 import pytest
 
@@ -75,6 +76,15 @@ def test_a_bad_start_starts_nothing(host, netproof, data):
 
 def test_a_launcher_without_input_is_told_so(host, netproof):
     assert "kubectl exec -i" in host.run(netproof, "serve", "--stdio").stderr
+
+
+def test_a_launcher_with_a_terminal_is_told_so(host, netproof, tmp_path):
+    wrapper = write_script(tmp_path / "wrapper", f"""shift
+        {sys.executable} -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$@"
+        echo Connection closed. >&2""")
+    mesh = netproof.json(host, "mesh", "a", "b", "--launcher", f"{wrapper} {{host}}",
+                         "--remote-path", netproof, status=1).json
+    assert "not a terminal" in mesh["error"]
 
 
 def test_killing_the_far_side_ends_its_children(host, netproof):
