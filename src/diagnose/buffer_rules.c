@@ -17,7 +17,7 @@ static bool only_flows_tell(const struct facts *facts, enum buffer buffer)
     const uint64_t own_bytes = buffer_bytes(facts, &facts->test, buffer);
     const uint64_t other_bytes = buffer_bytes(facts, &facts->test, other);
     return facts_gain(facts, TRY_MORE_FLOWS) >= 1.5 && facts->ladder.calm_steps > 0 &&
-           !sign_random_loss(facts) && !facts_queue_stands(facts, &facts->test) &&
+           !ladder_loses_at_random(&facts->ladder) && !facts_queue_stands(facts, &facts->test) &&
            sign_buffer_proof(facts, other) == TRY_COUNT && own_bytes > 0 &&
            own_bytes <= other_bytes && facts_flight_bytes(facts) >= 0.25 * (double)own_bytes;
 }

@@ -25,7 +25,7 @@ static struct opt_u64 idle_rtt_of(const struct result *result, enum end sender)
     for (size_t i = 0; i < result->trial_count; i++) {
         const struct trial *trial = &result->trials[i];
         const uint64_t tcp_ns = u64_or(trial->ends[sender].tcp.min_rtt_ns, UINT64_MAX);
-        least_ns = min_u64(least_ns, u64_or(trial->delays.idle_rtt_ns, tcp_ns));
+        least_ns = min_u64(least_ns, min_u64(u64_or(trial->delays.idle_rtt_ns, UINT64_MAX), tcp_ns));
     }
     return least_ns < UINT64_MAX ? known_u64(least_ns) : result->criteria.rtt_ns;
 }
@@ -169,9 +169,10 @@ static double capacity_from_flows(const struct facts *facts)
     const bool hosts_keep_up =
         fmax(reading_demand(flows, END_CLIENT), reading_demand(flows, END_SERVER)) < 0.5;
     const bool one_way = f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
-    const bool udp_did_better =
-        facts->ladder.top_bits_per_second > 1.1 * facts->best_bits_per_second;
-    if (!facts_queue_stands(facts, flows) || !hosts_keep_up || !one_way || udp_did_better)
+    const bool udp_did_better = facts->ladder.top_bits_per_second > 1.1 * facts->best_bits_per_second;
+const double with_lost = facts->best_bits_per_second / (1 - fmin(f64_or(reading_loss(&facts->test), ladder_loss(&facts->ladder)), 0.5));
+const bool only_loses = facts->link_source != CEILING_UNKNOWN && with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
+    if (!facts_queue_stands(facts, flows) || !hosts_keep_up || !one_way || udp_did_better || only_loses)
         return 0;
     return facts->best_bits_per_second;
 }

@@ -53,6 +53,11 @@ double ladder_loss(const struct ladder *ladder)
     return ladder->calm_packets > 0 ? ladder->calm_lost / ladder->calm_packets : 0;
 }
 
+bool ladder_loses_at_random(const struct ladder *ladder)
+{
+return ladder->calm_lost >= MIN_LOST_DATAGRAMS && ladder->lossy_steps >= 2 && ladder->least_loss >= ladder_loss(ladder) / 3;
+}
+
 static void add_calm_step(struct ladder *ladder, const struct step *step)
 {
     const double possible_loss = (step->lost + 2 * sqrt(step->lost) + 3) / step->reading.packets;
@@ -113,53 +118,63 @@ static void add_overload(struct ladder *ladder, const struct step *step, double 
     const bool outweighs =
         overflow == OVERFLOW_DROPPED && ladder->overflow != OVERFLOW_DROPPED &&
         f64_or(reading_loss(reading), 0) > ladder_loss(ladder) + OVERLOAD_SHORTFALL &&
-        reading->wire_bits_per_second > 0.95 * ladder->capacity_bits_per_second;
-    const bool faster = reading->wire_bits_per_second > ladder->capacity_bits_per_second &&
+        reading->wire_bits_per_second > 0.95 * ladder->plateau_bits_per_second;
+    const bool faster = reading->wire_bits_per_second > ladder->plateau_bits_per_second &&
                         (overflow == ladder->overflow ||
-                         reading->wire_bits_per_second > 1.05 * ladder->capacity_bits_per_second);
+                         reading->wire_bits_per_second > 1.05 * ladder->plateau_bits_per_second);
     ladder->overloads++;
     if (!outweighs && !faster)
         return;
     ladder->overflow = overflow;
-    ladder->capacity_bits_per_second = reading->wire_bits_per_second;
+    ladder->plateau_bits_per_second = reading->wire_bits_per_second;
     ladder->overload_bits_per_second = step->asked;
     ladder->overload_disturbed = step->disturbed;
     ladder->overload_loss = f64_or(reading_loss(reading), 0);
     ladder->overload_queue_ns = reading->queue_ns.known ? known_f64(queue_ns) : UNKNOWN_F64;
 }
 
+/* Returns the delay that the calm steps met. The lowest step tells how much of any rate is lost. */
+static double add_calm_steps(struct ladder *ladder, const struct step *steps, size_t count)
+{
+const struct step *lowest = &steps[0];
+for (size_t i = 0; i < count; i++) {
+ladder->top_asked_bits_per_second = fmax(ladder->top_asked_bits_per_second, steps[i].asked);
+ladder->top_bits_per_second = fmax(ladder->top_bits_per_second, steps[i].reading.wire_bits_per_second);
+lowest = steps[i].asked < lowest->asked ? &steps[i] : lowest;
+}
+const bool lowest_is_calm = lowest->asked <= CALM_SHARE * ladder->top_bits_per_second;
+const double loss = lowest_is_calm ? fmax(lowest->lost - 2 * sqrt(lowest->lost), 0) / fmax(lowest->reading.packets, 1) : 0;
+double queue_ns = INFINITY;
+for (size_t i = 0; i < count; i++) {
+if (steps[i].asked * (1 - loss) > CALM_SHARE * ladder->top_bits_per_second)
+continue;
+add_calm_step(ladder, &steps[i]);
+queue_ns = fmin(queue_ns, f64_or(steps[i].reading.queue_ns, 0));
+}
+return ladder->calm_steps > 0 ? queue_ns : 0;
+}
+
 struct ladder ladder_of(const struct result *result, enum end sender)
 {
-    struct ladder ladder = { 0 };
-    struct step steps[MAX_STEPS];
-    const size_t count = collect_steps(result, sender, &ladder, steps);
-    double calm_queue_ns = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-
-        ladder.top_asked_bits_per_second = fmax(ladder.top_asked_bits_per_second, steps[i].asked);
-        ladder.top_bits_per_second =
-            fmax(ladder.top_bits_per_second, steps[i].reading.wire_bits_per_second);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (steps[i].asked > CALM_SHARE * ladder.top_bits_per_second)
-            continue;
-        add_calm_step(&ladder, &steps[i]);
-        calm_queue_ns = fmin(calm_queue_ns, f64_or(steps[i].reading.queue_ns, 0));
-    }
-    if (ladder.calm_steps == 0)
-        calm_queue_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        /* A step that others outran, though it asked for less than they delivered, met a stall. */
-        if (steps[i].asked <= ladder.top_bits_per_second || !falls_short(&ladder, &steps[i]))
-            continue;
-        if (is_host_bound(&steps[i], sender, calm_queue_ns))
-            ladder.host_bound = true;
-        else
-            add_overload(&ladder, &steps[i], calm_queue_ns);
-    }
-    if (ladder.overloads > 0)
-        ladder.capacity_bits_per_second =
-            fmax(ladder.capacity_bits_per_second,
-                 ladder.overflow == OVERFLOW_DROPPED ? 0 : ladder.top_bits_per_second);
-    return ladder;
+struct ladder ladder = { 0 };
+struct step steps[MAX_STEPS];
+const size_t count = collect_steps(result, sender, &ladder, steps);
+if (count == 0)
+return ladder;
+const double calm_queue_ns = add_calm_steps(&ladder, steps, count);
+for (size_t i = 0; i < count; i++) {
+/* A step that asked for less than another delivered can only have met a stall. */
+if (steps[i].asked <= ladder.top_bits_per_second || !falls_short(&ladder, &steps[i]))
+continue;
+if (is_host_bound(&steps[i], sender, calm_queue_ns))
+ladder.host_bound = true;
+else
+add_overload(&ladder, &steps[i], calm_queue_ns);
+}
+/* A policer's stored burst can lift a step above its rate. */
+if (ladder.overloads > 0 && ladder.overflow != OVERFLOW_DROPPED)
+ladder.plateau_bits_per_second = ladder.top_bits_per_second;
+const double loss = ladder_loses_at_random(&ladder) ? fmin(ladder_loss(&ladder), 0.5) : 0;
+ladder.capacity_bits_per_second = ladder.plateau_bits_per_second / (1 - loss);
+return ladder;
 }

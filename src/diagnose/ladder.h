@@ -4,6 +4,8 @@
 
 #include "diagnose/reading.h"
 
+#define MIN_LOST_DATAGRAMS 4
+
 /* What the path does with more than it can carry. */
 enum overflow { OVERFLOW_NONE_SEEN, OVERFLOW_QUEUED, OVERFLOW_DROPPED, OVERFLOW_UNCLEAR };
 
@@ -18,7 +20,8 @@ struct ladder {
 
     enum overflow overflow;
     size_t overloads;
-    double capacity_bits_per_second; /* 0 unless an overflow was seen */
+    double capacity_bits_per_second; /* where the overflow starts; 0 unless one was seen */
+double plateau_bits_per_second; /* what then arrives, which is less by any random loss */
     double overload_bits_per_second; /* asked for in the step that shows it best */
     bool overload_disturbed; /* its sender was kept waiting, so less arrived than could have */
     double overload_loss;
@@ -37,6 +40,8 @@ struct ladder {
 
 struct ladder ladder_of(const struct result *result, enum end sender);
 
+/* Whether datagrams were lost at every rate that the path had room for. */
+bool ladder_loses_at_random(const struct ladder *ladder);
 /* The share of the datagrams lost where the path had room; 0 with no such step. */
 double ladder_loss(const struct ladder *ladder);
 

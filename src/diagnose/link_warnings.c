@@ -120,14 +120,15 @@ bool warn_loss(const struct facts *facts, struct finding *finding)
     const bool udp = facts->spec->transport == TRANSPORT_UDP;
     const bool had_room = f64_or(test->offered_bits_per_second, 0) / test->efficiency <
                           0.95 * facts_path_bits_per_second(facts);
-    if (sign_collides(facts))
+    const bool udp_is_clean = facts->ladder.calm_steps > 0 && facts->ladder.least_loss < on_path / test->packets;
+if (sign_collides(facts) || sign_policed(facts))
         return false;
-    if (sign_random_loss(facts) && ladder_loss(&facts->ladder) >= NOTABLE_LOSS) {
+    if (ladder_loses_at_random(&facts->ladder) && ladder_loss(&facts->ladder) >= NOTABLE_LOSS) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(ladder_loss(&facts->ladder)));
         add_evidence(finding, "Paced UDP lost them at rates that the path had room for.");
     } else if (on_path >= 20 && on_path >= NOTABLE_LOSS * test->packets &&
                (udp ? had_room
-                    : resends_evenly(facts) && !is_a_sawtooth(facts) && !sign_policed(facts))) {
+                    : resends_evenly(facts) && !is_a_sawtooth(facts) && !udp_is_clean)) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(on_path / test->packets));
         add_evidence(finding, "%s of %s were lost between the hosts, %s.", COUNT(on_path),
                      COUNT(test->packets),

@@ -128,7 +128,7 @@ static void describe_overload(const struct facts *facts, struct finding *finding
 {
     const struct ladder *ladder = &facts->ladder;
     add_evidence(finding, "Paced UDP offered %s and %s arrived, framing included.",
-                 RATE(ladder->overload_bits_per_second), RATE(ladder->capacity_bits_per_second));
+                 RATE(ladder->overload_bits_per_second), RATE(ladder->plateau_bits_per_second));
 }
 
 bool rule_policer(const struct facts *facts, struct finding *finding)
@@ -264,9 +264,9 @@ bool rule_loss(const struct facts *facts, struct finding *finding)
     const struct ladder *ladder = &facts->ladder;
     const double path = facts_path_bits_per_second(facts);
     const enum answer tcp_loses = sign_tcp_loses(facts);
-    const bool random = sign_random_loss(facts) && tcp_loses != ANSWER_NO;
+    const bool random = ladder_loses_at_random(&facts->ladder) && tcp_loses != ANSWER_NO;
     const bool explained = sign_collides(facts) || sign_shares_the_link(facts) ||
-                           sign_reaches_asked_rate(facts) || sign_cpu_bound(facts) != END_PATH ||
+                           sign_reaches_asked_rate(facts) || sign_known_limit_at(facts, facts->test.wire_bits_per_second) || sign_cpu_bound(facts) != END_PATH ||
                            sign_return_queue(facts) ||
                            (!random && (sign_policed(facts) || has_narrow_hop(facts))) ||
                            (path > 0 && facts->test.wire_bits_per_second >= HEALTHY_SHARE * path);

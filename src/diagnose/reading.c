@@ -199,8 +199,13 @@ static void read_delays(struct reading *reading, const struct trial *trial, enum
     reading->queue_ns = as_f64(forward ? delays->forward_growth_ns : delays->reverse_growth_ns);
     reading->return_queue_ns =
         as_f64(forward ? delays->reverse_growth_ns : delays->forward_growth_ns);
-    if (!reading->queue_ns.known && reading->rtt_ns.known && idle_ns.known)
-        reading->queue_ns = known_f64(fmax(reading->rtt_ns.value - (double)idle_ns.value, 0));
+    if (!tcp_rtt_ns.known || !idle_ns.known)
+return;
+/* A heartbeat that was lost and sent again is late, though it met no queue. */
+const double growth_ns = fmax(tcp_rtt_ns.value - (double)idle_ns.value, 0);
+reading->rtt_ns.value = fmin(reading->rtt_ns.value, tcp_rtt_ns.value);
+reading->queue_ns = known_f64(fmin(f64_or(reading->queue_ns, INFINITY), growth_ns));
+reading->return_queue_ns.value = fmin(reading->return_queue_ns.value, growth_ns);
 }
 
 /* Our own share is taken generously, so that what is left over is certainly someone else's. */

@@ -5,7 +5,6 @@
 #define CLEAR_GAIN 1.2
 /* Under loss TCP's rate varies this much from one short trial to the next. */
 #define CLEAR_GAIN_UNDER_LOSS 2.5
-#define MIN_LOST_PACKETS 4
 
 bool sign_fills(const struct facts *facts, double wire_bits_per_second)
 {
@@ -89,7 +88,9 @@ static double cpu_pressure(const struct facts *facts, enum end end)
     const enum answer behind = falls_behind(facts, end);
     if (behind == ANSWER_YES && demand >= 0.5)
         return 1 + demand;
-    if (f64_or(load->running, 0) >= 0.8 || (behind == ANSWER_UNKNOWN && demand >= 0.85))
+    /* A receiver that is stopped while it holds its socket delays the acknowledgements too. */
+const bool excused = behind == ANSWER_NO && (end == facts->sender || f64_or(facts->test.window_full, 0) >= 0.6);
+if (f64_or(load->running, 0) >= 0.8 || (!excused && demand >= 0.85))
         return demand;
     const bool interrupts_fill_a_core =
         f64_or(load->busiest_core, 0) >= 0.95 && f64_or(load->softirq, 0) >= 0.85;
@@ -186,7 +187,7 @@ static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer, 
     if (!sign_helped(facts, trying) || (before > 0 && after > 0 && after <= before))
         return false;
     const bool erratic =
-        sign_tcp_loses(facts) == ANSWER_YES || facts->ladder.calm_lost >= MIN_LOST_PACKETS;
+        sign_tcp_loses(facts) == ANSWER_YES || facts->ladder.calm_lost >= MIN_LOST_DATAGRAMS;
     const enum answer full = sign_buffer_full(facts, buffer);
     if (full == ANSWER_YES)
         return !erratic || facts_gain(facts, trying) >= 1.5;
@@ -236,13 +237,6 @@ enum answer sign_tcp_loses(const struct facts *facts)
         facts_flight_bytes(facts) / (double)packet_cost_of(&facts->test.framing).payload_bytes;
     return answer_of(loss.value >= 0.002 ||
                      (facts->test.lost.value >= 2 && 1.22 / sqrt(loss.value) < 5 * segments));
-}
-
-bool sign_random_loss(const struct facts *facts)
-{
-    const struct ladder *ladder = &facts->ladder;
-    return ladder->calm_lost >= MIN_LOST_PACKETS && ladder->lossy_steps >= 2 &&
-           ladder->least_loss >= ladder_loss(ladder) / 3;
 }
 
 bool sign_policed(const struct facts *facts)

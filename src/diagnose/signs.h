@@ -35,8 +35,7 @@ bool sign_buffer_proven(const struct facts *facts);
 
 /* Whether TCP sent again enough to matter; unknown without TCP's counters. */
 enum answer sign_tcp_loses(const struct facts *facts);
-/* Whether paced UDP lost packets at every rate that the path had room for. */
-bool sign_random_loss(const struct facts *facts);
+
 bool sign_policed(const struct facts *facts);
 /* Whether UDP both ways at once lost what one way alone did not. */
 bool sign_collides(const struct facts *facts);

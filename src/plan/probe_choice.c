@@ -243,14 +243,14 @@ static enum choice choose_both_ways(const struct facts *facts, struct probe *pro
 static enum choice choose_loss_count(const struct facts *facts, struct probe *probe)
 {
     const struct ladder *ladder = &facts->ladder;
-    if (sign_random_loss(facts))
+    if (ladder_loses_at_random(&facts->ladder))
         return sign_tcp_loses(facts) == ANSWER_YES ? CHOICE_SETTLED : CHOICE_PASS;
     const bool hinted = sign_tcp_loses(facts) == ANSWER_YES ||
                         (sign_tcp_loses(facts) == ANSWER_UNKNOWN && ladder->calm_lost > 0);
     const double loss = fmax(f64_or(reading_loss(&facts->test), ladder_loss(ladder)), 1e-6);
     const double wanted = 12 / loss - ladder->calm_packets;
     if (!hinted || ladder->steps == 0 || ladder->blocked || sign_policed(facts) ||
-        wanted < (double)STEP_DATAGRAMS || ladder->calm_steps >= 6 ||
+        (wanted < (double)STEP_DATAGRAMS && ladder->calm_steps >= 2) || ladder->calm_steps >= 6 ||
         ladder->attempts > MAX_LADDER_STEPS)
         return CHOICE_PASS;
     return run(probe,
