@@ -4,7 +4,7 @@
 
 #define LARGE_SEND_BYTES MIB
 #define COPIED_CALL_BYTES (256 * KIB) /* stays in the cache */
-#define CROWDED_SEND_BYTES (128 * KIB)
+#define CROWDED_SEND_BYTES (256 * KIB)
 #define DISCARD_BYTES (64 * MIB)
 #define LEAST_SPLICE_BYTES (32 * KIB)
 #define DATAGRAM_BUFFER_BYTES (64 * KIB)
