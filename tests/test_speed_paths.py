@@ -1,5 +1,6 @@
 """The fast paths are taken, named and honest. How fast they are is the benchmark's business."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -118,7 +119,8 @@ def test_a_spinning_worker_says_so(veth, netproof):
 @pytest.mark.threads
 def test_many_flows_share_few_workers_and_none_starves(veth, netproof):
     netproof.serve(veth.server)
-    _, client, server = once(netproof, veth, "--streams", 300, "--pin", "0,0")
+    core = min(os.sched_getaffinity(0))
+    _, client, server = once(netproof, veth, "--streams", 300, "--pin", f"{core},{core}")
     assert client["workers"] == server["workers"] == 1
     assert "epoll" in techniques(client) & techniques(server)
     assert server["slowest_flow_bytes"] > 0
