@@ -15,6 +15,7 @@ struct session {
     bool stock;
     bool lost;
     struct channel channel; /* `in` is -1 while not connected */
+    uint64_t idle_since_ns; /* no later than the server counts it */
     struct delay_log delays;
 };
 

@@ -23,6 +23,7 @@ struct attempt {
     bool server_measured;
     uint64_t beat_sent_ns; /* 0 while none is under way */
     uint64_t next_beat_ns;
+    uint64_t slowest_beat_ns;
     uint64_t shown_work;
     uint64_t shown_at_ns;
 };
@@ -124,6 +125,9 @@ static int keep_schedule(struct attempt *attempt, struct error *err)
         return error_set(err, "the server did not end the trial");
     if (!attempt->settled && elapsed_ns > cap_ns && settle(attempt, err) < 0)
         return -1;
+    if (attempt->beat_sent_ns != 0)
+        attempt->slowest_beat_ns =
+            max_u64(attempt->slowest_beat_ns, now_ns - attempt->beat_sent_ns);
     if (attempt->beat_sent_ns != 0 || now_ns < attempt->next_beat_ns)
         return 0;
     attempt->beat_sent_ns = now_ns;
@@ -191,6 +195,7 @@ static int conclude(struct attempt *attempt, uint64_t patience_ns, struct trial 
     if (attempt->course.began_ns != 0)
         course_halt(&attempt->course);
     int status = 0;
+    session->idle_since_ns = clock_now_ns();
     if (!session->lost)
         status = client_send(session, &(struct message){ .type = MESSAGE_STOP }, err);
     /* Resetting TCP flows clears the path for the report. Datagrams arrive ahead of it. */
@@ -217,8 +222,7 @@ int client_trial(struct session *session, const struct spec *spec, const char *s
                                       .flows = &attempt.flows };
     if (prepare(&attempt, err) == 0 && start(&attempt, err) == 0 && measure(&attempt, err) == 0) {
         /* `stop` waits in whatever queue the trial has built. */
-        const uint64_t queued_ns = attempt.beat_sent_ns ? clock_now_ns() - attempt.beat_sent_ns : 0;
-        return conclude(&attempt, SILENCE_LIMIT_NS + 3 * queued_ns, trial, err);
+        return conclude(&attempt, SILENCE_LIMIT_NS + 3 * attempt.slowest_beat_ns, trial, err);
     }
     struct error later;
     conclude(&attempt, NS_PER_S + 4 * session_rtt_ns(session), trial, &later);

@@ -12,6 +12,7 @@
 #define PULSE_INTERVAL_NS (250 * NS_PER_MS)
 #define DRAIN_STEP_NS (10 * NS_PER_MS)
 #define DRAIN_LIMIT_NS NS_PER_S
+enum { WATCHED_FLOWS = 256 };
 
 static bool is_udp_stream(const struct course *course)
 {
@@ -63,11 +64,8 @@ static void keep_time(struct course *course, uint64_t now_ns)
 
 /* While a UDP stream drowns the control connection, its receiver shows life by datagrams on the
  * clear way back. Returns whether one has arrived. */
-static bool exchange_pulses(struct course *course, uint64_t now_ns)
+static bool exchange_pulses(const struct course *course)
 {
-    if (now_ns < max_u64(course->channel->heard_ns, course->pulse_ns) + PULSE_INTERVAL_NS)
-        return false;
-    course->pulse_ns = now_ns;
     if (spec_receives(course->spec, course->end)) {
         flows_send_ticket(course->flows, 0);
         return false;
@@ -89,19 +87,38 @@ static bool control_is_queued(const struct course *course)
     return u64_or(opt_sum(state.in_flight_bytes, state.unsent_bytes), 1) > 0;
 }
 
+/* Where the system does not tell what was acknowledged, what it accepted has to do. */
+static uint64_t taken_bytes(const struct course *course)
+{
+    struct opt_u64 acked_bytes = UNKNOWN_U64;
+    for (size_t i = 0; i < min_u64(course->flows->count, WATCHED_FLOWS); i++) {
+        struct tcp_state state = { 0 };
+        os_tcp_state(course->flows->fds[i], &state);
+        acked_bytes = opt_sum(acked_bytes, state.acked_bytes);
+    }
+    return u64_or(acked_bytes, course->last_progress.sent_bytes);
+}
+
+static bool data_was_taken(struct course *course)
+{
+    const uint64_t before_bytes = course->taken_bytes;
+    course->taken_bytes = taken_bytes(course);
+    return course->taken_bytes > before_bytes &&
+           (u64_or(course->spec->rate_bits_per_second, 0) == 0 || control_is_queued(course));
+}
+
+/* A sender has to ask the system, so it looks only while the control connection is quiet. */
 static bool data_shows_life(struct course *course, uint64_t now_ns)
 {
-    const struct sample before = course->last_progress;
-    const struct sample now = course->last_progress = run_progress(course->run);
-    if (is_udp_stream(course) && exchange_pulses(course, now_ns))
-        return true;
-    if (now.received_bytes > before.received_bytes)
-        return true;
-    const bool taken =
-        course->spec->transport == TRANSPORT_TCP &&
-        u64_or(now.acked_bytes, now.sent_bytes) > u64_or(before.acked_bytes, before.sent_bytes);
-    return taken && now_ns > course->channel->heard_ns + PULSE_INTERVAL_NS &&
-           (u64_or(course->spec->rate_bits_per_second, 0) == 0 || control_is_queued(course));
+    const uint64_t before_bytes = course->last_progress.received_bytes;
+    course->last_progress = run_progress(course->run);
+    const bool received = course->last_progress.received_bytes > before_bytes;
+    if (now_ns < max_u64(course->channel->heard_ns, course->pulse_ns) + PULSE_INTERVAL_NS)
+        return received;
+    course->pulse_ns = now_ns;
+    if (course->spec->transport == TRANSPORT_TCP)
+        return received || data_was_taken(course);
+    return (is_udp_stream(course) && exchange_pulses(course)) || received;
 }
 
 static int check_life(struct course *course, uint64_t now_ns, struct error *err)

@@ -25,6 +25,7 @@ struct course {
     uint64_t broken_ns; /* when the data connections ended early, or 0 */
     uint64_t sign_ns;   /* of life, on the data path */
     uint64_t pulse_ns;
+    uint64_t taken_bytes;
     struct sample last_progress;
 };
 

@@ -120,6 +120,7 @@ static int connect_to(struct session *session, const struct address_list *addres
         return -1;
     }
     session->channel = (struct channel){ .in = fd, .out = fd, .max_frame_bytes = REPORT_MAX_BYTES };
+    session->idle_since_ns = clock_now_ns();
     const struct address peer = address_of_peer(fd);
     session->server = peer.length > 0 ? peer : addresses->items[0];
     return shake_hands(session, deadline_ns, err);
@@ -198,7 +199,7 @@ static int refresh(struct session *session, struct error *err)
 {
     if (session->lost)
         return error_set(err, "the server was lost earlier");
-    if (clock_now_ns() < session->channel.heard_ns + STALE_AFTER_NS)
+    if (clock_now_ns() < session->idle_since_ns + STALE_AFTER_NS)
         return 0;
     disconnect(session);
     const struct address_list same = { .items = { session->server }, .count = 1 };

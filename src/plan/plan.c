@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/list.h"
+#include "base/units.h"
 #include "diagnose/diagnose.h"
 #include "net/interrupt.h"
 #include "os/clock.h"
@@ -82,6 +83,25 @@ static bool delivered_nothing(const struct result *result)
     return mean.known && mean.value <= 0;
 }
 
+/* Whether anything arrived in the last trial, if only before its steady window. */
+static bool anything_arrived(const struct result *result)
+{
+    const struct observation *const ends = result->trials[result->trial_count - 1].ends;
+    if (result->spec.pattern != PATTERN_STREAM)
+        return ends[END_CLIENT].totals.transactions > 0;
+    return ends[END_CLIENT].totals.received_bytes + ends[END_SERVER].totals.received_bytes > 0;
+}
+
+static void explain_emptiness(struct result *result)
+{
+    TEXT_FORMAT(result->error, "nothing was delivered %s %s",
+                result->spec.direction == DIRECTION_REVERSE ? "from" : "to",
+                result_host_name(result, END_SERVER));
+    if (anything_arrived(result))
+        TEXT_APPEND(result->error, " in the %s after the warm-up; a longer --time may show a rate",
+                    format_duration(result->spec.duration_ns).text);
+}
+
 /* Unknown while more trials are wanted. */
 static enum ending ending_of(const struct series *series)
 {
@@ -89,11 +109,11 @@ static enum ending ending_of(const struct series *series)
     const struct result *const result = series->result;
     const struct estimate *const figure = result_headline(result);
     const uint64_t count = result->trial_count;
-    if (delivered_nothing(result))
+    if (delivered_nothing(result) && !anything_arrived(result))
         return ENDING_CUT_SHORT;
     if (plan->trials.known && count >= plan->trials.value)
         return ENDING_COUNTED;
-    if (!plan->trials.known && count >= MIN_TRIALS && figure->high.known &&
+    if (!plan->trials.known && count >= MIN_TRIALS && figure->high.value > 0 &&
         figure->high.value <= figure->mean.value * (1 + PRECISION))
         return ENDING_PRECISE;
     const bool timed = !plan->trials.known || plan->max_time_ns.known;
@@ -143,9 +163,7 @@ int series_finish(struct series *series)
         probe_run(series->reach.session, series->watcher, result);
     result->partial |= interrupted();
     if (!result->error[0] && !result->partial && delivered_nothing(result))
-        TEXT_FORMAT(result->error, "nothing was delivered %s %s",
-                    result->spec.direction == DIRECTION_REVERSE ? "from" : "to",
-                    result_host_name(result, END_SERVER));
+        explain_emptiness(result);
     diagnose(result);
     const struct finding *const cause = findings_diagnosis(result->findings, result->finding_count);
     if (cause && cause->cause != CAUSE_UNDETERMINED && result->error[0] &&

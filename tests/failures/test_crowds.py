@@ -1,0 +1,51 @@
+"""Many clients, idle connections and rubbish on the server's port."""
+
+import random
+
+import pytest
+
+import lab
+from support import wire
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("count", [50, 200], ids=["23-fifty", "24-two-hundred"])
+def test_clients_at_once_all_finish(face, serving, count):
+    net = serving(lab.pair(lab.ethernet(100 * lab.MBIT).queue(1_000_000).congestion("cubic")))
+    argv = face.argv(net.target, seconds=3)
+    script = f'for i in $(seq {count}); do ("$@" 2>&1; echo "status $?") & done; wait'
+    output = net.client.run("sh", "-c", script, "sh", *argv).stdout
+    assert output.count("status 0") == count, output[-3000:]
+    assert not face.native or output.count("shared the server") == count
+
+
+def test_25_idle_connections_cost_no_process_and_keep_no_one_out(face, serving):
+    net = serving(None, "--handshake-time", 3)
+    idlers = wire.crowd(net.client, net.target, 200)
+    assert len(net.server.processes()) == 1
+    assert face.run(net.client, net.target).returncode == 0
+    assert all(idler.is_hung_up() for idler in idlers)
+
+
+@pytest.mark.parametrize("held", [False, True], ids=["26-closed", "27-held-open"])
+def test_truncated_message(face, serving, held):
+    net = serving(None, "--handshake-time", 2)
+    starts = [b"\0\0\0\x61" + bytes(96), wire.hello()[:100], wire.hello() + b"\0\0\0\x20{"]
+    lines = [wire.dial(net.client, net.target, start) for start in starts]
+    if not held:
+        for line in lines:
+            line.socket.close()
+    assert face.run(net.client, net.target).returncode == 0
+    assert not held or all(line.is_hung_up() for line in lines)
+
+
+def test_28_random_bytes(face, serving):
+    net = serving()
+    noise = random.Random(28)
+    for count in range(20):
+        start = wire.hello() * (count % 2) + noise.randbytes(656)
+        line = wire.dial(net.client, net.target, start)
+        assert line.read(656)
+        line.socket.close()
+    assert face.run(net.client, net.target).returncode == 0
+    assert "signal" not in net.daemon.log()

@@ -1,0 +1,70 @@
+"""One test, said in either command line, so that a fault can be put to both."""
+
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from typing import Any, Callable
+
+from lab import Host
+from lab.host import Argument, Process
+from support.programs import Netperf, Netproof
+
+# The native options, and netperf's, for each kind of traffic.
+WORK: dict[str, tuple[str, str]] = {
+    "tcp": ("", ""),
+    "tcp-back": ("--reverse", "-t TCP_MAERTS"),
+    "udp": ("--udp --rate 10M", "-t UDP_STREAM -b 1 -w 1 -- -m 1250 -R 1"),
+    "udp-back": ("--udp --rate 10M --reverse",
+                 "-t OMNI -b ,1 -w ,1 -- -T udp -d recv -m ,1250 -R 1 -o THROUGHPUT"),
+    "udp-flood": ("--udp --rate 40M", "-t UDP_STREAM -b 4 -w 1 -- -m 1250 -R 1"),
+    "udp-rr": ("--udp --mode rr", "-t UDP_RR"),
+}
+UNITS = {"bit/s": 1e-6, "kbit/s": 1e-3, "Mbit/s": 1, "Gbit/s": 1e3, "transactions/s": 1}
+
+
+@dataclass
+class Face:
+    native: bool
+    netproof: Netproof
+    compat: Netperf
+
+    def argv(self, target: str, work: str = "tcp", seconds: int = 1) -> list[Argument]:
+        if self.native:
+            return [self.netproof.path, "test", target, "--trials", 1, "--time", seconds,
+                    "--no-probe", *WORK[work][0].split()]
+        return [self.compat.netperf, "-P", 0, "-H", target, "-l", seconds, *WORK[work][1].split()]
+
+    def run(self, host: Host, target: str, work: str = "tcp", seconds: int = 1,
+            **options: Any) -> subprocess.CompletedProcess[str]:
+        """Fails unless the client ends within the length of the test and 10 s."""
+        return host.run(*self.argv(target, work, seconds), timeout_s=seconds + 10, **options)
+
+    def start(self, host: Host, target: str, work: str = "tcp", seconds: int = 1) -> Process:
+        return host.start(*self.argv(target, work, seconds), stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE)
+
+    def figure(self, stdout: str) -> float | None:
+        """The delivered rate in Mbit/s or transactions a second, if one was printed."""
+        if not self.native:
+            found = re.findall(r"(?:^| )(\d+\.\d\d) *$", stdout, re.M)
+            return float(found[-1]) if found else None
+        match = re.search(rf"^  ([\d.,]+) ({'|'.join(UNITS)})", stdout, re.M)
+        return float(match[1].replace(",", "")) * UNITS[match[2]] if match else None
+
+
+def eventually(condition: Callable[[], object], within_s: float = 10) -> None:
+    deadline = time.monotonic() + within_s
+    while not condition():
+        assert time.monotonic() < deadline, f"not so after {within_s} s"
+        time.sleep(0.05)
+
+
+def await_traffic(host: Host, size_bytes: int = 200_000) -> None:
+    """Returns once a test is well under way."""
+    def moved() -> int:
+        counters = host.counters()
+        return counters["rx_bytes"] + counters["tx_bytes"]
+
+    before = moved()
+    eventually(lambda: moved() > before + size_bytes)
