@@ -8,11 +8,15 @@ static bool is_at(struct opt_u64 index, size_t i)
     return index.known && index.value == i;
 }
 
-/* The point that stands for the whole sweep: the best, else the first. */
+/* The point that stands for the whole sweep: the best, else the first that was tried. */
 static const struct result *leading_result(const struct sweep *sweep)
 {
-    const uint64_t best = u64_or(sweep->best, 0);
-    return &sweep->points[best < sweep->point_count ? best : 0].result;
+    if (sweep->best.known && sweep->best.value < sweep->point_count)
+        return &sweep->points[sweep->best.value].result;
+    for (size_t i = 0; i < sweep->point_count; i++)
+        if (sweep->points[i].result.hosts[END_SERVER].name[0])
+            return &sweep->points[i].result;
+    return &sweep->points[0].result;
 }
 
 /* The keys or the values of the first `count` settings. */
@@ -37,7 +41,8 @@ static struct sentence remark_on(const struct sweep *sweep, size_t i)
     return remark;
 }
 
-static void add_point(struct table *table, const struct sweep *sweep, size_t i, struct unit unit)
+static void add_point(struct table *table, const struct sweep *sweep, size_t i, struct unit unit,
+                      bool is_stream)
 {
     static const struct result unmeasured;
     const struct sweep_point *point = &sweep->points[i];
@@ -48,7 +53,7 @@ static void add_point(struct table *table, const struct sweep *sweep, size_t i, 
     table_mark(table, TONE_PLAIN, point->share_of_best);
     table_add(table, margin_of(estimate).text);
     table_add(table, opt_percent(point->share_of_best).text);
-    if (leading_result(sweep)->spec.pattern == PATTERN_STREAM) {
+    if (is_stream) {
         table_add_judgement(table, &result->summary);
     } else {
         table_add(table, opt_phrase(format_duration, result->summary.latency.p50_ns).text);
@@ -71,7 +76,7 @@ static void describe_points(struct page *page, const struct sweep *sweep, struct
     struct table table = table_with_header(is_stream ? "lrrrrll" : "lrrrrrl", titles);
     struct table failures = table_of_facts();
     for (size_t i = 0; i < sweep->point_count; i++) {
-        add_point(&table, sweep, i, unit);
+        add_point(&table, sweep, i, unit, is_stream);
         table_add_fact(&failures, sweep->points[i].label, sweep->points[i].result.error);
     }
     page_table(page, NULL, &table);
@@ -118,12 +123,13 @@ static void plot_points(struct page *page, const struct sweep *sweep, struct uni
     if (first->setting_count == 0)
         return;
     const size_t length = run_length(sweep, first->setting_count - 1);
+    const struct opt_f64 ceiling = leading_result(sweep)->summary.ceiling.goodput_bits_per_second;
     for (size_t from = 0; from < sweep->point_count; from += length * CHART_MAX_SERIES) {
         struct chart chart = {
             .title = "Rate and 95% interval, the best ringed",
             .unit = unit,
             .x_title = first->settings[first->setting_count - 1].key,
-            .level = leading_result(sweep)->summary.ceiling.goodput_bits_per_second,
+            .level = first->result.spec.pattern == PATTERN_STREAM ? ceiling : UNKNOWN_F64,
             .level_name = { "ceiling of the best" },
         };
         for (size_t i = from; i < sweep->point_count && i < from + length * CHART_MAX_SERIES; i++)

@@ -1,6 +1,7 @@
 """`netproof report`: its input as people save it, and its refusals."""
 
 import json
+import re
 
 import pytest
 
@@ -61,3 +62,10 @@ def test_writes_files_beside_standard_output(netproof, tmp_path):
     assert done.returncode == 0
     for text in done.stdout, page.read_text(), copy.read_text():
         assert "host-1" in text and "web1" not in text
+
+
+@pytest.mark.parametrize("command", [["test"], ["sweep", "--vary", "streams=1,2"]], ids=" ".join)
+def test_redaction_reaches_the_error_of_a_live_run(netproof, host, command):
+    done = host.run(netproof, *command, "localhost", "--redact")
+    assert done.returncode == 1 and "host-" in done.stdout and "address-1" in done.stderr
+    assert not re.search(r"localhost|127\.0|::1", done.stdout + done.stderr)

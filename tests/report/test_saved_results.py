@@ -30,6 +30,7 @@ def test_schema_1_loses_nothing_and_draws_the_same(draw, name):
     old = saved.load(name)
     new = json.loads(draw(old, "--json"))
     saved.validate(old)
+    saved.validate(new)
     assert_kept(old, new)
     assert draw(old, "--format", "html") == draw(new, "--format", "html")
 
