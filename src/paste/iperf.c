@@ -86,7 +86,8 @@ static bool read_banner(struct iperf_reader *reader, const char **at)
         begin_run(reader, IPERF3, false);
         claim_set_address(&run->setup, END_SERVER, t[0]);
         reader->announced = true;
-    } else if (scan(at, "Accepted connection from %h", t)) {
+    } else if (scan(at, "Accepted connection from %h", t) ||
+               scan(at, "Server listening on %i", t)) {
         begin_run(reader, IPERF3, true);
     } else if (scan(at, "Client connecting to %h %w port", t)) {
         if (!connected)
@@ -100,8 +101,6 @@ static bool read_banner(struct iperf_reader *reader, const char **at)
             begin_run(reader, IPERF2, true);
         set_transport(&run->setup, t[0]);
         reader->listening_port = t[1].value;
-    } else if (scan(at, "Server listening on %i", t)) {
-        begin_run(reader, IPERF3, true);
     } else if (scan(at, "Server output:", t) || scan(at, "server_output_text", t)) {
         const bool shown = run->has_rows || **at == '"';
         iperf_finish(reader);
