@@ -63,7 +63,7 @@ static void write_statement(struct comparison *c, const char *sample)
     } else if (!ratio->low.known) {
         TEXT_FORMAT(c->statement,
                     "B ran at %.3f times the rate of A, but a single run has no interval and "
-                    "shows no difference. Repeat both tests.",
+                    "so proves nothing. Repeat both tests.",
                     ratio->mean.value);
     } else {
         TEXT_FORMAT(c->statement,
@@ -99,17 +99,23 @@ static void write_caution(struct comparison *c)
                     faults);
 }
 
-static void gather_diagnoses(struct comparison *c)
+/* Each side's diagnosis, and the warnings that say its figure is of another kind. */
+static void gather_findings(struct comparison *c)
 {
     for (size_t side = 0; side < 2; side++) {
         const struct result *result = side_of(c, side);
         const struct finding *diagnosis =
             findings_diagnosis(result->findings, result->finding_count);
-        struct finding *copy = diagnosis ? LIST_GROW(c->findings, c->finding_count) : NULL;
-        if (!copy)
-            continue;
-        *copy = *diagnosis;
-        TEXT_FORMAT(copy->headline, "%s: %s", side_names[side], diagnosis->headline);
+        for (size_t i = 0; i < result->finding_count; i++) {
+            const struct finding *finding = &result->findings[i];
+            const bool matters = finding == diagnosis || finding->cause == CAUSE_LOOPBACK ||
+                                 finding->cause == CAUSE_SENDER_ONLY;
+            struct finding *copy = matters ? LIST_GROW(c->findings, c->finding_count) : NULL;
+            if (!copy)
+                continue;
+            *copy = *finding;
+            TEXT_FORMAT(copy->headline, "%s: %s", side_names[side], finding->headline);
+        }
     }
 }
 
@@ -136,7 +142,7 @@ int comparison_conclude(struct comparison *c, enum method method)
     struct phrase sample;
 
     c->summary = c->b.summary;
-    gather_diagnoses(c);
+    gather_findings(c);
     if (check_comparable(c) < 0)
         return -1;
     if (method == METHOD_PAIRED) {

@@ -1,4 +1,4 @@
-/* Two results side by side. The summary is B's; the findings are the limits of either side. */
+/* Two results side by side. The summary is B's; the findings are the chief ones of each. */
 #ifndef NETPROOF_MODEL_COMPARISON_H
 #define NETPROOF_MODEL_COMPARISON_H
 

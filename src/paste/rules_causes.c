@@ -296,7 +296,7 @@ static void conclude(struct inquiry *q)
     TEXT_COPY(found->headline, "The paste does not show why this falls short");
     TEXT_FORMAT(found->evidence,
                 "It reaches %s of the %s possible, so it says little of what the "
-                "systems can do.%s Each cause below would fit.",
+                "systems can do.%s ",
                 format_rate(q->rate).text,
                 format_rate(q->summary->ceiling.goodput_bits_per_second.value).text, q->ruled_out);
     TEXT_COPY(found->advice, "`netproof test HOST` runs the experiments that tell them apart.");

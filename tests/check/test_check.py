@@ -76,6 +76,12 @@ def test_a_fault_is_named_before_the_comparison(netproof, write):
     assert text.index("compares a fault") < text.index("INCONCLUSIVE")
 
 
+def test_a_senders_figure_is_marked_in_a_comparison(netproof):
+    found = document(netproof, "compare", PASTES / "iperf3-tcp.txt", PASTES / "iperf2-tcp.txt")
+    assert [(item["cause"], item["headline"][:2]) for item in found["findings"]] == [
+        ("sender-only", "B:")]
+
+
 @pytest.mark.parametrize("rates, conclusion", [
     ((11.19, 11.20, 11.21), "equivalent"), ((9.0, 9.1, 9.2), "a-faster"),
     ((9.0, 11.0, 13.0), "inconclusive")])
