@@ -198,6 +198,8 @@ static void derive_settings(const struct netperf_options *options, const struct 
     const bool one_connection =
         result->spec.transport == TRANSPORT_TCP && result->spec.pattern != PATTERN_CONNECT;
     own->retransmissions = one_connection ? or_else(seen->tcp.retransmitted_segments, -1) : -1;
+    if (end == END_SERVER && options->no_control)
+        own->retransmissions = -2; /* stock's mark for a figure that nobody reported */
     own->congestion = one_connection ? seen->socket_end.congestion : "";
     own->no_delay = spec->no_delay;
     own->cork = result->spec.ends[END_CLIENT].cork;

@@ -200,8 +200,7 @@ static int follow(struct round *round, struct error *err)
     const struct spec *spec = round->spec;
     const uint64_t end_ns = spec->duration_ns ? round->start_ns + spec->duration_ns : NO_DEADLINE;
     struct legacy_watch watch = legacy_watch_begin(round->run, round->call->control_fd);
-    watch.always_probe = spec->transport == TRANSPORT_UDP && !spec_receives(spec, END_CLIENT) &&
-                         spec->duration_ns == 0;
+    watch.always_probe = spec->transport == TRANSPORT_UDP && !spec_receives(spec, END_CLIENT);
     int status = 1;
     while (status > 0 && clock_now_ns() < end_ns) {
         const uint64_t until_ns = min_u64(end_ns, follow_interim(round));
