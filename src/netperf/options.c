@@ -305,7 +305,7 @@ static const struct letter test_letters[] = {
     { 't', LETTER_VALUE, "TYPE", "stream or dgram", ONLY(parse_socket_type, shape.datagram_socket) },
     { 'T', LETTER_VALUE, "PROTOCOL", "tcp or udp", ONLY(parse_protocol, shape.transport) },
     { 'u', LETTER_VALUE, "UUID", "the identifier to report", { AT(letter_string, uuid) }, 0, UUID_BYTES },
-    { 'U', LETTER_FLAG, NULL, NULL, { WHOLE(note_no_effect) }, 0, 0 },
+    { 'U', LETTER_FLAG, NULL, "go on after a failed connect", ONLY(letter_flag, retries_connects) },
     { 'V', LETTER_FLAG, NULL, "receive without copying", ENDS_OF(letter_flag, discard), 0, 0 },
     IGNORED('w', LETTER_VALUE),
     { 'W', LETTER_VALUE, "COUNT", "send buffers to cycle through", { NEAR(letter_count, send_ring.width) }, 0, NETPERF_MAX_WIDTH },

@@ -63,6 +63,7 @@ struct netperf_options {
     uint64_t last_port;
     uint64_t start_delay_s;
     bool no_control;
+    bool retries_connects;
     bool connect_datagrams;
     bool server_connects_datagrams;
     bool server_packet_info;

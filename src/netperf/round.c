@@ -98,6 +98,7 @@ static int start(struct round *round, struct error *err)
         .first_port = (uint16_t)(fixed_port ? fixed_port : options->first_port),
         .last_port = (uint16_t)(fixed_port ? fixed_port : options->last_port),
         .client_closes_first = options->no_control,
+        .retries_connects = options->retries_connects,
         .payload_fd = round->client->payload_fd,
     };
     round->run = run_open(&setup, err);

@@ -19,7 +19,7 @@ LINES = [f"-t {test} -l -9 {layout}" for test in TESTS for layout in LAYOUTS] + 
     "-H 127.0.0.1 -L 127.0.0.1 -l -9 -- -P 5001,5002", "-l -9 -- -H 127.0.0.1 -L 127.0.0.1",
     "-l -9 -T 0,0 -- -D -V", "-t TCP_RR -l -90 -- -b 3 -D 1,1", "-l -9 -a 64 -A 32 -o 4 -O 2 -v 2",
     "-l -9 -S -F /dev/urandom -- -C -I -Q", "-t UDP_RR -l -9 -- -n -B -e 1 -R 1",
-    "-t TCP_CRR -l -9 -- -a -F -p 6000,6100",
+    "-t TCP_CRR -l -9 -- -a -F -U -p 6000,6100",
     "-t omni -l -9", "-t omni -l -9 -- -d recv", "-t omni -l -9 -c -C -P 0 -- -d rr -T udp",
     "-t omni -l -9 -- -c", "-t omni -l -9 -- -c -r 3,4", "-t omni -l -9 -- -m ,2K -o",
     "-l -9 -- -k", "-t TCP_RR -l -9 -c -C -- -o", "-t TCP_MAERTS -l -9 -- -O",

@@ -50,6 +50,7 @@ def test_figures_are_within_three_percent_of_stocks(network, stock, compat, test
     assert others == pytest.approx([expected] * 3, rel=0.03)
 
 
+@pytest.mark.alone
 def test_flent_gets_the_links_rate(network, compat, tmp_path):
     def run(job):
         test, net = job
@@ -72,7 +73,7 @@ def test_flent_gets_the_links_rate(network, compat, tmp_path):
     print(total(upload, "upload"), total(rrul, "upload"), total(rrul, "download"))
     assert total(upload, "upload") == pytest.approx(20 * TCP_GOODPUT, rel=0.1)
     for way in ("upload", "download"):
-        assert total(rrul, way) == pytest.approx(20 * TCP_GOODPUT, rel=0.25)
+        assert total(rrul, way) == pytest.approx(20 * TCP_GOODPUT, rel=0.15)
     assert 10 <= statistics.median(filter(None, rrul["results"]["Ping (ms) UDP EF"])) < 1000
 
 

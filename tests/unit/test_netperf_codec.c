@@ -150,9 +150,9 @@ TEST(the_classic_stream_messages_are_read)
         netperf_decode_results(request.type, NETPERF_VERSION_2_7, &message);
     assert_int_equal(results.received_bytes, 1002000);
     assert_int_equal(results.receive_calls, 668);
-    assert_memory_equal(
-        netperf_encode_results(request.type, NETPERF_VERSION_2_7, &results).bytes + 8,
-        message.bytes + 8, 16);
+    assert_memory_equal(netperf_encode_results(request.type, NETPERF_VERSION_2_7, &results).bytes +
+                            8,
+                        message.bytes + 8, 16);
 }
 
 TEST(the_classic_connect_request_moves_no_data)

@@ -116,8 +116,9 @@ TEST(selectors_are_read_as_people_save_them)
     assert_int_equal(selection_parse("all", &selection, &err), 0);
     assert_int_equal(selection.block_ends[3], 173);
     assert_int_equal(
-        selection_parse("\xef\xbb\xbfthroughput, \"Elapsed Time (sec)\" \r\n\r\nP50_lATENCY uuid\r\n",
-                        &selection, &err),
+        selection_parse(
+            "\xef\xbb\xbfthroughput, \"Elapsed Time (sec)\" \r\n\r\nP50_lATENCY uuid\r\n",
+            &selection, &err),
         0);
     assert_true(selection.block_count == 2 && selection.block_ends[1] == 4);
     assert_string_equal(selection.items[1]->name, "ELAPSED_TIME");
