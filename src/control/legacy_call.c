@@ -87,7 +87,6 @@ int legacy_call_greet(struct legacy_call *call, const char *passphrase, uint64_t
         return err->code == EINTR ? -1 : error_set(err, "it does not answer as a netserver would");
     }
     call->version = netperf_decode_sysinfo(&message);
-    call->server_is_netproof = netperf_is_signed(&message);
     if (call->version != NETPERF_STRANGER)
         return 0;
     if (netperf_decode_reason(&message).text[0] && check_reply(call, &message, err) < 0)
@@ -122,6 +121,21 @@ static bool server_sends_datagrams(const struct spec *spec)
            spec->direction == DIRECTION_REVERSE;
 }
 
+/* Stock sends its datagrams to the address that a request names, and netproof takes a stream from
+ * it, so a wildcard will not do. Connecting a UDP socket asks the routes and sends nothing. */
+static struct address real_source(const struct legacy_call *call, const struct address *bound)
+{
+    struct error err;
+    struct address source = address_with_port(*bound, 0);
+    const struct address target = address_with_port(call->target, UINT16_MAX);
+    int fd = socket_open(address_family(&target), TRANSPORT_UDP, &err);
+    if (fd >= 0 && socket_bind(fd, &source, &err) == 0 &&
+        connect(fd, &target.as.any, target.length) == 0)
+        source = address_of_socket(fd);
+    io_close(&fd);
+    return source;
+}
+
 int legacy_call_request(struct legacy_call *call, const struct spec *spec, struct error *err)
 {
     struct netperf_request request = netperf_request_of(spec);
@@ -136,14 +150,8 @@ int legacy_call_request(struct legacy_call *call, const struct spec *spec, struc
         request.request_bytes = request.response_bytes = 1; /* stock allocates them regardless */
     if (call->name_target)
         copy_address(request.server_address, &call->target);
-
-    /* Stock sends its datagrams to the address named here, so a wildcard will not do. */
-    const struct address wildcard = address_wildcard(family, 0);
-    const struct address control = address_of_socket(call->control_fd);
-    const bool needs_address = server_sends_datagrams(spec) &&
-                               address_same_host(&bound, &wildcard) &&
-                               address_family(&control) == family;
-    copy_address(request.client_address, needs_address ? &control : &bound);
+    const struct address source = real_source(call, &bound);
+    copy_address(request.client_address, &source);
     const struct netperf_message message = netperf_encode_request(&request);
     return legacy_send(call->control_fd, &message, err);
 }

@@ -7,7 +7,6 @@
 struct legacy_call {
     int control_fd; /* -1 for a test without a server */
     enum netperf_peer version;
-    bool server_is_netproof;
     enum netperf_type type;
     bool wants_cpu;
     uint32_t extra_flags;   /* for the request */

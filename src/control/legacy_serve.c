@@ -70,6 +70,7 @@ void legacy_serve(int control_fd, const uint8_t first[LEGACY_MESSAGE_BYTES],
         service_log(service, "refused: wrong or missing passphrase");
         return;
     }
+    (void)os_option_set(control_fd, OS_OPTION_THIN_STREAM, 1);
     uint64_t pause_ns = policy->handshake_ns * 2;
     for (int queries = 0; queries < MAX_QUERIES_IN_A_ROW;) {
         struct netperf_request request;

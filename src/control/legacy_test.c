@@ -15,6 +15,10 @@
 
 /* Nothing tells the end of a connection test, and a UDP test's end marks can be lost. */
 #define QUIET_ENDING_NS (300 * NS_PER_MS)
+/* After this, as with stock, a starved stream is reported with what has arrived of it. */
+#define DRAIN_NS (4 * NS_PER_S)
+/* Allowed beyond a test's length for its first traffic; less than a client waits for results. */
+#define START_DELAY_NS (6 * NS_PER_S)
 #define GREETING_WAIT_NS NS_PER_S
 #define LATE_START_NS (200 * NS_PER_MS)
 
@@ -24,7 +28,8 @@ struct test {
     const struct legacy_client *client;
     const struct netperf_request *request;
     struct spec spec;
-    struct address peer; /* the one host that data may come from or go to */
+    struct address peer;   /* the one host that data may go to */
+    struct address sender; /* a second address of the client's, from which a stream may come */
     struct address local;
     struct socket_settings settings;
     int bound_fd; /* the listener, or the UDP socket */
@@ -56,32 +61,47 @@ static bool wants_cpu(const struct test *test)
     return test->request->flags & NETPERF_MEASURE_CPU;
 }
 
-/* Whether the client named one of the server's addresses that is not the one it reached. */
-static bool names_other_address(const struct test *test)
+static bool only_receives(const struct test *test)
 {
-    static const uint8_t unset[NETPERF_ADDRESS_BYTES];
-    const uint8_t *named = test->request->server_address;
-    size_t count = 0;
-    const uint8_t *own = address_bytes(&test->local, &count);
-    return memcmp(named, unset, sizeof unset) != 0 && memcmp(named, own, count) != 0;
+    return test->spec.pattern == PATTERN_STREAM && test->spec.direction == DIRECTION_FORWARD;
+}
+
+/* Unset if the request leaves this address out, or names the one that is `known` anyway. */
+static struct address other_address(enum family family, const uint8_t bytes[NETPERF_ADDRESS_BYTES],
+                                    const struct address *known)
+{
+    const struct address wildcard = address_wildcard(family, 0);
+    struct address named = wildcard;
+    if (family == FAMILY_IPV6)
+        memcpy(&named.as.v6.sin6_addr, bytes, sizeof named.as.v6.sin6_addr);
+    else
+        memcpy(&named.as.v4.sin_addr, bytes, sizeof named.as.v4.sin_addr);
+    const bool other = !address_same_host(&named, &wildcard) && !address_same_host(&named, known);
+    return other ? named : (struct address){ .length = 0 };
 }
 
 static int choose_addresses(struct test *test, struct error *err)
 {
+    const struct netperf_request *request = test->request;
     test->peer = test->client->service->peer;
     test->local = test->client->service->local;
-    const enum family asked = test->request->family == NETPERF_IPV6 ? FAMILY_IPV6 : FAMILY_IPV4;
-    if (test->request->family != 0 && asked != address_family(&test->peer)) {
-        if (!address_is_loopback(&test->peer))
-            return error_sys(err, EAFNOSUPPORT, "data must use the control connection's family");
+    enum family family = request->family == NETPERF_IPV6 ? FAMILY_IPV6 : FAMILY_IPV4;
+    family = request->family ? family : address_family(&test->peer);
+    if (family != address_family(&test->peer) && address_is_loopback(&test->peer)) {
         struct address_list found;
-        if (address_resolve(asked == FAMILY_IPV6 ? "::1" : "127.0.0.1", 0, asked, &found, err) < 0)
+        if (address_resolve(family == FAMILY_IPV6 ? "::1" : "127.0.0.1", 0, family, &found, err) <
+            0)
             return -1;
         test->peer = test->local = found.items[0];
     }
-    if (names_other_address(test))
-        test->local = address_wildcard(address_family(&test->local), 0);
-    test->peer = address_with_port(test->peer, (uint16_t)test->request->client_port);
+    if (only_receives(test))
+        test->sender = other_address(family, request->client_address, &test->peer);
+    if (family != address_family(&test->peer) && !test->sender.length)
+        return error_sys(err, EAFNOSUPPORT, "data must use the control connection's family");
+    if (family != address_family(&test->local) ||
+        other_address(family, request->server_address, &test->local).length)
+        test->local = address_wildcard(family, 0);
+    test->peer = address_with_port(test->peer, (uint16_t)request->client_port);
     return 0;
 }
 
@@ -148,9 +168,9 @@ static int start_run(struct test *test, struct error *err)
 static uint64_t first_traffic_deadline_ns(const struct test *test)
 {
     const struct policy *policy = test->client->service->policy;
-    const uint64_t wait_ns = test->spec.duration_ns ? test->spec.duration_ns + LEGACY_PATIENCE_NS
+    const uint64_t wait_ns = test->spec.duration_ns ? test->spec.duration_ns + START_DELAY_NS
                                                     : legacy_idle_limit_ns(policy);
-    return test->answered_ns + min_u64(wait_ns, policy->max_time_ns + LEGACY_PATIENCE_NS);
+    return test->answered_ns + min_u64(wait_ns, policy->max_time_ns + START_DELAY_NS);
 }
 
 static int nothing_arrived(const struct test *test, struct error *err)
@@ -159,49 +179,61 @@ static int nothing_arrived(const struct test *test, struct error *err)
     error_set(err, "nothing from %s reached %s port %u of the server",
               address_text(&test->peer).text, is_udp(test) ? "UDP" : "TCP", address_port(&bound));
     if (test->stranger.text[0])
-        TEXT_APPEND(err->text, "; %s was turned away, as data must come from the control host",
-                    test->stranger.text);
+        TEXT_APPEND(err->text, "; %s was turned away, being another address", test->stranger.text);
     err->code = ETIMEDOUT;
     return -1;
 }
 
-static int accept_peer(struct test *test, struct error *err)
+static bool may_send(struct test *test, const struct address *from)
 {
-    struct legacy_watch watch = legacy_watch_begin(NULL, test->client->control_fd);
-    watch.extra_fd = test->bound_fd;
-    const uint64_t deadline_ns = first_traffic_deadline_ns(test);
-    while (test->accepted_fd < 0 && clock_now_ns() < deadline_ns) {
-        const enum legacy_event event = legacy_watch_wait(&watch, deadline_ns, err);
-        if (event == LEGACY_TICK)
-            continue;
-        if (event != LEGACY_READABLE)
-            break;
-        struct address from;
-        test->accepted_fd = socket_accept(test->bound_fd, &from, clock_now_ns() + NS_PER_MS, err);
-        if (test->accepted_fd >= 0 && !address_same_host(&from, &test->peer)) {
-            test->stranger = address_text(&from);
-            socket_abort(&test->accepted_fd);
-        }
-    }
-    legacy_watch_end(&watch);
-    return test->accepted_fd < 0 ? nothing_arrived(test, err) : 0;
+    if (address_same_host(from, &test->peer) ||
+        (test->sender.length && address_same_host(from, &test->sender)))
+        return true;
+    test->stranger = address_text(from);
+    return false;
 }
 
-/* netproof's client sends a datagram first, which shows its port as a NAT has changed it. */
-static void learn_peer_port(struct test *test)
+static bool accept_peer(struct test *test)
 {
     struct error err;
-    if (!test->client->is_netproof ||
-        io_wait(test->bound_fd, POLLIN, clock_now_ns() + GREETING_WAIT_NS, &err) < 0)
-        return;
-    struct sockaddr_storage raw;
-    socklen_t length = sizeof raw;
+    struct address from;
+    test->accepted_fd = socket_accept(test->bound_fd, &from, clock_now_ns() + NS_PER_MS, &err);
+    if (test->accepted_fd >= 0 && !may_send(test, &from))
+        socket_abort(&test->accepted_fd);
+    return test->accepted_fd >= 0;
+}
+
+/* Makes the source of the waiting datagram the peer, or drops a stranger's. */
+static bool adopt_sender(struct test *test)
+{
+    struct address raw = { .length = sizeof raw.as };
     char byte = 0;
-    if (recvfrom(test->bound_fd, &byte, 1, MSG_DONTWAIT, (struct sockaddr *)&raw, &length) < 0)
-        return;
-    const struct address from = address_from((struct sockaddr *)&raw, length);
-    if (address_same_host(&from, &test->peer))
-        test->peer = from;
+    if (recvfrom(test->bound_fd, &byte, 1, MSG_DONTWAIT | MSG_PEEK, &raw.as.any, &raw.length) < 0)
+        return false;
+    const struct address from = address_from(&raw.as.any, raw.length);
+    if (!may_send(test, &from)) {
+        (void)recv(test->bound_fd, &byte, 1, MSG_DONTWAIT);
+        return false;
+    }
+    test->peer = from;
+    return true;
+}
+
+static bool await_peer(struct test *test, uint64_t deadline_ns)
+{
+    struct error err;
+    struct legacy_watch watch = legacy_watch_begin(NULL, test->client->control_fd);
+    watch.extra_fd = test->bound_fd;
+    bool found = false;
+    while (!found && clock_now_ns() < deadline_ns) {
+        const enum legacy_event event = legacy_watch_wait(&watch, deadline_ns, &err);
+        if (event == LEGACY_READABLE)
+            found = is_udp(test) ? adopt_sender(test) : accept_peer(test);
+        else if (event != LEGACY_TICK)
+            break;
+    }
+    legacy_watch_end(&watch);
+    return found;
 }
 
 /* A run that takes whatever comes must be ready before the client hears of the port. */
@@ -209,14 +241,18 @@ static int begin(struct test *test, struct error *err)
 {
     if (bind_socket(test, err) < 0)
         return -1;
-    if (test->spec.pattern == PATTERN_CONNECT || (is_udp(test) && !only_sends(test)))
+    if (test->spec.pattern == PATTERN_CONNECT ||
+        (is_udp(test) && !only_sends(test) && !test->sender.length))
         return start_run(test, err) < 0 ? -1 : respond(test, err);
     if (respond(test, err) < 0)
         return -1;
-    if (is_udp(test))
-        learn_peer_port(test);
-    else if (accept_peer(test, err) < 0)
-        return -1;
+    if (!is_udp(test) || !only_sends(test)) {
+        if (!await_peer(test, first_traffic_deadline_ns(test)))
+            return nothing_arrived(test, err);
+    } else if (test->client->is_netproof) {
+        /* That client sends a datagram first, which shows its port as a NAT has changed it. */
+        (void)await_peer(test, clock_now_ns() + GREETING_WAIT_NS);
+    }
     test->first_traffic_ns = clock_now_ns();
     return start_run(test, err);
 }
@@ -224,12 +260,13 @@ static int begin(struct test *test, struct error *err)
 static bool ended_by_itself(const struct test *test, const struct legacy_watch *watch)
 {
     const bool timed = test->spec.duration_ns > 0;
-    const bool past = timed && clock_now_ns() >= test->first_traffic_ns + test->spec.duration_ns;
+    const uint64_t end_ns = test->first_traffic_ns + test->spec.duration_ns;
+    const bool past = timed && clock_now_ns() >= end_ns;
     const uint64_t quiet_ns = legacy_watch_quiet_ns(watch);
     if (only_sends(test))
         return past;
     if (test->accepted_fd >= 0)
-        return past && quiet_ns >= LEGACY_PATIENCE_NS;
+        return past && clock_now_ns() >= end_ns + DRAIN_NS;
     return past ? quiet_ns >= QUIET_ENDING_NS : test->spec.count && quiet_ns >= LEGACY_PATIENCE_NS;
 }
 

@@ -5,10 +5,10 @@
 #include "os/os.h"
 
 #define STEP_NS (100 * NS_PER_MS)
-#define PROBE_AFTER_NS (2 * NS_PER_S)
+#define PROBE_AFTER_NS NS_PER_S
 
-/* A sender that floods the path loses most of its own probes. */
-enum { PROBES = 5, PROBES_UNDER_LOAD = 8, END_MARKS = 3 };
+/* A crowded path loses several probes in a row. */
+enum { PROBES = 7, END_MARKS = 3 };
 
 int legacy_send(int fd, const struct netperf_message *message, struct error *err)
 {
@@ -50,8 +50,7 @@ static void set_probing(struct legacy_watch *watch, bool probing)
 {
     if (probing == watch->probing || watch->control_fd < 0)
         return;
-    const uint64_t probes = watch->always_probe ? PROBES_UNDER_LOAD : PROBES;
-    (void)os_option_set(watch->control_fd, OS_OPTION_KEEPALIVE_PROBES, probing ? probes : 0);
+    (void)os_option_set(watch->control_fd, OS_OPTION_KEEPALIVE_PROBES, probing ? PROBES : 0);
     watch->probing = probing;
 }
 

@@ -126,12 +126,6 @@ static int choose_source(struct client *client, struct error *err)
     struct host *own = &client->result.hosts[END_CLIENT];
     TEXT_COPY(own->name, host[0] ? host : family == FAMILY_IPV6 ? "::0" : "0.0.0.0");
     TEXT_COPY(own->address, address_text(&found.items[0]).text);
-
-    /* A netproof server takes data from the control connection's address alone. */
-    const struct address control = address_of_socket(client->call.control_fd);
-    if (!host[0] && options->control[END_CLIENT].host[0] && address_family(&control) == family &&
-        client->call.server_is_netproof)
-        client->call.source = address_with_port(control, (uint16_t)data->port);
     return 0;
 }
 

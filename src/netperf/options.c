@@ -217,8 +217,10 @@ PARSER(note_no_effect)
 #define ENDS_OF(parser, member) { NEAR(parser, member), FAR(parser, member) }
 #define RINGS(END, member) { END(letter_count, send_ring.member), END(letter_count, receive_ring.member) }
 #define BUFFERS(END) { END(letter_optional, send_buffer_bytes), END(letter_optional, receive_buffer_bytes) }
-#define HOST(endpoint) { AT(parse_host, endpoint.host), AT(letter_family, endpoint.family) }, 0, HOST_NAME_BYTES
+/* NOLINTBEGIN(bugprone-macro-parentheses): `which` names a member */
+#define HOST(which, end) { AT(parse_host, which[end].host), AT(letter_family, which[end].family) }, 0, HOST_NAME_BYTES
 #define FAMILIES(which) { AT(letter_version, which[END_CLIENT].family), AT(letter_version, which[END_SERVER].family) }, 0, 0
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define ONLY(parser, member) { AT(parser, member) }, 0, 0
 #define IGNORED(name, shape) { name, shape, NULL, NULL, { { NULL, 0 } }, 0, 0 }
 #define MESSAGE_SIZES 0, SPEC_MAX_MESSAGE_BYTES
@@ -237,14 +239,14 @@ static const struct letter global_letters[] = {
     { 'f', LETTER_VALUE, "UNIT", "k m g: bits; K M G: 2^10 bytes and up; x: transactions", ONLY(parse_unit, unit) },
     { 'F', LETTER_FIRST, "FILE", "take the payload from this local file", { AT(letter_text, fill_file), WHOLE(refuse_remote_file) }, 0, NETPERF_PATH_BYTES },
     { 'h', LETTER_FLAG, NULL, "show this help; after --, the test options", ONLY(letter_flag, wants_help) },
-    { 'H', LETTER_FIRST, "HOST,FAMILY", "the server (localhost)", HOST(control[END_SERVER]) },
+    { 'H', LETTER_FIRST, "HOST,FAMILY", "the server (localhost)", HOST(control, END_SERVER) },
     { 'i', LETTER_BOTH, "MAX,MIN", "repeat between 3 and 30 times", { AT(letter_count, confidence.max_rounds), AT(letter_count, confidence.min_rounds) }, 1, INT32_MAX },
     { 'I', LETTER_BOTH, "LEVEL,WIDTH", "repeat until the 95 or 99% interval is this narrow", { AT(letter_count, confidence.level_percent), AT(parse_width, confidence.width_percent) }, 1, INT32_MAX },
     { 'j', LETTER_FLAG, NULL, "time each call; with -v 2, print a histogram", ONLY(letter_flag, histogram) },
     { 'k', LETTER_VALUE, NULL, NULL, { WHOLE(note_no_effect) }, 0, 0 },
     { 'K', LETTER_VALUE, NULL, NULL, { WHOLE(note_no_effect) }, 0, 0 },
     { 'l', LETTER_VALUE, "LENGTH", "seconds (10); negative: bytes or transactions; 0: no end", ONLY(parse_length, spec) },
-    { 'L', LETTER_FIRST, "HOST,FAMILY", "the local address", HOST(control[END_CLIENT]) },
+    { 'L', LETTER_FIRST, "HOST,FAMILY", "the local address", HOST(control, END_CLIENT) },
     IGNORED('n', LETTER_VALUE),
     { 'N', LETTER_FLAG, NULL, "no netserver: use a discard, chargen or echo service", ONLY(letter_flag, no_control) },
     { 'o', LETTER_BOTH, "SEND,RECV", "offset the local buffers", RINGS(NEAR, offset_bytes), 0, NETPERF_MAX_ALIGNMENT },
@@ -281,14 +283,14 @@ static const struct letter test_letters[] = {
     IGNORED('g', LETTER_FLAG),
     { 'G', LETTER_VALUE, "BYTES", "limit the TCP segment size", { NEAR(letter_optional, mss_bytes) }, 0, UINT16_MAX },
     { 'h', LETTER_FLAG, NULL, "show this help", ONLY(letter_flag, wants_test_help) },
-    { 'H', LETTER_FIRST, "HOST,FAMILY", "where the data goes (the server)", HOST(data[END_SERVER]) },
+    { 'H', LETTER_FIRST, "HOST,FAMILY", "where the data goes (the server)", HOST(data, END_SERVER) },
     IGNORED('i', LETTER_VALUE),
     { 'I', LETTER_FLAG, NULL, "send with write()", { NEAR(letter_flag, use_write) }, 0, 0 },
     IGNORED('j', LETTER_VALUE),
     { 'k', LETTER_FLAG, "[SELECTORS]", "print NAME=value lines; '?' lists the names", { WHOLE(parse_style) }, 0, 0 },
     { 'K', LETTER_BOTH, "LOCAL,REMOTE", "congestion control", ENDS_OF(letter_text, congestion), 0, CONGESTION_NAME_BYTES },
     IGNORED('l', LETTER_VALUE),
-    { 'L', LETTER_FIRST, "HOST,FAMILY", "where the data comes from", HOST(data[END_CLIENT]) },
+    { 'L', LETTER_FIRST, "HOST,FAMILY", "where the data comes from", HOST(data, END_CLIENT) },
     { 'm', LETTER_FIRST, "LOCAL,REMOTE", "bytes in each send (0: the socket buffer's size)", ENDS_OF(letter_optional, send_bytes), MESSAGE_SIZES },
     { 'M', LETTER_FIRST, "REMOTE,LOCAL", "bytes in each receive", { FAR(letter_optional, receive_bytes), NEAR(letter_optional, receive_bytes) }, MESSAGE_SIZES },
     { 'n', LETTER_FLAG, NULL, "connect the local UDP socket", ONLY(letter_flag, connect_datagrams) },

@@ -27,6 +27,7 @@ struct round {
     struct run *run;
     uint64_t start_ns; /* set back by the time that connecting took, which stock counts too */
     bool ended_early;
+    uint64_t timeouts;
     struct sample reported; /* where the last interim result ended */
     uint64_t overdue_work;  /* seen when the next one fell due; UINT64_MAX before then */
 };
@@ -139,6 +140,13 @@ static uint64_t follow_interim(struct round *round)
     if (interval_ns == 0)
         return NO_DEADLINE;
     const struct sample now = run_progress(round->run);
+    const uint64_t timeouts = round->spec->response_timeout_ns.known ? run_timeouts(round->run) : 0;
+    if (timeouts > round->timeouts) {
+        /* With -e, stock drops an interval in which a request was lost. */
+        round->timeouts = timeouts;
+        round->reported = now;
+        round->overdue_work = UINT64_MAX;
+    }
     if (work_in(round, &now) > round->overdue_work)
         report_interim(round, &now);
     const uint64_t open_ns = now.at_ns - round->reported.at_ns;

@@ -99,8 +99,9 @@ def test_only_the_control_peer_gets_the_data_connection(host, compat):
     with dial(host) as control:
         control.sendall(omni(w24=SENDS, w14=-5, w1=5))
         port = word(reply(control), 11)
-        with pytest.raises(ConnectionResetError), dial(host, port=port, source="127.0.0.9") as other:
-            other.recv(100)
+        with pytest.raises(ConnectionResetError):
+            with dial(host, port=port, source="127.0.0.9") as other:
+                other.recv(100)
         with dial(host, port=port) as own:
             assert own.recv(100) == b"netpe"
 

@@ -126,7 +126,7 @@ def test_datagrams_from_the_server_pass_a_nat(network, compat):
     assert "Network is unreachable" in guarded.stderr and "-R 1" in guarded.stderr
 
 
-DATA_CALL = re.compile(r"\b(sendto|recvfrom|sendfile|write|read|sendmsg|recvmsg|splice)\(\d+<(TCP|UDP)"
+DATA_CALL = re.compile(r"\b(\w+)\(\d+<(TCP|UDP)"
                        r".*?\]>, (?:\"\"\.*|\d+<.*?>(?:\(deleted\))?, [^,]*), (\d+)")
 
 
@@ -148,3 +148,25 @@ def test_data_moves_by_stocks_system_calls(pairings, line, tmp_path):
 
     expected, seen = together(calls, pairings[:2])
     assert expected and seen == expected
+
+
+@pytest.mark.parametrize("test", ["TCP_STREAM", "UDP_STREAM"])
+def test_a_stream_may_take_another_network_than_its_control(veth, stock, compat, test):
+    compat.serve(veth.server)
+    line = (f"-H {veth.target6} -t {test} -l -9000 "
+            f"-- -4 -m 900 -k REMOTE_BYTES_RECVD -H {veth.target}")
+    for client, source in ((compat, []), (stock, ["-L", veth.client.address])):
+        done = client.run(veth.client, *line.split(), *source)
+        assert keys(done.stdout) == {"REMOTE_BYTES_RECVD": "9000"}
+    refused = compat.run(veth.client, *line.replace(test, "TCP_MAERTS").split())
+    assert refused.returncode == 255
+
+
+def test_interim_results_leave_out_the_wait_for_a_lost_request(network, compat):
+    net = network(lab.veth())
+    net.server.drop_incoming("meta l4proto udp numgen inc mod 1000 == 20")
+    compat.serve(net.server)
+    line = "-t UDP_RR -l -60 -b 1 -w 10 -D -0.05 -- -e 2 -k THROUGHPUT"
+    done = compat.run(net.client, "-H", net.target, *line.split())
+    assert "requests were lost" in done.stderr
+    assert max(float(value) for name, value in keys(done.stdout).items() if "INTERVAL" in name) < 2

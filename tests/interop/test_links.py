@@ -32,7 +32,9 @@ def in_each_pairing(network, link, stock, compat, line, count=4):
 @pytest.mark.alone
 def test_the_founding_command_in_every_pairing(network, stock, compat):
     link = lab.ethernet(100 * lab.MBIT).congestion("cubic")
-    for output in in_each_pairing(network, link, stock, compat, "-fM -l3 -tTCP_STREAM -- -m1472", 3):
+    line = "-fM -l3 -tTCP_STREAM -- -m1472"
+    for output in in_each_pairing(network, link, stock, compat, line, count=3):
+        print(output)
         assert "MBytes/sec" in output
         *_, size, _, rate = output.split()
         assert size == "1472"
@@ -64,7 +66,8 @@ def test_flent_gets_the_links_rate(network, compat, tmp_path):
         return json.loads(gzip.decompress(next(folder.glob("*.gz")).read_bytes()))
 
     link = lab.ethernet(20 * lab.MBIT, rtt_ms=10).congestion("cubic")
-    upload, rrul = together(run, [(test, network(lab.pair(link))) for test in ("tcp_upload", "rrul")])
+    jobs = [(test, network(lab.pair(link))) for test in ("tcp_upload", "rrul")]
+    upload, rrul = together(run, jobs)
 
     def total(data, way):
         return sum(series["MEAN_VALUE"] for name, series in data["metadata"]["SERIES_META"].items()

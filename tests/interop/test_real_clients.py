@@ -183,7 +183,8 @@ def test_kernel_selftests_find_a_daemon_listening_on_both_families(compat, host)
 
 def test_kernel_selftests_choose_both_control_ports(compat, host):
     assert host.run(compat.netserver, "-4", "-p", "2000,2001", "-L", "127.0.0.1").returncode == 0
-    done = compat.run(host, *"-4 -H 127.0.0.1 -p 2000,2001 -L 127.0.0.1 -l -9 -t UDP_STREAM".split())
+    line = "-4 -H 127.0.0.1 -p 2000,2001 -L 127.0.0.1 -l -9 -t UDP_STREAM"
+    done = compat.run(host, *line.split())
     assert done.returncode == 0, done.stderr
 
 
