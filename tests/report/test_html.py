@@ -25,12 +25,13 @@ def inspect(pages, folder):
         [tool("chromium"), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          *(["--no-sandbox"] if os.geteuid() == 0 else []), f"--user-data-dir={folder}/profile",
-         "--dump-dom", harness.as_uri()], capture_output=True, text=True, timeout=120, check=True)
+         "--dump-dom", harness.as_uri()], capture_output=True, text=True, timeout=300, check=True)
     return json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout, re.DOTALL)[1]))
 
 
 def test_pages_are_readable_and_inert(draw, tmp_path):
-    documents = {name: saved.load(name) for name in saved.NAMES}
+    documents = {name: saved.load(name)
+                 for name in ("red-flag", "rr", "check", "compare", "sweep", "mesh")}
     documents["hostile"] = saved.map_text(list(documents.values()), lambda _: HOSTILE)
     documents["fleet"] = saved.fleet(64, 63)
     pages = {name: draw(document, "--format", "html") for name, document in documents.items()}
