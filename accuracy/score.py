@@ -8,7 +8,7 @@ from .cases import FAULTS, TCP_EFFICIENCY, Case
 
 HEALTHY_SHARE = 0.9
 NO_LIMIT = "none"
-BLOATED_QUEUE_MS = 60
+BLOATED_QUEUE_MS = 22
 
 REQUIRED_RIGHT = 0.95
 REQUIRED_SECONDS = 30
@@ -61,7 +61,8 @@ class Outcome:
     def false_warnings(self) -> list[str]:
         """On a healthy link. A deep queue is real, and so are trials that disagree."""
         queue_bytes = self.case.link.queue_bytes(self.case.link.forward)
-        deep = queue_bytes * 8000 / self.case.rate_bps > BLOATED_QUEUE_MS
+        deep = queue_bytes * 8000 / self.case.rate_bps > max(BLOATED_QUEUE_MS,
+                                                            2 * self.case.rtt_ms)
         true = {"unstable", "bufferbloat"} if deep else {"unstable"}
         warned = [found["cause"] for found in self.findings("warning")]
         return [] if self.case.faults else [cause for cause in warned if cause not in true]

@@ -25,15 +25,17 @@ static const struct entry limits[] = {
     { CAUSE_SEND_BUFFER, rule_send_buffer },
     { CAUSE_RECEIVE_WINDOW, rule_receive_window },
     { CAUSE_POLICER, rule_policer },
-    { CAUSE_NARROW_LINK, rule_narrow_link },
+    { CAUSE_POLICER, rule_policer_without_udp },
+{ CAUSE_NARROW_LINK, rule_narrow_link },
     { CAUSE_LOSS, rule_loss },
     { CAUSE_NARROW_LINK, rule_narrow_link_ahead },
+{ CAUSE_REORDERING, rule_reordering },
 };
 
 /* The first of these that applies stands in when no limit does. */
 static const struct entry last_resorts[] = {
     { CAUSE_MTU_BLACK_HOLE, rule_black_hole },
-    { CAUSE_REORDERING, rule_reordering },
+    
     { CAUSE_UNDETERMINED, rule_undetermined },
 };
 

@@ -25,7 +25,8 @@ static struct opt_u64 idle_rtt_of(const struct result *result, enum end sender)
     for (size_t i = 0; i < result->trial_count; i++) {
         const struct trial *trial = &result->trials[i];
         const uint64_t tcp_ns = u64_or(trial->ends[sender].tcp.min_rtt_ns, UINT64_MAX);
-        least_ns = min_u64(least_ns, min_u64(u64_or(trial->delays.idle_rtt_ns, UINT64_MAX), tcp_ns));
+        least_ns =
+            min_u64(least_ns, min_u64(u64_or(trial->delays.idle_rtt_ns, UINT64_MAX), tcp_ns));
     }
     return least_ns < UINT64_MAX ? known_u64(least_ns) : result->criteria.rtt_ns;
 }
@@ -169,31 +170,47 @@ static double capacity_from_flows(const struct facts *facts)
     const bool hosts_keep_up =
         fmax(reading_demand(flows, END_CLIENT), reading_demand(flows, END_SERVER)) < 0.5;
     const bool one_way = f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
-    const bool udp_did_better = facts->ladder.top_bits_per_second > 1.1 * facts->best_bits_per_second;
-const double with_lost = facts->best_bits_per_second / (1 - fmin(f64_or(reading_loss(&facts->test), ladder_loss(&facts->ladder)), 0.5));
-const bool only_loses = facts->link_source != CEILING_UNKNOWN && with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
-    if (!facts_queue_stands(facts, flows) || !hosts_keep_up || !one_way || udp_did_better || only_loses)
+    const bool udp_did_better =
+        facts->ladder.top_bits_per_second > 1.1 * facts->best_bits_per_second;
+    const double with_lost =
+        facts->best_bits_per_second /
+        (1 - fmin(f64_or(reading_loss(&facts->test), ladder_loss(&facts->ladder)), 0.5));
+    const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
+                            with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
+    if (!facts_queue_stands(facts, flows) || !hosts_keep_up || !one_way || udp_did_better ||
+        only_loses)
         return 0;
     return facts->best_bits_per_second;
 }
 
-/* An overflow well below what TCP achieved is a limit on UDP alone. */
+/* With no delays from UDP, a TCP that fills the hop shows what it does with too much. */
+static enum overflow overflow_seen_by_tcp(const struct facts *facts)
+{
+const struct reading *test = &facts->test;
+const bool fills = facts->best_bits_per_second >= 0.8 * facts->ladder.capacity_bits_per_second;
+if (fills && (facts_queue_stands(facts, test) || facts_queue_stands(facts, &facts->with[TRY_MORE_FLOWS])))
+return OVERFLOW_QUEUED;
+const bool clipped = f64_or(reading_loss(test), 0) > 0.002 && !ladder_loses_at_random(&facts->ladder);
+return clipped && f64_or(test->queue_ns, INFINITY) < QUEUE_MIN_NS / 2 ? OVERFLOW_DROPPED : OVERFLOW_UNCLEAR;
+}
+
 static void find_capacity(struct facts *facts)
 {
-    struct ladder *ladder = &facts->ladder;
-    if (ladder->capacity_bits_per_second <
-        (ladder->overload_disturbed ? 0.4 : 0.85) * facts->best_bits_per_second)
-        ladder->overflow = OVERFLOW_NONE_SEEN;
-    if (ladder->overflow == OVERFLOW_UNCLEAR && facts->test.queue_ns.known &&
-        facts->best_bits_per_second > 0.8 * ladder->capacity_bits_per_second) {
-        const bool queued = facts_queue_stands(facts, &facts->test) ||
-                            facts_queue_stands(facts, &facts->with[TRY_MORE_FLOWS]);
-        ladder->overflow = queued ? OVERFLOW_QUEUED : OVERFLOW_UNCLEAR;
-    }
-    facts->capacity_bits_per_second =
-        ladder->overflow == OVERFLOW_NONE_SEEN
-            ? capacity_from_flows(facts)
-            : fmax(ladder->capacity_bits_per_second, facts->best_bits_per_second);
+struct ladder *ladder = &facts->ladder;
+const struct opt_f64 *foreign = facts->test.foreign_bits_per_second;
+if (ladder->overflow == OVERFLOW_UNCLEAR)
+ladder->overflow = overflow_seen_by_tcp(facts);
+/* An overflow well below what TCP achieved is a limit on UDP alone, unless a stall lowered
+ * the one or a policer's burst lifted the other. */
+const bool inexact = ladder->overload_disturbed || (ladder->overflow == OVERFLOW_DROPPED && f64_or(reading_loss(&facts->test), 0) > 0.01);
+if (ladder->capacity_bits_per_second < (inexact ? 0.5 : 0.85) * facts->best_bits_per_second)
+ladder->overflow = OVERFLOW_NONE_SEEN;
+facts->capacity_bits_per_second = ladder->overflow == OVERFLOW_NONE_SEEN ? capacity_from_flows(facts) : ladder->capacity_bits_per_second;
+if (facts->capacity_bits_per_second <= 0 || ladder->overflow == OVERFLOW_DROPPED)
+return;
+/* Other traffic that leaves one host and reaches the other has crossed the same hop. */
+const double beside = fmin(f64_or(foreign[END_CLIENT], 0), f64_or(foreign[END_SERVER], 0));
+facts->capacity_bits_per_second = fmax(fmax(facts->capacity_bits_per_second, facts->best_bits_per_second), facts->test.wire_bits_per_second + beside);
 }
 
 struct facts facts_of(const struct result *result)

@@ -4,6 +4,7 @@ enum { MAX_STEPS = 32 };
 
 #define CALM_SHARE 0.92         /* of the most that arrived: below it, the path had room */
 #define OVERLOAD_SHORTFALL 0.06 /* beyond what loss and chance account for */
+#define AGREEMENT 0.03
 #define BUSY_DEMAND 0.8
 /* A queue holds at least a few frames, and shows above the jitter of timers. */
 #define QUEUE_MIN_FRAMES 3
@@ -44,8 +45,10 @@ static size_t collect_steps(const struct result *result, enum end sender, struct
             .disturbed = offered < 0.9 * asked && f64_or(reading.load[sender].waiting, 0) >= 0.1,
             .lost = fmax(f64_or(reading.lost, 0) - f64_or(reading.receiver_drops, 0), 0),
         };
-    }
-    return ladder->steps;
+ladder->top_asked_bits_per_second = fmax(ladder->top_asked_bits_per_second, steps[ladder->steps - 1].asked);
+ladder->top_bits_per_second = fmax(ladder->top_bits_per_second, reading.wire_bits_per_second);
+}
+return ladder->steps;
 }
 
 double ladder_loss(const struct ladder *ladder)
@@ -55,7 +58,8 @@ double ladder_loss(const struct ladder *ladder)
 
 bool ladder_loses_at_random(const struct ladder *ladder)
 {
-return ladder->calm_lost >= MIN_LOST_DATAGRAMS && ladder->lossy_steps >= 2 && ladder->least_loss >= ladder_loss(ladder) / 3;
+    return ladder->calm_lost >= MIN_LOST_DATAGRAMS && ladder->lossy_steps >= 2 &&
+           ladder->least_loss >= ladder_loss(ladder) / 3;
 }
 
 static void add_calm_step(struct ladder *ladder, const struct step *step)
@@ -105,48 +109,81 @@ static bool is_host_bound(const struct step *step, enum end sender, double calm_
     return reading_demand(reading, other_end(sender)) > BUSY_DEMAND;
 }
 
-static void add_overload(struct ladder *ladder, const struct step *step, double calm_queue_ns)
+static enum overflow overflow_of(const struct step *step, double calm_queue_ns)
 {
-    const struct reading *reading = &step->reading;
-    const double queue_ns = fmax(reading->queue_ns.value - calm_queue_ns, 0);
-    enum overflow overflow = OVERFLOW_UNCLEAR;
-    if (reading->queue_ns.known)
-        overflow = queue_ns >= queue_threshold_ns(step) ? OVERFLOW_QUEUED : OVERFLOW_DROPPED;
+if (!step->reading.queue_ns.known)
+return OVERFLOW_UNCLEAR;
+return step->reading.queue_ns.value - calm_queue_ns >= queue_threshold_ns(step) ? OVERFLOW_QUEUED : OVERFLOW_DROPPED;
+}
 
-    /* A stall on either host only adds delay and only lowers a rate. So one step without a queue
-     * outweighs others with one, and of like steps the fastest is the truest. */
-    const bool outweighs =
-        overflow == OVERFLOW_DROPPED && ladder->overflow != OVERFLOW_DROPPED &&
-        f64_or(reading_loss(reading), 0) > ladder_loss(ladder) + OVERLOAD_SHORTFALL &&
-        reading->wire_bits_per_second > 0.95 * ladder->plateau_bits_per_second;
-    const bool faster = reading->wire_bits_per_second > ladder->plateau_bits_per_second &&
-                        (overflow == ladder->overflow ||
-                         reading->wire_bits_per_second > 1.05 * ladder->plateau_bits_per_second);
-    ladder->overloads++;
-    if (!outweighs && !faster)
-        return;
-    ladder->overflow = overflow;
-    ladder->plateau_bits_per_second = reading->wire_bits_per_second;
-    ladder->overload_bits_per_second = step->asked;
-    ladder->overload_disturbed = step->disturbed;
-    ladder->overload_loss = f64_or(reading_loss(reading), 0);
-    ladder->overload_queue_ns = reading->queue_ns.known ? known_f64(queue_ns) : UNKNOWN_F64;
+static double arrived(const struct step *step)
+{
+return step->reading.wire_bits_per_second;
+}
+
+/* Stalls and a policer's stored burst move single steps either way, so the plateau is where two
+ * agree. Failing that it is the last, which met an empty bucket. A stall only ever adds delay, so
+ * of the two the one with less tells whether there is a queue. */
+static const struct step *find_plateau(struct ladder *ladder, const struct step *const *overloads)
+{
+const struct step *plateau = overloads[ladder->overloads - 1];
+ladder->plateau_bits_per_second = arrived(plateau);
+double closest = AGREEMENT;
+for (size_t i = 0; i < ladder->overloads; i++) {
+for (size_t j = 0; j < i; j++) {
+const struct step *a = overloads[i], *b = overloads[j];
+const double apart = fabs(arrived(a) / arrived(b) - 1);
+if (apart > closest)
+continue;
+closest = apart;
+ladder->plateau_repeats = true;
+ladder->plateau_bits_per_second = fmax(arrived(a), arrived(b));
+plateau = a->reading.queue_ns.value < b->reading.queue_ns.value ? a : b;
+}
+}
+return plateau;
+}
+
+static void add_overloads(struct ladder *ladder, const struct step *steps, size_t count, enum end sender, double calm_queue_ns)
+{
+const struct step *overloads[MAX_STEPS];
+double kept_up = 0;
+for (size_t i = 0; i < count; i++)
+if (!falls_short(ladder, &steps[i]))
+kept_up = fmax(kept_up, arrived(&steps[i]));
+for (size_t i = 0; i < count; i++) {
+const struct step *step = &steps[i];
+/* Below a rate that was kept up, only a policer with an empty bucket overflows. */
+const bool drops = overflow_of(step, calm_queue_ns) == OVERFLOW_DROPPED && f64_or(reading_loss(&step->reading), 0) > ladder_loss(ladder) + OVERLOAD_SHORTFALL;
+if (!falls_short(ladder, step) || (arrived(step) < CALM_SHARE * kept_up && !drops))
+continue;
+if (is_host_bound(step, sender, calm_queue_ns))
+ladder->host_bound = true;
+else
+overloads[ladder->overloads++] = step;
+}
+if (ladder->overloads == 0)
+return;
+const struct step *plateau = find_plateau(ladder, overloads);
+ladder->overflow = overflow_of(plateau, calm_queue_ns);
+ladder->overload_bits_per_second = plateau->asked;
+ladder->overload_disturbed = plateau->disturbed;
+ladder->overload_loss = f64_or(reading_loss(&plateau->reading), 0);
+ladder->overload_queue_ns = plateau->reading.queue_ns;
 }
 
 /* Returns the delay that the calm steps met. The lowest step tells how much of any rate is lost. */
-static double add_calm_steps(struct ladder *ladder, const struct step *steps, size_t count)
+static double add_calm_steps(struct ladder *ladder, const struct step *steps, size_t count, double most_bits_per_second)
 {
+const double room = CALM_SHARE * most_bits_per_second;
 const struct step *lowest = &steps[0];
-for (size_t i = 0; i < count; i++) {
-ladder->top_asked_bits_per_second = fmax(ladder->top_asked_bits_per_second, steps[i].asked);
-ladder->top_bits_per_second = fmax(ladder->top_bits_per_second, steps[i].reading.wire_bits_per_second);
+for (size_t i = 0; i < count; i++)
 lowest = steps[i].asked < lowest->asked ? &steps[i] : lowest;
-}
-const bool lowest_is_calm = lowest->asked <= CALM_SHARE * ladder->top_bits_per_second;
-const double loss = lowest_is_calm ? fmax(lowest->lost - 2 * sqrt(lowest->lost), 0) / fmax(lowest->reading.packets, 1) : 0;
+const double surely_lost = lowest->asked <= room ? fmax(lowest->lost - 2 * sqrt(lowest->lost), 0) : 0;
+const double loss = surely_lost / fmax(lowest->reading.packets, 1);
 double queue_ns = INFINITY;
 for (size_t i = 0; i < count; i++) {
-if (steps[i].asked * (1 - loss) > CALM_SHARE * ladder->top_bits_per_second)
+if (steps[i].asked * (1 - loss) > room)
 continue;
 add_calm_step(ladder, &steps[i]);
 queue_ns = fmin(queue_ns, f64_or(steps[i].reading.queue_ns, 0));
@@ -156,24 +193,18 @@ return ladder->calm_steps > 0 ? queue_ns : 0;
 
 struct ladder ladder_of(const struct result *result, enum end sender)
 {
-struct ladder ladder = { 0 };
+struct ladder climbed = { 0 };
 struct step steps[MAX_STEPS];
-const size_t count = collect_steps(result, sender, &ladder, steps);
+const size_t count = collect_steps(result, sender, &climbed, steps);
 if (count == 0)
-return ladder;
-const double calm_queue_ns = add_calm_steps(&ladder, steps, count);
-for (size_t i = 0; i < count; i++) {
-/* A step that asked for less than another delivered can only have met a stall. */
-if (steps[i].asked <= ladder.top_bits_per_second || !falls_short(&ladder, &steps[i]))
-continue;
-if (is_host_bound(&steps[i], sender, calm_queue_ns))
-ladder.host_bound = true;
-else
-add_overload(&ladder, &steps[i], calm_queue_ns);
+return climbed;
+/* Which steps had room depends on the plateau, and the plateau on what those steps lost. */
+struct ladder ladder = climbed;
+for (int pass = 0; pass < 2; pass++) {
+const double most = ladder.overloads > 0 ? ladder.plateau_bits_per_second : climbed.top_bits_per_second;
+ladder = climbed;
+add_overloads(&ladder, steps, count, sender, add_calm_steps(&ladder, steps, count, most));
 }
-/* A policer's stored burst can lift a step above its rate. */
-if (ladder.overloads > 0 && ladder.overflow != OVERFLOW_DROPPED)
-ladder.plateau_bits_per_second = ladder.top_bits_per_second;
 const double loss = ladder_loses_at_random(&ladder) ? fmin(ladder_loss(&ladder), 0.5) : 0;
 ladder.capacity_bits_per_second = ladder.plateau_bits_per_second / (1 - loss);
 return ladder;

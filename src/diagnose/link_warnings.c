@@ -2,6 +2,8 @@
 #include "diagnose/rule.h"
 
 #define BLOAT_MIN_NS 75e6
+#define GROWING_BLOAT_MIN_NS 22e6
+#define GROWING_BLOAT_MIN_BYTES 80e3
 #define SMALL_MTU_BYTES 1400
 #define NOTABLE_LOSS 0.002
 
@@ -120,15 +122,15 @@ bool warn_loss(const struct facts *facts, struct finding *finding)
     const bool udp = facts->spec->transport == TRANSPORT_UDP;
     const bool had_room = f64_or(test->offered_bits_per_second, 0) / test->efficiency <
                           0.95 * facts_path_bits_per_second(facts);
-    const bool udp_is_clean = facts->ladder.calm_steps > 0 && facts->ladder.least_loss < on_path / test->packets;
-if (sign_collides(facts) || sign_policed(facts))
+    const bool udp_is_clean =
+        facts->ladder.calm_steps > 0 && facts->ladder.least_loss < on_path / test->packets;
+    if (sign_collides(facts) || sign_policed(facts))
         return false;
     if (ladder_loses_at_random(&facts->ladder) && ladder_loss(&facts->ladder) >= NOTABLE_LOSS) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(ladder_loss(&facts->ladder)));
         add_evidence(finding, "Paced UDP lost them at rates that the path had room for.");
     } else if (on_path >= 20 && on_path >= NOTABLE_LOSS * test->packets &&
-               (udp ? had_room
-                    : resends_evenly(facts) && !is_a_sawtooth(facts) && !udp_is_clean)) {
+               (udp ? had_room : resends_evenly(facts) && !is_a_sawtooth(facts) && !udp_is_clean)) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(on_path / test->packets));
         add_evidence(finding, "%s of %s were lost between the hosts, %s.", COUNT(on_path),
                      COUNT(test->packets),
@@ -143,19 +145,35 @@ if (sign_collides(facts) || sign_policed(facts))
     return true;
 }
 
+/* CUBIC takes seconds to fill a deep queue, so a short trial sees one that grows and never drops. */
+static bool queue_has_no_bottom(const struct facts *facts)
+{
+const struct reading *test = &facts->test;
+const double queue_ns = f64_or(test->queue_ns, 0);
+if (!facts->tcp_stream || queue_ns < fmax(GROWING_BLOAT_MIN_NS, 4 * (double)u64_or(facts->idle_rtt_ns, 0)) ||
+test->wire_bits_per_second / 8 * queue_ns / 1e9 < GROWING_BLOAT_MIN_BYTES)
+return false;
+const struct tcp_state *at_end = &test->last->ends[facts->sender].tcp;
+return u64_or(at_end->retransmitted_segments, 1) == 0 && (double)u64_or(at_end->rtt_ns, 0) > 1.1 * test->rtt_ns.value;
+}
+
 bool warn_bufferbloat(const struct facts *facts, struct finding *finding)
 {
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
     const double queue_ns = f64_or(facts->test.queue_ns, 0);
-    if (facts->spec->pattern != PATTERN_STREAM || queue_ns < fmax(BLOAT_MIN_NS, 2 * idle_ns) ||
+    const bool deep = queue_ns >= fmax(BLOAT_MIN_NS, 2 * idle_ns);
+if (facts->spec->pattern != PATTERN_STREAM || !(deep || queue_has_no_bottom(facts)) ||
         sign_cpu_bound(facts) != END_PATH)
         return false;
     HEADLINE(finding, "A deep queue delays everything else while the link is busy");
     add_evidence(finding, "The round trip grew from %s to %s, which is %s of queue.", TIME(idle_ns),
                  TIME(idle_ns + queue_ns),
                  BYTES(facts->test.wire_bits_per_second / 8 * queue_ns / 1e9));
-    add_advice(finding,
-               "Use fq_codel or CAKE at the slowest hop, or keep the queue on the sender.");
+    if (!deep) {
+finding->confidence = CONFIDENCE_POSSIBLE;
+add_evidence(finding, "It was still growing, with nothing dropped: `--time 5` shows how deep it is.");
+}
+add_advice(finding, "Use fq_codel or CAKE at the slowest hop, or keep the queue on the sender.");
     advise(finding, facts->result, facts->sender, REMEDY_SHAPE,
            round_u64(0.95 * facts->test.wire_bits_per_second / 1e4) * 10000);
     return true;

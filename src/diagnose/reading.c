@@ -31,7 +31,7 @@ static const struct fold folds[] = {
     MEAN(queue_ns),
     MEAN(return_queue_ns),
     MEAN(peer_window_bytes),
-    MEAN(window_limited),
+    MEAN(window_limited), MEAN(buffer_limited),
     MEAN(window_full),
     MEAN(window_closed),
     MEAN(sender_idle),
@@ -53,6 +53,16 @@ bool trial_counts(const struct trial *trials, size_t count, size_t index)
         if (trials[i].status == TRIAL_COMPLETE)
             return false;
     return true;
+}
+
+bool trial_was_cut_short(const struct trial *trial, const struct spec *spec)
+{
+for (size_t end = 0; end < END_COUNT; end++) {
+const struct window *steady = &trial->ends[end].steady;
+if (steady->from_ns > 0 && steady->length_ns < spec->duration_ns / 2)
+return trial->status == TRIAL_COMPLETE;
+}
+return false;
 }
 
 uint64_t observed_ns(const struct observation *seen)
@@ -130,7 +140,8 @@ static void read_windows(struct reading *reading, const struct observation *from
     reading->window_closed = known_f64(closed / seen);
     reading->sender_idle = known_f64(idle / seen_unsent);
     reading->peer_window_bytes = steady_median(from, offsetof(struct sample, peer_window_bytes));
-    reading->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
+    reading->buffer_limited = opt_ratio(from->tcp.buffer_limited_ns, from->tcp.busy_ns);
+reading->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
 }
 
 static struct opt_f64 sender_empty_share(const struct observation *from, uint64_t flows)
@@ -200,12 +211,12 @@ static void read_delays(struct reading *reading, const struct trial *trial, enum
     reading->return_queue_ns =
         as_f64(forward ? delays->reverse_growth_ns : delays->forward_growth_ns);
     if (!tcp_rtt_ns.known || !idle_ns.known)
-return;
-/* A heartbeat that was lost and sent again is late, though it met no queue. */
-const double growth_ns = fmax(tcp_rtt_ns.value - (double)idle_ns.value, 0);
-reading->rtt_ns.value = fmin(reading->rtt_ns.value, tcp_rtt_ns.value);
-reading->queue_ns = known_f64(fmin(f64_or(reading->queue_ns, INFINITY), growth_ns));
-reading->return_queue_ns.value = fmin(reading->return_queue_ns.value, growth_ns);
+        return;
+    /* A heartbeat that was lost and sent again is late, though it met no queue. */
+    const double growth_ns = fmax(tcp_rtt_ns.value - (double)idle_ns.value, 0);
+    reading->rtt_ns.value = fmin(reading->rtt_ns.value, tcp_rtt_ns.value);
+    reading->queue_ns = known_f64(fmin(f64_or(reading->queue_ns, INFINITY), growth_ns));
+    reading->return_queue_ns.value = fmin(reading->return_queue_ns.value, growth_ns);
 }
 
 /* Our own share is taken generously, so that what is left over is certainly someone else's. */
@@ -305,7 +316,7 @@ struct reading reading_of(const struct result *result, const struct spec *spec,
 struct reading reading_of_experiment(const struct result *result,
                                      const struct experiment *experiment, enum end sender)
 {
-    if (experiment->trial.status != TRIAL_COMPLETE || !spec_sends(&experiment->spec, sender))
+    if (experiment->trial.status != TRIAL_COMPLETE || trial_was_cut_short(&experiment->trial, &experiment->spec) || !spec_sends(&experiment->spec, sender))
         return (struct reading){ 0 };
     return reading_of(result, &experiment->spec, &experiment->trial, 1, sender);
 }

@@ -37,7 +37,8 @@ struct reading {
     struct opt_f64 return_queue_ns; /* and on the way back */
     struct opt_f64 peer_window_bytes;
     struct opt_f64 window_limited; /* share of the time, by the system's own timer */
-    struct opt_f64 window_full;    /* share of the samples with the peer's window used up */
+    struct opt_f64 buffer_limited; /* likewise */
+struct opt_f64 window_full;    /* share of the samples with the peer's window used up */
     struct opt_f64 window_closed;  /* share of the samples with that window far below its largest */
     struct opt_f64 sender_empty;   /* share of the time with next to nothing in the send buffer */
     struct opt_f64 sender_idle;    /* share of the samples with room to send and nothing to */
@@ -48,6 +49,9 @@ struct reading {
 
 /* Complete trials count; interrupted ones only when there is no complete one. */
 bool trial_counts(const struct trial *trials, size_t count, size_t index);
+
+/* Whether a host froze, and left a steady window too brief to mean anything. */
+bool trial_was_cut_short(const struct trial *trial, const struct spec *spec);
 
 struct reading reading_of(const struct result *result, const struct spec *spec,
                           const struct trial *trials, size_t count, enum end sender);

@@ -89,8 +89,9 @@ static double cpu_pressure(const struct facts *facts, enum end end)
     if (behind == ANSWER_YES && demand >= 0.5)
         return 1 + demand;
     /* A receiver that is stopped while it holds its socket delays the acknowledgements too. */
-const bool excused = behind == ANSWER_NO && (end == facts->sender || f64_or(facts->test.window_full, 0) >= 0.6);
-if (f64_or(load->running, 0) >= 0.8 || (!excused && demand >= 0.85))
+    const bool excused =
+        behind == ANSWER_NO && (end == facts->sender || f64_or(facts->test.window_full, 0) >= 0.6);
+    if (f64_or(load->running, 0) >= 0.8 || (!excused && demand >= 0.85))
         return demand;
     const bool interrupts_fill_a_core =
         f64_or(load->busiest_core, 0) >= 0.95 && f64_or(load->softirq, 0) >= 0.85;
@@ -175,7 +176,7 @@ enum answer sign_buffer_full(const struct facts *facts, enum buffer buffer)
     const enum answer at_limit = buffer_at_limit(facts, BUFFER_SEND);
     if (at_limit != ANSWER_YES)
         return at_limit;
-    const bool runs_dry = f64_or(facts->test.sender_idle, 0) >= 0.5;
+    const bool runs_dry = f64_or(facts->test.sender_idle, 0) >= 0.5 || f64_or(facts->test.buffer_limited, 0) >= 0.2;
     return answer_of(runs_dry ||
                      (flight_fills(facts, BUFFER_SEND) && window_full(facts) != ANSWER_YES));
 }
@@ -270,7 +271,7 @@ bool sign_collides(const struct facts *facts)
 bool sign_return_queue(const struct facts *facts)
 {
     const double back_ns = f64_or(facts->test.return_queue_ns, 0);
-    return facts->tcp_stream && back_ns >= 3e6 &&
+    return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH && back_ns >= 3e6 &&
            back_ns >= 0.1 * (double)u64_or(facts->idle_rtt_ns, 0) &&
            back_ns >= 2 * f64_or(facts->test.queue_ns, 0);
 }

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "diagnose/diagnose.h"
+#include "diagnose/reading.h"
 #include "net/interrupt.h"
 #include "os/clock.h"
 #include "plan/probe_choice.h"
@@ -36,6 +37,8 @@ void probe_run(struct session *session, const struct watcher *watcher, struct re
                             &err);
         overhead_ns =
             max_u64(overhead_ns, excess_u64(clock_now_ns() - start_ns, planned_ns(&probe.spec)));
-        summarize(result);
+        if (trial_was_cut_short(&experiment->trial, &experiment->spec))
+trial_free(&result->experiments[--result->experiment_count].trial);
+summarize(result);
     }
 }

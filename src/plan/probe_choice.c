@@ -5,13 +5,14 @@
 
 #define MIN_UDP_BITS_PER_SECOND 100e3
 /* With no ceiling, a rate this high and a busy thread mean that there is no wire to find. */
-#define BUSY_DEMAND 0.3
+#define BUSY_DEMAND 0.15
 #define BEYOND_WIRES_BITS_PER_SECOND 3e9
 
 enum {
     MIN_PACKET_BYTES = 576,
     MAX_SIZE_ATTEMPTS = 16,
-    MAX_LADDER_STEPS = 9,
+    MAX_LADDER_STEPS = 11,
+MAX_OVERLOADS = 4,
     MAX_FLOWS_TO_MULTIPLY = 32,
     STEP_DATAGRAMS = 200,
 };
@@ -96,7 +97,7 @@ static enum choice choose_return_path(const struct facts *facts, struct probe *p
     const struct ladder *back = &facts->return_ladder;
     if (sign_return_too_narrow(facts))
         return CHOICE_SETTLED;
-    if (!sign_return_queue(facts) || facts->spec->direction == DIRECTION_BOTH || back->blocked ||
+    if (!sign_return_queue(facts) || back->blocked ||
         back->overflow != OVERFLOW_NONE_SEEN)
         return CHOICE_PASS;
     /* It starts from what the test's own acknowledgements took, lest a narrow way be swamped. */
@@ -160,11 +161,11 @@ static double step_around_capacity(const struct facts *facts)
 {
     const struct ladder *ladder = &facts->ladder;
     const double capacity = ladder->capacity_bits_per_second;
-    if (ladder->overloads < 2) {
+    if (!ladder->plateau_repeats && ladder->overloads < MAX_OVERLOADS) {
         const double far = fmin(2 * capacity, udp_limit(facts));
         return ladder->top_asked_bits_per_second < 0.8 * far
                    ? far
-                   : fmin(1.3 * capacity, udp_limit(facts));
+                   : fmin((1.2 + 0.2 * (double)ladder->overloads) * capacity, udp_limit(facts));
     }
     const bool known_below =
         ladder->calm_steps >= 2 ||
@@ -290,9 +291,9 @@ bool probe_choose(const struct result *result, struct probe *probe)
     if (result->spec.pattern != PATTERN_STREAM || verdict == VERDICT_IMPLAUSIBLE)
         return false;
     const struct facts facts = facts_of(result);
-    /* One overflow may be a policer that met a stall, so an estimate rests on two. */
+    /* One overflow may be a policer that met a stall, so an estimate rests on two that agree. */
     const bool estimate_is_young =
-        result->summary.ceiling.source == CEILING_ESTIMATED && facts.ladder.overloads == 1;
+        result->summary.ceiling.source == CEILING_ESTIMATED && facts.ladder.overloads > 0 && !facts.ladder.plateau_repeats && facts.ladder.overloads < MAX_OVERLOADS;
     if (!facts.test.known || (verdict == VERDICT_HEALTHY && !estimate_is_young))
         return false;
     for (size_t i = 0; i < COUNT_OF(choosers); i++) {
