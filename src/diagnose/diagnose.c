@@ -26,16 +26,16 @@ static const struct entry limits[] = {
     { CAUSE_RECEIVE_WINDOW, rule_receive_window },
     { CAUSE_POLICER, rule_policer },
     { CAUSE_POLICER, rule_policer_without_udp },
-{ CAUSE_NARROW_LINK, rule_narrow_link },
+    { CAUSE_NARROW_LINK, rule_narrow_link },
     { CAUSE_LOSS, rule_loss },
     { CAUSE_NARROW_LINK, rule_narrow_link_ahead },
-{ CAUSE_REORDERING, rule_reordering },
+    { CAUSE_REORDERING, rule_reordering },
 };
 
 /* The first of these that applies stands in when no limit does. */
 static const struct entry last_resorts[] = {
     { CAUSE_MTU_BLACK_HOLE, rule_black_hole },
-    
+
     { CAUSE_UNDETERMINED, rule_undetermined },
 };
 
@@ -76,23 +76,21 @@ static void apply(struct result *result, const struct facts *facts, const struct
         *added = finding;
 }
 
-/* Mere possibilities go last, and are dropped once a cause is confirmed. */
+/* The surer come first, else the table's order holds. Once a cause is confirmed, mere possibilities
+ * are dropped. */
 static void rank(struct result *result)
 {
     struct finding *findings = result->findings;
-    bool confirmed = false;
-    size_t firm = 0;
-    for (size_t i = 0; i < result->finding_count; i++) {
-        confirmed = confirmed || findings[i].confidence == CONFIDENCE_CONFIRMED;
-        if (findings[i].confidence == CONFIDENCE_POSSIBLE)
-            continue;
+    for (size_t i = 1; i < result->finding_count; i++) {
         const struct finding moved = findings[i];
-        for (size_t j = i; j > firm; j--)
-            findings[j] = findings[j - 1];
-        findings[firm++] = moved;
+        size_t place = i;
+        for (; place > 0 && findings[place - 1].confidence < moved.confidence; place--)
+            findings[place] = findings[place - 1];
+        findings[place] = moved;
     }
-    if (confirmed)
-        result->finding_count = firm;
+    while (result->finding_count > 1 && findings[0].confidence == CONFIDENCE_CONFIRMED &&
+           findings[result->finding_count - 1].confidence == CONFIDENCE_POSSIBLE)
+        result->finding_count--;
 }
 
 static void find_limits(struct result *result, const struct facts *facts)

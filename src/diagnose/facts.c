@@ -171,7 +171,7 @@ static double capacity_from_flows(const struct facts *facts)
         fmax(reading_demand(flows, END_CLIENT), reading_demand(flows, END_SERVER)) < 0.5;
     const bool one_way = f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
     const bool udp_did_better =
-        facts->ladder.top_bits_per_second > 1.1 * facts->best_bits_per_second;
+        facts->ladder.top_bits_per_second > 1.04 * facts->best_bits_per_second;
     const double with_lost =
         facts->best_bits_per_second /
         (1 - fmin(f64_or(reading_loss(&facts->test), ladder_loss(&facts->ladder)), 0.5));
@@ -186,31 +186,40 @@ static double capacity_from_flows(const struct facts *facts)
 /* With no delays from UDP, a TCP that fills the hop shows what it does with too much. */
 static enum overflow overflow_seen_by_tcp(const struct facts *facts)
 {
-const struct reading *test = &facts->test;
-const bool fills = facts->best_bits_per_second >= 0.8 * facts->ladder.capacity_bits_per_second;
-if (fills && (facts_queue_stands(facts, test) || facts_queue_stands(facts, &facts->with[TRY_MORE_FLOWS])))
-return OVERFLOW_QUEUED;
-const bool clipped = f64_or(reading_loss(test), 0) > 0.002 && !ladder_loses_at_random(&facts->ladder);
-return clipped && f64_or(test->queue_ns, INFINITY) < QUEUE_MIN_NS / 2 ? OVERFLOW_DROPPED : OVERFLOW_UNCLEAR;
+    const struct reading *test = &facts->test;
+    const bool fills = facts->best_bits_per_second >= 0.8 * facts->ladder.capacity_bits_per_second;
+    if (fills && (facts_queue_stands(facts, test) ||
+                  facts_queue_stands(facts, &facts->with[TRY_MORE_FLOWS])))
+        return OVERFLOW_QUEUED;
+    const bool clipped =
+        f64_or(reading_loss(test), 0) > 0.002 && !ladder_loses_at_random(&facts->ladder);
+    return clipped && f64_or(test->queue_ns, INFINITY) < QUEUE_MIN_NS / 2 ? OVERFLOW_DROPPED
+                                                                          : OVERFLOW_UNCLEAR;
 }
 
 static void find_capacity(struct facts *facts)
 {
-struct ladder *ladder = &facts->ladder;
-const struct opt_f64 *foreign = facts->test.foreign_bits_per_second;
-if (ladder->overflow == OVERFLOW_UNCLEAR)
-ladder->overflow = overflow_seen_by_tcp(facts);
-/* An overflow well below what TCP achieved is a limit on UDP alone, unless a stall lowered
- * the one or a policer's burst lifted the other. */
-const bool inexact = ladder->overload_disturbed || (ladder->overflow == OVERFLOW_DROPPED && f64_or(reading_loss(&facts->test), 0) > 0.01);
-if (ladder->capacity_bits_per_second < (inexact ? 0.5 : 0.85) * facts->best_bits_per_second)
-ladder->overflow = OVERFLOW_NONE_SEEN;
-facts->capacity_bits_per_second = ladder->overflow == OVERFLOW_NONE_SEEN ? capacity_from_flows(facts) : ladder->capacity_bits_per_second;
-if (facts->capacity_bits_per_second <= 0 || ladder->overflow == OVERFLOW_DROPPED)
-return;
-/* Other traffic that leaves one host and reaches the other has crossed the same hop. */
-const double beside = fmin(f64_or(foreign[END_CLIENT], 0), f64_or(foreign[END_SERVER], 0));
-facts->capacity_bits_per_second = fmax(fmax(facts->capacity_bits_per_second, facts->best_bits_per_second), facts->test.wire_bits_per_second + beside);
+    struct ladder *ladder = &facts->ladder;
+    const struct opt_f64 *foreign = facts->test.foreign_bits_per_second;
+    if (ladder->overflow == OVERFLOW_UNCLEAR)
+        ladder->overflow = overflow_seen_by_tcp(facts);
+    /* An overflow well below what TCP achieved is a limit on UDP alone, unless a stall lowered
+     * the one or a policer's burst lifted the other. */
+    const bool inexact =
+        ladder->overload_disturbed ||
+        (ladder->overflow == OVERFLOW_DROPPED && f64_or(reading_loss(&facts->test), 0) > 0.01);
+    if (ladder->capacity_bits_per_second < (inexact ? 0.5 : 0.85) * facts->best_bits_per_second)
+        ladder->overflow = OVERFLOW_NONE_SEEN;
+    facts->capacity_bits_per_second = ladder->overflow == OVERFLOW_NONE_SEEN
+                                          ? capacity_from_flows(facts)
+                                          : ladder->capacity_bits_per_second;
+    if (facts->capacity_bits_per_second <= 0 || ladder->overflow == OVERFLOW_DROPPED)
+        return;
+    /* Other traffic that leaves one host and reaches the other has crossed the same hop. */
+    const double beside = fmin(f64_or(foreign[END_CLIENT], 0), f64_or(foreign[END_SERVER], 0));
+    facts->capacity_bits_per_second =
+        fmax(fmax(facts->capacity_bits_per_second, facts->best_bits_per_second),
+             facts->test.wire_bits_per_second + beside);
 }
 
 struct facts facts_of(const struct result *result)

@@ -183,8 +183,8 @@ bool rule_cross_traffic(const struct facts *facts, struct finding *finding)
     const double foreign = facts_foreign_bits_per_second(facts, &end);
     const double own = facts->test.wire_bits_per_second;
     const bool fills = sign_shares_the_link(facts);
-    if (!fills && (foreign < 0.15 * facts_path_bits_per_second(facts) || foreign < fmax(0.25 * own, 1e6) ||
-                   link_at(facts, end)->kind == LINK_LOOPBACK))
+    if (!fills && (foreign < 0.15 * facts_path_bits_per_second(facts) ||
+                   foreign < fmax(0.25 * own, 1e6) || link_at(facts, end)->kind == LINK_LOOPBACK))
         return rule_unseen_traffic(facts, finding);
     finding->end = end;
     finding->confidence = fills ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE;

@@ -45,10 +45,12 @@ static size_t collect_steps(const struct result *result, enum end sender, struct
             .disturbed = offered < 0.9 * asked && f64_or(reading.load[sender].waiting, 0) >= 0.1,
             .lost = fmax(f64_or(reading.lost, 0) - f64_or(reading.receiver_drops, 0), 0),
         };
-ladder->top_asked_bits_per_second = fmax(ladder->top_asked_bits_per_second, steps[ladder->steps - 1].asked);
-ladder->top_bits_per_second = fmax(ladder->top_bits_per_second, reading.wire_bits_per_second);
-}
-return ladder->steps;
+        ladder->top_asked_bits_per_second =
+            fmax(ladder->top_asked_bits_per_second, steps[ladder->steps - 1].asked);
+        ladder->top_bits_per_second =
+            fmax(ladder->top_bits_per_second, reading.wire_bits_per_second);
+    }
+    return ladder->steps;
 }
 
 double ladder_loss(const struct ladder *ladder)
@@ -111,14 +113,16 @@ static bool is_host_bound(const struct step *step, enum end sender, double calm_
 
 static enum overflow overflow_of(const struct step *step, double calm_queue_ns)
 {
-if (!step->reading.queue_ns.known)
-return OVERFLOW_UNCLEAR;
-return step->reading.queue_ns.value - calm_queue_ns >= queue_threshold_ns(step) ? OVERFLOW_QUEUED : OVERFLOW_DROPPED;
+    if (!step->reading.queue_ns.known)
+        return OVERFLOW_UNCLEAR;
+    return step->reading.queue_ns.value - calm_queue_ns >= queue_threshold_ns(step)
+               ? OVERFLOW_QUEUED
+               : OVERFLOW_DROPPED;
 }
 
 static double arrived(const struct step *step)
 {
-return step->reading.wire_bits_per_second;
+    return step->reading.wire_bits_per_second;
 }
 
 /* Stalls and a policer's stored burst move single steps either way, so the plateau is where two
@@ -126,86 +130,94 @@ return step->reading.wire_bits_per_second;
  * of the two the one with less tells whether there is a queue. */
 static const struct step *find_plateau(struct ladder *ladder, const struct step *const *overloads)
 {
-const struct step *plateau = overloads[ladder->overloads - 1];
-ladder->plateau_bits_per_second = arrived(plateau);
-double closest = AGREEMENT;
-for (size_t i = 0; i < ladder->overloads; i++) {
-for (size_t j = 0; j < i; j++) {
-const struct step *a = overloads[i], *b = overloads[j];
-const double apart = fabs(arrived(a) / arrived(b) - 1);
-if (apart > closest)
-continue;
-closest = apart;
-ladder->plateau_repeats = true;
-ladder->plateau_bits_per_second = fmax(arrived(a), arrived(b));
-plateau = a->reading.queue_ns.value < b->reading.queue_ns.value ? a : b;
-}
-}
-return plateau;
+    const struct step *plateau = overloads[ladder->overloads - 1];
+    ladder->plateau_bits_per_second = arrived(plateau);
+    double closest = AGREEMENT;
+    for (size_t i = 0; i < ladder->overloads; i++) {
+        for (size_t j = 0; j < i; j++) {
+            const struct step *a = overloads[i], *b = overloads[j];
+            const double apart = fabs(arrived(a) / arrived(b) - 1);
+            if (apart > closest)
+                continue;
+            closest = apart;
+            ladder->plateau_repeats = true;
+            ladder->plateau_bits_per_second = fmax(arrived(a), arrived(b));
+            plateau = a->reading.queue_ns.value < b->reading.queue_ns.value ? a : b;
+        }
+    }
+    return plateau;
 }
 
-static void add_overloads(struct ladder *ladder, const struct step *steps, size_t count, enum end sender, double calm_queue_ns)
+static void add_overloads(struct ladder *ladder, const struct step *steps, size_t count,
+                          enum end sender, double calm_queue_ns)
 {
-const struct step *overloads[MAX_STEPS];
-double kept_up = 0;
-for (size_t i = 0; i < count; i++)
-if (!falls_short(ladder, &steps[i]))
-kept_up = fmax(kept_up, arrived(&steps[i]));
-for (size_t i = 0; i < count; i++) {
-const struct step *step = &steps[i];
-/* Below a rate that was kept up, only a policer with an empty bucket overflows. */
-const bool drops = overflow_of(step, calm_queue_ns) == OVERFLOW_DROPPED && f64_or(reading_loss(&step->reading), 0) > ladder_loss(ladder) + OVERLOAD_SHORTFALL;
-if (!falls_short(ladder, step) || (arrived(step) < CALM_SHARE * kept_up && !drops))
-continue;
-if (is_host_bound(step, sender, calm_queue_ns))
-ladder->host_bound = true;
-else
-overloads[ladder->overloads++] = step;
-}
-if (ladder->overloads == 0)
-return;
-const struct step *plateau = find_plateau(ladder, overloads);
-ladder->overflow = overflow_of(plateau, calm_queue_ns);
-ladder->overload_bits_per_second = plateau->asked;
-ladder->overload_disturbed = plateau->disturbed;
-ladder->overload_loss = f64_or(reading_loss(&plateau->reading), 0);
-ladder->overload_queue_ns = plateau->reading.queue_ns;
+    const struct step *overloads[MAX_STEPS];
+    double kept_up = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!falls_short(ladder, &steps[i]))
+            kept_up = fmax(kept_up, arrived(&steps[i]));
+    for (size_t i = 0; i < count; i++) {
+        const struct step *step = &steps[i];
+        /* Below a rate that was kept up, only a policer with an empty bucket overflows. */
+        const bool drops =
+            overflow_of(step, calm_queue_ns) == OVERFLOW_DROPPED &&
+            f64_or(reading_loss(&step->reading), 0) > ladder_loss(ladder) + OVERLOAD_SHORTFALL;
+        if (!falls_short(ladder, step) || (arrived(step) < CALM_SHARE * kept_up && !drops))
+            continue;
+        if (is_host_bound(step, sender, calm_queue_ns))
+            ladder->host_bound = true;
+        else
+            overloads[ladder->overloads++] = step;
+    }
+    if (ladder->overloads == 0)
+        return;
+    const struct step *plateau = find_plateau(ladder, overloads);
+    ladder->overflow = overflow_of(plateau, calm_queue_ns);
+    ladder->overload_bits_per_second = plateau->asked;
+    ladder->overload_disturbed = plateau->disturbed;
+    ladder->overload_loss = f64_or(reading_loss(&plateau->reading), 0);
+    ladder->overload_queue_ns = plateau->reading.queue_ns;
 }
 
 /* Returns the delay that the calm steps met. The lowest step tells how much of any rate is lost. */
-static double add_calm_steps(struct ladder *ladder, const struct step *steps, size_t count, double most_bits_per_second)
+static double add_calm_steps(struct ladder *ladder, const struct step *steps, size_t count,
+                             double most_bits_per_second)
 {
-const double room = CALM_SHARE * most_bits_per_second;
-const struct step *lowest = &steps[0];
-for (size_t i = 0; i < count; i++)
-lowest = steps[i].asked < lowest->asked ? &steps[i] : lowest;
-const double surely_lost = lowest->asked <= room ? fmax(lowest->lost - 2 * sqrt(lowest->lost), 0) : 0;
-const double loss = surely_lost / fmax(lowest->reading.packets, 1);
-double queue_ns = INFINITY;
-for (size_t i = 0; i < count; i++) {
-if (steps[i].asked * (1 - loss) > room)
-continue;
-add_calm_step(ladder, &steps[i]);
-queue_ns = fmin(queue_ns, f64_or(steps[i].reading.queue_ns, 0));
-}
-return ladder->calm_steps > 0 ? queue_ns : 0;
+    const double room = CALM_SHARE * most_bits_per_second;
+    const struct step *lowest = &steps[0];
+    for (size_t i = 0; i < count; i++)
+        lowest = steps[i].asked < lowest->asked ? &steps[i] : lowest;
+    const double surely_lost =
+        lowest->asked <= room ? fmax(lowest->lost - 2 * sqrt(lowest->lost), 0) : 0;
+    const double loss = surely_lost / fmax(lowest->reading.packets, 1);
+    double queue_ns = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        if (steps[i].asked * (1 - loss) > room)
+            continue;
+        add_calm_step(ladder, &steps[i]);
+        queue_ns = fmin(queue_ns, f64_or(steps[i].reading.queue_ns, 0));
+    }
+    return ladder->calm_steps > 0 ? queue_ns : 0;
 }
 
 struct ladder ladder_of(const struct result *result, enum end sender)
 {
-struct ladder climbed = { 0 };
-struct step steps[MAX_STEPS];
-const size_t count = collect_steps(result, sender, &climbed, steps);
-if (count == 0)
-return climbed;
-/* Which steps had room depends on the plateau, and the plateau on what those steps lost. */
-struct ladder ladder = climbed;
-for (int pass = 0; pass < 2; pass++) {
-const double most = ladder.overloads > 0 ? ladder.plateau_bits_per_second : climbed.top_bits_per_second;
-ladder = climbed;
-add_overloads(&ladder, steps, count, sender, add_calm_steps(&ladder, steps, count, most));
-}
-const double loss = ladder_loses_at_random(&ladder) ? fmin(ladder_loss(&ladder), 0.5) : 0;
-ladder.capacity_bits_per_second = ladder.plateau_bits_per_second / (1 - loss);
-return ladder;
+    struct ladder climbed = { 0 };
+    struct step steps[MAX_STEPS];
+    const size_t count = collect_steps(result, sender, &climbed, steps);
+    if (count == 0)
+        return climbed;
+    /* Which steps had room depends on the plateau, and the plateau on what those steps lost. */
+    struct ladder ladder = climbed;
+    for (int pass = 0; pass < 2; pass++) {
+        const double most =
+            ladder.overloads > 0 ? ladder.plateau_bits_per_second : climbed.top_bits_per_second;
+        ladder = climbed;
+        add_overloads(&ladder, steps, count, sender, add_calm_steps(&ladder, steps, count, most));
+    }
+    /* Random loss lowers the plateau if it strikes behind the hop and not if before it. The two
+     * look alike from the ends, so the estimate lies between. */
+    const double loss = ladder_loses_at_random(&ladder) ? fmin(ladder_loss(&ladder), 0.5) : 0;
+    ladder.capacity_bits_per_second = ladder.plateau_bits_per_second / (1 - loss / 2);
+    return ladder;
 }

@@ -20,13 +20,13 @@ struct ladder {
 
     enum overflow overflow;
     size_t overloads;
-bool plateau_repeats; /* two of those steps delivered the same */
-    double capacity_bits_per_second; /* where the overflow starts; 0 unless one was seen */
-    double plateau_bits_per_second;  /* what then arrives, which is less by any random loss */
+    bool plateau_repeats;            /* two of those steps delivered the same */
+    double capacity_bits_per_second; /* 0 unless an overflow was seen */
+    double plateau_bits_per_second;  /* what then arrives */
     double overload_bits_per_second; /* asked for in the step that shows it best */
     bool overload_disturbed; /* its sender was kept waiting, so less arrived than could have */
     double overload_loss;
-    struct opt_f64 overload_queue_ns; 
+    struct opt_f64 overload_queue_ns;
 
     /* The steps that the path had room for. */
     size_t calm_steps;

@@ -145,16 +145,19 @@ bool warn_loss(const struct facts *facts, struct finding *finding)
     return true;
 }
 
-/* CUBIC takes seconds to fill a deep queue, so a short trial sees one that grows and never drops. */
+/* CUBIC takes seconds to fill a deep queue, so a short trial sees one that grows and never drops.
+ */
 static bool queue_has_no_bottom(const struct facts *facts)
 {
-const struct reading *test = &facts->test;
-const double queue_ns = f64_or(test->queue_ns, 0);
-if (!facts->tcp_stream || queue_ns < fmax(GROWING_BLOAT_MIN_NS, 4 * (double)u64_or(facts->idle_rtt_ns, 0)) ||
-test->wire_bits_per_second / 8 * queue_ns / 1e9 < GROWING_BLOAT_MIN_BYTES)
-return false;
-const struct tcp_state *at_end = &test->last->ends[facts->sender].tcp;
-return u64_or(at_end->retransmitted_segments, 1) == 0 && (double)u64_or(at_end->rtt_ns, 0) > 1.1 * test->rtt_ns.value;
+    const struct reading *test = &facts->test;
+    const double queue_ns = f64_or(test->queue_ns, 0);
+    if (!facts->tcp_stream ||
+        queue_ns < fmax(GROWING_BLOAT_MIN_NS, 4 * (double)u64_or(facts->idle_rtt_ns, 0)) ||
+        test->wire_bits_per_second / 8 * queue_ns / 1e9 < GROWING_BLOAT_MIN_BYTES)
+        return false;
+    const struct tcp_state *at_end = &test->last->ends[facts->sender].tcp;
+    return u64_or(at_end->retransmitted_segments, 1) == 0 &&
+           (double)u64_or(at_end->rtt_ns, 0) > 1.1 * test->rtt_ns.value;
 }
 
 bool warn_bufferbloat(const struct facts *facts, struct finding *finding)
@@ -162,7 +165,7 @@ bool warn_bufferbloat(const struct facts *facts, struct finding *finding)
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
     const double queue_ns = f64_or(facts->test.queue_ns, 0);
     const bool deep = queue_ns >= fmax(BLOAT_MIN_NS, 2 * idle_ns);
-if (facts->spec->pattern != PATTERN_STREAM || !(deep || queue_has_no_bottom(facts)) ||
+    if (facts->spec->pattern != PATTERN_STREAM || !(deep || queue_has_no_bottom(facts)) ||
         sign_cpu_bound(facts) != END_PATH)
         return false;
     HEADLINE(finding, "A deep queue delays everything else while the link is busy");
@@ -170,10 +173,13 @@ if (facts->spec->pattern != PATTERN_STREAM || !(deep || queue_has_no_bottom(fact
                  TIME(idle_ns + queue_ns),
                  BYTES(facts->test.wire_bits_per_second / 8 * queue_ns / 1e9));
     if (!deep) {
-finding->confidence = CONFIDENCE_POSSIBLE;
-add_evidence(finding, "It was still growing, with nothing dropped: `--time 5` shows how deep it is.");
-}
-add_advice(finding, "Use fq_codel or CAKE at the slowest hop, or keep the queue on the sender.");
+        finding->confidence = CONFIDENCE_POSSIBLE;
+        add_evidence(
+            finding,
+            "It was still growing, with nothing dropped: `--time 5` shows how deep it is.");
+    }
+    add_advice(finding,
+               "Use fq_codel or CAKE at the slowest hop, or keep the queue on the sender.");
     advise(finding, facts->result, facts->sender, REMEDY_SHAPE,
            round_u64(0.95 * facts->test.wire_bits_per_second / 1e4) * 10000);
     return true;

@@ -112,7 +112,9 @@ bool rule_reverse_path(const struct facts *facts, struct finding *finding)
                      RATE(facts->return_ladder.capacity_bits_per_second));
     }
     if (two_way && !narrow) {
-        finding->confidence = sign_buffer_proven(facts) || ladder_loses_at_random(&facts->ladder) ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY;
+        finding->confidence = sign_buffer_proven(facts) || ladder_loses_at_random(&facts->ladder)
+                                  ? CONFIDENCE_POSSIBLE
+                                  : CONFIDENCE_LIKELY;
         add_advice(finding, "They wait behind the other direction's data. A fair queue such as "
                             "fq_codel at the slowest hop lets them pass.");
     } else {
@@ -134,26 +136,35 @@ static void describe_overload(const struct facts *facts, struct finding *finding
 /* Under random loss each flow gets as much as one alone. Under a policer they share one rate. */
 static bool flows_are_policed(const struct facts *facts)
 {
-const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
-const double sent = facts->best_bits_per_second / (1 - fmin(f64_or(reading_loss(&facts->test), 0), 0.5));
-return facts->ladder.steps == 0 && flows->known && sign_tcp_loses(facts) == ANSWER_YES &&
-fabs(flows->bits_per_second / facts->test.bits_per_second - 1) < 0.15 && f64_or(flows->queue_ns, INFINITY) < 0.5e6 &&
-(facts->link_source == CEILING_UNKNOWN || sent < 0.7 * facts->link_bits_per_second);
+    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
+    const double sent =
+        facts->best_bits_per_second / (1 - fmin(f64_or(reading_loss(&facts->test), 0), 0.5));
+    return facts->ladder.steps == 0 && flows->known && sign_tcp_loses(facts) == ANSWER_YES &&
+           fabs(flows->bits_per_second / facts->test.bits_per_second - 1) < 0.15 &&
+           f64_or(flows->queue_ns, INFINITY) < 0.5e6 &&
+           (facts->link_source == CEILING_UNKNOWN || sent < 0.7 * facts->link_bits_per_second);
 }
 
 bool rule_policer_without_udp(const struct facts *facts, struct finding *finding)
 {
-if (!flows_are_policed(facts) || sign_cpu_bound(facts) != END_PATH)
-return false;
-const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
-HEADLINE(finding, "A policer seems to drop whatever exceeds %s", RATE(facts->best_bits_per_second));
-add_evidence(finding, "TCP sent %s of its segments again with no queue building, and %s flows got no more: %s.",
-PERCENT(reading_loss(&facts->test).value), COUNT(flows->spec->streams), RATE(flows->bits_per_second));
-add_advice(finding, "Look for a rate limit in a switch, a firewall or the provider's contract.");
-return true;
+    if (!flows_are_policed(facts) || sign_cpu_bound(facts) != END_PATH)
+        return false;
+    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
+    HEADLINE(finding, "A policer seems to drop whatever exceeds %s",
+             RATE(facts->best_bits_per_second));
+    add_evidence(
+        finding,
+        "TCP sent %s of its segments again with no queue building, and %s flows got no more: %s.",
+        PERCENT(reading_loss(&facts->test).value), COUNT(flows->spec->streams),
+        RATE(flows->bits_per_second));
+    add_advice(finding,
+               "Look for a rate limit in a switch, a firewall or the provider's contract.");
+    return true;
 }
 
-bool rule_policer(const struct facts *facts, struct finding *finding) { const struct ladder *ladder = &facts->ladder;
+bool rule_policer(const struct facts *facts, struct finding *finding)
+{
+    const struct ladder *ladder = &facts->ladder;
     if (!sign_policed(facts) || sign_shares_the_link(facts) ||
         sign_known_limit_at(facts, facts->capacity_bits_per_second))
         return false;
@@ -285,8 +296,8 @@ bool rule_loss(const struct facts *facts, struct finding *finding)
     const double path = facts_path_bits_per_second(facts);
     const enum answer tcp_loses = sign_tcp_loses(facts);
     const bool random = ladder_loses_at_random(&facts->ladder) && tcp_loses != ANSWER_NO;
-    const bool explained = sign_collides(facts) || flows_are_policed(facts) || sign_shares_the_link(facts) ||
-                           sign_reaches_asked_rate(facts) ||
+    const bool explained = sign_collides(facts) || flows_are_policed(facts) ||
+                           sign_shares_the_link(facts) || sign_reaches_asked_rate(facts) ||
                            sign_known_limit_at(facts, facts->test.wire_bits_per_second) ||
                            sign_cpu_bound(facts) != END_PATH || sign_return_queue(facts) ||
                            (!random && (sign_policed(facts) || has_narrow_hop(facts))) ||
@@ -328,8 +339,9 @@ bool rule_reordering(const struct facts *facts, struct finding *finding)
     const bool seen_by_udp = facts->ladder.reordered_share >= REORDERED_SHARE;
     if ((share < REORDERED_SHARE || share * facts->test.packets < 10) && !seen_by_udp)
         return false;
-    if (finding->role == ROLE_LIMIT && (!seen_by_udp || facts_path_bits_per_second(facts) <= 0 || sign_buffer_proven(facts)))
-return false;
+    if (finding->role == ROLE_LIMIT &&
+        (!seen_by_udp || facts_path_bits_per_second(facts) <= 0 || sign_buffer_proven(facts)))
+        return false;
     HEADLINE(finding, "Packets arrive out of order");
     add_evidence(finding, "%s of them were overtaken on the way, which TCP can mistake for loss.",
                  PERCENT(seen_by_udp ? facts->ladder.reordered_share : share));

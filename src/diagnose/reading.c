@@ -31,7 +31,8 @@ static const struct fold folds[] = {
     MEAN(queue_ns),
     MEAN(return_queue_ns),
     MEAN(peer_window_bytes),
-    MEAN(window_limited), MEAN(buffer_limited),
+    MEAN(window_limited),
+    MEAN(buffer_limited),
     MEAN(window_full),
     MEAN(window_closed),
     MEAN(sender_idle),
@@ -57,12 +58,12 @@ bool trial_counts(const struct trial *trials, size_t count, size_t index)
 
 bool trial_was_cut_short(const struct trial *trial, const struct spec *spec)
 {
-for (size_t end = 0; end < END_COUNT; end++) {
-const struct window *steady = &trial->ends[end].steady;
-if (steady->from_ns > 0 && steady->length_ns < spec->duration_ns / 2)
-return trial->status == TRIAL_COMPLETE;
-}
-return false;
+    for (size_t end = 0; end < END_COUNT; end++) {
+        const struct window *steady = &trial->ends[end].steady;
+        if (steady->from_ns > 0 && steady->length_ns < spec->duration_ns / 2)
+            return trial->status == TRIAL_COMPLETE;
+    }
+    return false;
 }
 
 uint64_t observed_ns(const struct observation *seen)
@@ -141,7 +142,7 @@ static void read_windows(struct reading *reading, const struct observation *from
     reading->sender_idle = known_f64(idle / seen_unsent);
     reading->peer_window_bytes = steady_median(from, offsetof(struct sample, peer_window_bytes));
     reading->buffer_limited = opt_ratio(from->tcp.buffer_limited_ns, from->tcp.busy_ns);
-reading->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
+    reading->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
 }
 
 static struct opt_f64 sender_empty_share(const struct observation *from, uint64_t flows)
@@ -316,7 +317,9 @@ struct reading reading_of(const struct result *result, const struct spec *spec,
 struct reading reading_of_experiment(const struct result *result,
                                      const struct experiment *experiment, enum end sender)
 {
-    if (experiment->trial.status != TRIAL_COMPLETE || trial_was_cut_short(&experiment->trial, &experiment->spec) || !spec_sends(&experiment->spec, sender))
+    if (experiment->trial.status != TRIAL_COMPLETE ||
+        trial_was_cut_short(&experiment->trial, &experiment->spec) ||
+        !spec_sends(&experiment->spec, sender))
         return (struct reading){ 0 };
     return reading_of(result, &experiment->spec, &experiment->trial, 1, sender);
 }

@@ -38,7 +38,7 @@ struct reading {
     struct opt_f64 peer_window_bytes;
     struct opt_f64 window_limited; /* share of the time, by the system's own timer */
     struct opt_f64 buffer_limited; /* likewise */
-struct opt_f64 window_full;    /* share of the samples with the peer's window used up */
+    struct opt_f64 window_full;    /* share of the samples with the peer's window used up */
     struct opt_f64 window_closed;  /* share of the samples with that window far below its largest */
     struct opt_f64 sender_empty;   /* share of the time with next to nothing in the send buffer */
     struct opt_f64 sender_idle;    /* share of the samples with room to send and nothing to */

@@ -16,8 +16,8 @@ rule rule_asked_rate, rule_shaper, rule_small_writes, rule_sender_cpu, rule_rece
 /* buffer_rules.c */
 rule rule_send_buffer, rule_receive_window;
 /* path_rules.c */
-rule rule_black_hole, rule_duplex_mismatch, rule_reverse_path, rule_policer, rule_policer_without_udp, rule_narrow_link,
-    rule_narrow_link_ahead, rule_loss, rule_reordering;
+rule rule_black_hole, rule_duplex_mismatch, rule_reverse_path, rule_policer,
+    rule_policer_without_udp, rule_narrow_link, rule_narrow_link_ahead, rule_loss, rule_reordering;
 /* undetermined.c */
 rule rule_undetermined;
 /* link_warnings.c */

@@ -176,7 +176,8 @@ enum answer sign_buffer_full(const struct facts *facts, enum buffer buffer)
     const enum answer at_limit = buffer_at_limit(facts, BUFFER_SEND);
     if (at_limit != ANSWER_YES)
         return at_limit;
-    const bool runs_dry = f64_or(facts->test.sender_idle, 0) >= 0.5 || f64_or(facts->test.buffer_limited, 0) >= 0.2;
+    const bool runs_dry =
+        f64_or(facts->test.sender_idle, 0) >= 0.5 || f64_or(facts->test.buffer_limited, 0) >= 0.2;
     return answer_of(runs_dry ||
                      (flight_fills(facts, BUFFER_SEND) && window_full(facts) != ANSWER_YES));
 }

@@ -38,7 +38,7 @@ void probe_run(struct session *session, const struct watcher *watcher, struct re
         overhead_ns =
             max_u64(overhead_ns, excess_u64(clock_now_ns() - start_ns, planned_ns(&probe.spec)));
         if (trial_was_cut_short(&experiment->trial, &experiment->spec))
-trial_free(&result->experiments[--result->experiment_count].trial);
-summarize(result);
+            trial_free(&result->experiments[--result->experiment_count].trial);
+        summarize(result);
     }
 }

@@ -12,7 +12,7 @@ enum {
     MIN_PACKET_BYTES = 576,
     MAX_SIZE_ATTEMPTS = 16,
     MAX_LADDER_STEPS = 11,
-MAX_OVERLOADS = 4,
+    MAX_OVERLOADS = 4,
     MAX_FLOWS_TO_MULTIPLY = 32,
     STEP_DATAGRAMS = 200,
 };
@@ -97,8 +97,7 @@ static enum choice choose_return_path(const struct facts *facts, struct probe *p
     const struct ladder *back = &facts->return_ladder;
     if (sign_return_too_narrow(facts))
         return CHOICE_SETTLED;
-    if (!sign_return_queue(facts) || back->blocked ||
-        back->overflow != OVERFLOW_NONE_SEEN)
+    if (!sign_return_queue(facts) || back->blocked || back->overflow != OVERFLOW_NONE_SEEN)
         return CHOICE_PASS;
     /* It starts from what the test's own acknowledgements took, lest a narrow way be swamped. */
     const double used =
@@ -292,8 +291,9 @@ bool probe_choose(const struct result *result, struct probe *probe)
         return false;
     const struct facts facts = facts_of(result);
     /* One overflow may be a policer that met a stall, so an estimate rests on two that agree. */
-    const bool estimate_is_young =
-        result->summary.ceiling.source == CEILING_ESTIMATED && facts.ladder.overloads > 0 && !facts.ladder.plateau_repeats && facts.ladder.overloads < MAX_OVERLOADS;
+    const bool estimate_is_young = result->summary.ceiling.source == CEILING_ESTIMATED &&
+                                   facts.ladder.overloads > 0 && !facts.ladder.plateau_repeats &&
+                                   facts.ladder.overloads < MAX_OVERLOADS;
     if (!facts.test.known || (verdict == VERDICT_HEALTHY && !estimate_is_young))
         return false;
     for (size_t i = 0; i < COUNT_OF(choosers); i++) {
