@@ -49,7 +49,8 @@ static void keep_time(struct course *course, uint64_t now_ns)
     if (course->phase == PHASE_WARMING) {
         run_open_window(course->run);
         course->phase = PHASE_STEADY;
-        course->next_phase_ns = now_ns + course->spec->duration_ns;
+        /* Reading the counters can wait long for a kernel lock. */
+        course->next_phase_ns = clock_now_ns() + course->spec->duration_ns;
         return;
     }
     run_close_window(course->run);
