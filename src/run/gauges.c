@@ -83,13 +83,25 @@ struct opt_u64 cpu_time_ns(clockid_t clock)
     return known_u64((uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec);
 }
 
+static void read_cpu(struct gauges *gauges)
+{
+    gauges->process_ns = cpu_time_ns(CLOCK_PROCESS_CPUTIME_ID);
+    gauges->cpu = os_cpu_snapshot();
+}
+
+/* This can wait seconds for a kernel lock, so it stays outside the time that CPU use covers. */
+static void read_counters(struct gauges *gauges, const struct link *link)
+{
+    if (link)
+        os_interface_counters(link, &gauges->interface);
+    os_stack_counters(&gauges->stack);
+}
+
 void gauges_begin(struct gauges *start, const struct link *link)
 {
-    *start = (struct gauges){ .cpu = os_cpu_snapshot(),
-                              .process_ns = cpu_time_ns(CLOCK_PROCESS_CPUTIME_ID) };
-    if (link)
-        os_interface_counters(link, &start->interface);
-    os_stack_counters(&start->stack);
+    *start = (struct gauges){ 0 };
+    read_counters(start, link);
+    read_cpu(start);
 }
 
 static void store_changes(const struct record *record, const void *start, const void *end,
@@ -106,8 +118,9 @@ static void store_changes(const struct record *record, const void *start, const 
 void gauges_end(const struct gauges *start, const struct link *link,
                 struct observation *observation)
 {
-    struct gauges end;
-    gauges_begin(&end, link);
+    struct gauges end = { 0 };
+    read_cpu(&end);
+    read_counters(&end, link);
     store_changes(&interface_counters_record, &start->interface, &end.interface,
                   &observation->interface);
     store_changes(&stack_counters_record, &start->stack, &end.stack, &observation->stack);
