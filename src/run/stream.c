@@ -161,7 +161,8 @@ enum step step_receive(struct worker *worker, struct flow *flow)
     const uint64_t now_ns = clock_now_ns();
     if (received > 0)
         count_read(worker, flow, (size_t)received, now_ns);
-    batching_follow(&worker->batching, flow->fd, received > 0 ? (uint64_t)received : 0, now_ns);
+    if (worker->receiver.way != TECHNIQUE_RECV) /* a copying reader has no time to spare */
+        batching_follow(&worker->batching, flow->fd, received > 0 ? (uint64_t)received : 0, now_ns);
     if (received < 0)
         return step_after_error(worker, flow, received, POLLIN);
     if (received == 0 && !layout->numbered)
