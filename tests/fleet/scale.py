@@ -13,6 +13,8 @@ import lab
 from lab import paths
 from support.fleet import launcher
 
+QUEUE_BYTES = 16000
+
 
 def watch_memory_kib(process: subprocess.Popen[str]) -> int:
     """The peak of the coordinator alone; wait4() would count its launchers too."""
@@ -28,10 +30,11 @@ def watch_memory_kib(process: subprocess.Popen[str]) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to the mesh.")
     parser.add_argument("--count", type=int, default=64, help="hosts (64)")
-    parser.add_argument("--mbps", type=int, default=5, help="each port's rate (5)")
+    parser.add_argument("--mbps", type=int, default=2, help="each port's rate (2)")
     args, options = parser.parse_known_args()
-    links = [lab.ethernet(args.mbps * lab.MBIT, rtt_ms=1).congestion("cubic")] * args.count
-    links[args.count // 2] = links[0].narrow(args.mbps * lab.MBIT // 5, "both")
+    link = lab.ethernet(args.mbps * lab.MBIT, rtt_ms=1).congestion("cubic").queue(QUEUE_BYTES)
+    links = [link] * args.count
+    links[args.count // 2] = link.narrow(args.mbps * lab.MBIT // 3, "both").queue(QUEUE_BYTES)
     netproof = (paths.build_folder() / "netproof").resolve()
     with lab.fleet(links) as net, tempfile.TemporaryDirectory() as folder:
         hosts = {host.name: host for host in net.hosts}
