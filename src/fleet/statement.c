@@ -5,7 +5,7 @@
 
 enum { NAMED_SUSPECTS = 3 };
 
-/* A pair this much faster alone than in its round was held back by the other tests. */
+/* A pair has recovered if, alone, it is this much faster than in its round, and near the norm. */
 #define RECOVERY_RATIO 1.3
 
 static struct phrase rate_text(const struct mesh *mesh, double per_second)
@@ -142,7 +142,8 @@ static void describe_retest(struct mesh *mesh)
         return;
     const struct opt_f64 before = mesh_pair_rate(mesh, &mesh->pairs[mesh->worst_pair.value]);
     const struct opt_f64 alone = result_headline(mesh->worst)->mean;
-    if (before.known && alone.known && alone.value > RECOVERY_RATIO * before.value)
+    if (before.known && alone.known && alone.value > RECOVERY_RATIO * before.value &&
+        RECOVERY_RATIO * alone.value > mesh->norm_per_second.value)
         TEXT_APPEND(
             mesh->statement,
             " Tested again alone, the worst pair rose from %s to %s: either the fault comes "
