@@ -1,9 +1,10 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(netproof VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Network benchmark that says whether the number is any good, and why")
 
 option(BUILD_TESTING "Build the tests and the emulated links" ON)
 option(NETPROOF_WERROR "Treat compiler warnings in the source as errors" OFF)
+option(NETPROOF_FUZZ "Build the libFuzzer targets; needs Clang and a sanitizer" OFF)
 set(NETPROOF_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -18,6 +19,10 @@ if(NETPROOF_SANITIZE)
   add_compile_options(-fsanitize=${NETPROOF_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${NETPROOF_SANITIZE})
+endif()
+
+if(NETPROOF_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)

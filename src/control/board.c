@@ -52,7 +52,7 @@ bool board_enter(struct board *board, size_t seat, uint64_t memory_bytes, uint64
         board->seats[seat].memory_kib = 0;
         return false;
     }
-    board->seats[seat].entered = ++board->clock;
+    board->seats[seat].entered = atomic_fetch_add(&board->clock, 1) + 1;
     return true;
 }
 
@@ -62,7 +62,8 @@ uint64_t board_leave(struct board *board, size_t seat)
     if (own->memory_kib == 0)
         return 0;
     const uint32_t entered = own->entered;
-    const uint32_t now = own->left = ++board->clock;
+    const uint32_t now = atomic_fetch_add(&board->clock, 1) + 1;
+    own->left = now;
     own->memory_kib = 0;
     uint64_t others = 0;
     for (size_t i = 0; i < board->seat_count; i++) {

@@ -1,0 +1,23 @@
+/* Any text as a file of hosts, and as a launcher. */
+#include "fleet/launcher.h"
+#include "fleet/roster.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct launcher launcher;
+    static struct launcher command;
+    struct mesh mesh = { .host_count = 0 };
+    struct error err;
+    char *const text = text_of(data, size);
+    if (roster_read(&mesh, text, size, &err) < 0)
+        require_printable(err.text);
+    for (size_t i = 0; i < mesh.host_count; i++)
+        require(mesh.hosts[i].name[0] != '-' && !strpbrk(mesh.hosts[i].name, " ;|&$`'\"<>()"));
+    if (launcher_parse(&launcher, text, &err) < 0 ||
+        launcher_expand(&launcher, "node1", &command, &err) < 0)
+        require_printable(err.text);
+    record_free(&mesh_record, &mesh);
+    free(text);
+    return 0;
+}

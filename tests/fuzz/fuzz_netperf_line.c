@@ -1,0 +1,27 @@
+/* Any lines as the arguments of netperf and of netserver, and any text as a list of selectors. */
+#include "fuzz.h"
+#include "netperf/netserver.h"
+#include "netperf/options.h"
+#include "netperf/selectors.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct selection selection;
+    static struct netperf_options client;
+    static struct netserver_options server;
+    struct error err;
+    char *items[FUZZ_MAX_WORDS];
+    char *const text = text_of(data, size);
+    if (selection_parse(text, &selection, &err) < 0)
+        require_printable(err.text);
+
+    const struct words start = { "netperf", items, split_lines(text, items), 0, sink(), &err };
+    struct words words = start;
+    if (netperf_parse(&words, &client) != PARSED)
+        require_printable(err.text);
+    words = start;
+    if (netserver_parse(&words, &server) < 0)
+        require_printable(err.text);
+    free(text);
+    return 0;
+}
