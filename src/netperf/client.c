@@ -92,7 +92,7 @@ static int choose_target(struct client *client, struct error *err)
     struct address target = client->call.target;
     if (data->host[0] || !target.length ||
         (family != FAMILY_ANY && family != address_family(&target))) {
-        struct address_list found;
+        struct address_list found = { .count = 0 };
         family = data->host[0] ? family : either(family, control->family);
         if (resolve(client, host, 0, family, &found, err) < 0)
             return -1;

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import threading
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -137,7 +138,7 @@ DATA_CALL = re.compile(r"\b(\w+)\(\d+<(TCP|UDP)"
     "-t UDP_STREAM -l -20000 -- -m 1000", "-t UDP_RR -l -20 -- -r 100,200",
     "-t TCP_CRR -l -20 -- -r 100,200", "-t TCP_MAERTS -l -1000 -- -m ,1000 -M ,50",
 ])
-def test_data_moves_by_stocks_system_calls(pairings, line, tmp_path):
+def test_data_moves_by_stocks_system_calls(pairings, compat, line, tmp_path):
     def calls(pairing):
         log = tmp_path / pairing.name
         pairing.host.run(tool("strace"), "-ff", "-yy", "-s0", "-o", log, pairing.client.netperf,
@@ -146,7 +147,7 @@ def test_data_moves_by_stocks_system_calls(pairings, line, tmp_path):
         counts = Counter(DATA_CALL.findall(re.sub(".*:12865.*", "", text)))
         return {call: count for call, count in counts.items() if count > 3 and call[2] != "0"}
 
-    expected, seen = together(calls, pairings[:2])
+    expected, seen = together(calls, [pairings[0], replace(pairings[1], client=compat)])
     assert expected and seen == expected
 
 
