@@ -22,7 +22,7 @@ struct compare_settings {
 #define LINK_OPTION(letter, side)                                                                  \
     {                                                                                              \
         .name = "link-" letter, .value = "RATE", .help = "as --link, for that side alone",         \
-        .parse = option_opt_quantity, .offset = offsetof(struct compare_settings, links[side]),    \
+        .parse = option_link, .offset = offsetof(struct compare_settings, links[side]),            \
         .quantity = QUANTITY_RATE, .min = 1000, .max = SPEC_MAX_RATE                               \
     }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "cli/output.h"
+#include "codec/json.h"
 
 #define FIRST_CAPACITY_BYTES (64 * KIB)
 
@@ -55,4 +56,17 @@ char *input_read(const char *path, uint64_t max_bytes, size_t *length, struct er
     char *const text = read_stream(in, path, max_bytes, length, err);
     fclose(in);
     return text;
+}
+
+int input_read_document(const char *path, struct document *document, struct error *err)
+{
+    size_t length = 0;
+    char *text = input_read(path, DOCUMENT_MAX_BYTES, &length, err);
+    if (!text)
+        return -1;
+    const int status = document_parse_json(text, length, document, err);
+    free(text);
+    if (status < 0)
+        return error_prefix(err, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+    return 0;
 }

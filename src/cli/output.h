@@ -31,6 +31,9 @@ int output_flush(struct error *err);
  * text is NUL-terminated; the caller frees it. */
 char *input_read(const char *path, uint64_t max_bytes, size_t *length, struct error *err);
 
+/* Loads a saved result from a file, or from standard input for "-". */
+int input_read_document(const char *path, struct document *document, struct error *err);
+
 /* Whether this descriptor is a terminal that understands escape sequences. */
 bool terminal_takes_escapes(int fd);
 

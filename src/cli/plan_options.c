@@ -60,7 +60,7 @@ static int set_portable(const struct option_def *def, const char *text, void *fi
 }
 
 /* ethtool prints speeds in Mbit/s, and people type what they saw. */
-static int set_link(const struct option_def *def, const char *text, void *field, struct error *err)
+int option_link(const struct option_def *def, const char *text, void *field, struct error *err)
 {
     uint64_t rate = 0;
     if (text[strspn(text, "0123456789. ")] == '\0' &&
@@ -246,7 +246,7 @@ static const struct option_def repetition[] = {
 static const struct option_def judging[] = {
     { .name = "link",
       .value = "RATE",
-      .parse = set_link,
+      .parse = option_link,
       .quantity = QUANTITY_RATE,
       .min = 1000,
       .max = SPEC_MAX_RATE,

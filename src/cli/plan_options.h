@@ -27,6 +27,9 @@ option_parser option_family;
 /* A-B, into a struct policy. */
 option_parser option_data_ports;
 
+/* A link's speed in a struct opt_u64. A small number without a unit is refused. */
+option_parser option_link;
+
 void plan_settings_init(struct plan_settings *settings);
 
 /* Completes and checks the plan once the options are in. `host` may be NULL, or carry a port as

@@ -1,22 +1,7 @@
 /* netproof report: draws saved results again. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/output.h"
-#include "codec/json.h"
-
-static int load(const char *path, struct document *document, struct error *err)
-{
-    size_t length = 0;
-    char *text = input_read(path, DOCUMENT_MAX_BYTES, &length, err);
-    if (!text)
-        return -1;
-    const int status = document_parse_json(text, length, document, err);
-    free(text);
-    if (status < 0)
-        return error_prefix(err, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
-    return 0;
-}
 
 static enum exit_code run_report(void *settings, struct operands operands)
 {
@@ -30,7 +15,8 @@ static enum exit_code run_report(void *settings, struct operands operands)
     struct document *documents = calloc(count, sizeof *documents);
     int status = documents ? output_prepare(output, &err) : error_set(&err, "out of memory");
     for (size_t i = 0; status == 0 && i < count; i++)
-        status = load(operands.count > 0 ? operands.words[i] : "-", &documents[i], &err);
+        status =
+            input_read_document(operands.count > 0 ? operands.words[i] : "-", &documents[i], &err);
     const enum exit_code code =
         status == 0 ? output_write(output, documents, count) : command_fail(EXIT_FAILED, &err);
     for (size_t i = 0; documents && i < count; i++)
