@@ -27,6 +27,9 @@ def cpu_cost(case: Case) -> float:
 def diagnose(case: Case, programs: str) -> dict[str, Any]:
     client = paths.build_folder() / ("netproof-generic" if programs == "generic" else "netproof")
     serve = [paths.peer("netserver"), "-D"] if programs == "stock" else [client, "serve"]
+    # The generic layer cannot ask a card for its speed.
+    unstated = programs == "generic" and "--link" not in case.options
+    options = [*case.options, *(["--link", f"{case.rate_bps:.0f}"] if unstated else [])]
     with lab.pair(case.link) as net:
         if not net.cards_report_speed:
             raise lab.LabUnavailable("the cards need /dev/net/tun: run this as root")
@@ -35,7 +38,7 @@ def diagnose(case: Case, programs: str) -> dict[str, Any]:
         net.server.wait_listening(PORT, server)
         start_s = time.monotonic()
         try:
-            done = net.client.run(client, "test", "--json", *case.options, net.target,
+            done = net.client.run(client, "test", "--json", *options, net.target,
                                   timeout_s=TIMEOUT_S)
             document: dict[str, Any] = json.loads(done.stdout)
         except (subprocess.TimeoutExpired, json.JSONDecodeError) as error:

@@ -178,7 +178,7 @@ static double capacity_from_flows(const struct facts *facts)
     const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
                             with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
     if (!facts_queue_stands(facts, flows) || !hosts_keep_up || !one_way || udp_did_better ||
-        only_loses)
+        facts->ladder.overloads > 0 || only_loses)
         return 0;
     return facts->best_bits_per_second;
 }

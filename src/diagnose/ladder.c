@@ -24,6 +24,15 @@ static bool is_step(const struct experiment *experiment, enum end sender)
            experiment->spec.direction != DIRECTION_BOTH && spec_sends(&experiment->spec, sender);
 }
 
+/* Where the system does not say, a sender that neither ran nor met a queue was waiting. */
+static bool was_kept_waiting(const struct reading *reading, enum end sender)
+{
+    const struct thread_load *load = &reading->load[sender];
+    if (load->waiting.known)
+        return load->waiting.value >= 0.1;
+    return f64_or(load->running, 0) < 0.5 && f64_or(reading->queue_ns, 0) < 5 * QUEUE_MIN_NS;
+}
+
 static size_t collect_steps(const struct result *result, enum end sender, struct ladder *ladder,
                             struct step steps[MAX_STEPS])
 {
@@ -33,8 +42,9 @@ static size_t collect_steps(const struct result *result, enum end sender, struct
             continue;
         const struct reading reading = reading_of_experiment(result, experiment, sender);
         ladder->attempts++;
-        ladder->blocked = reading.bits_per_second <= 0;
-        if (ladder->blocked)
+        ladder->blocked =
+            !reading.known || experiment->trial.ends[other_end(sender)].totals.received_bytes == 0;
+        if (reading.bits_per_second <= 0)
             continue;
         const double offered = f64_or(reading.offered_bits_per_second, reading.bits_per_second);
         const double asked = (double)u64_or(experiment->spec.rate_bits_per_second, 0);
@@ -42,7 +52,7 @@ static size_t collect_steps(const struct result *result, enum end sender, struct
             .reading = reading,
             .asked = (asked > 0 ? asked : offered) / reading.efficiency,
             .offered = offered / reading.efficiency,
-            .disturbed = offered < 0.9 * asked && f64_or(reading.load[sender].waiting, 0) >= 0.1,
+            .disturbed = offered < 0.9 * asked && was_kept_waiting(&reading, sender),
             .lost = fmax(f64_or(reading.lost, 0) - f64_or(reading.receiver_drops, 0), 0),
         };
         ladder->top_asked_bits_per_second =

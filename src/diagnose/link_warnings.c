@@ -102,7 +102,7 @@ static bool resends_evenly(const struct facts *facts)
             dispersion += pow((double)again.value - expected, 2) / expected;
         }
     }
-    return intervals >= 10 && dispersion / intervals > 0.5 && dispersion / intervals < 2.5;
+    return intervals >= 10 && dispersion / intervals > 0.4 && dispersion / intervals < 3;
 }
 
 /* A sender that halves its window on loss overflows a queue about once in 2/3 W^2 segments. */
@@ -110,8 +110,21 @@ static bool is_a_sawtooth(const struct facts *facts)
 {
     const double window =
         facts_flight_bytes(facts) / (double)packet_cost_of(&facts->test.framing).payload_bytes;
-    return facts_queue_stands(facts, &facts->test) &&
+    return backs_off_on_loss(facts) && facts_queue_stands(facts, &facts->test) &&
            f64_or(reading_loss(&facts->test), 0) * window * window < 10;
+}
+
+/* Each lone loss leaves many segments to arrive out of order. A queue drops runs of them. */
+static bool loses_singly(const struct facts *facts)
+{
+    struct opt_u64 out_of_order = UNKNOWN_U64, again = UNKNOWN_U64;
+    for (size_t i = 0; i < facts->result->trial_count; i++) {
+        const struct observation *ends = facts->result->trials[i].ends;
+        out_of_order = opt_sum(out_of_order, ends[facts->receiver].tcp.out_of_order_segments);
+        again = opt_sum(again, ends[facts->sender].tcp.retransmitted_segments);
+    }
+    const double per_loss = f64_or(opt_ratio(out_of_order, again), INFINITY);
+    return per_loss >= fmin(5.5, 0.5 / f64_or(reading_loss(&facts->test), 1));
 }
 
 bool warn_loss(const struct facts *facts, struct finding *finding)
@@ -130,7 +143,9 @@ bool warn_loss(const struct facts *facts, struct finding *finding)
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(ladder_loss(&facts->ladder)));
         add_evidence(finding, "Paced UDP lost them at rates that the path had room for.");
     } else if (on_path >= 20 && on_path >= NOTABLE_LOSS * test->packets &&
-               (udp ? had_room : resends_evenly(facts) && !is_a_sawtooth(facts) && !udp_is_clean)) {
+               (udp ? had_room
+                    : resends_evenly(facts) && loses_singly(facts) && !is_a_sawtooth(facts) &&
+                          !udp_is_clean)) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(on_path / test->packets));
         add_evidence(finding, "%s of %s were lost between the hosts, %s.", COUNT(on_path),
                      COUNT(test->packets),

@@ -1,5 +1,4 @@
 /* Limits that lie between the hosts. */
-#include <string.h>
 
 #include "diagnose/rule.h"
 
@@ -284,7 +283,7 @@ static void advise_on_loss(const struct facts *facts, bool random, struct findin
             "Look for drops in the queues along the path: one of %s would hold a round trip.",
             BYTES(fmax(facts_pipe_bytes(facts), 64.0 * KIB)));
     }
-    if (facts->tcp_stream && strncmp(facts->result->summary.congestion, "bbr", 3) != 0) {
+    if (facts->tcp_stream && backs_off_on_loss(facts)) {
         add_advice(finding, "Meanwhile BBR suffers less.");
         advise(finding, facts->result, facts->sender, REMEDY_LOSS_TOLERANT_TCP, 0);
     }

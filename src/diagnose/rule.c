@@ -1,5 +1,7 @@
 #include "diagnose/rule.h"
 
+#include <string.h>
+
 static void add_sentence(char *to, size_t size, const char *format, va_list args)
     __attribute__((format(printf, 3, 0)));
 
@@ -24,6 +26,11 @@ void add_advice(struct finding *finding, const char *format, ...)
     va_start(args, format);
     add_sentence(finding->advice, sizeof finding->advice, format, args);
     va_end(args);
+}
+
+bool backs_off_on_loss(const struct facts *facts)
+{
+    return strncmp(facts->result->summary.congestion, "bbr", 3) != 0;
 }
 
 uint64_t counted_at(const struct facts *facts, enum end end, size_t counter_offset)

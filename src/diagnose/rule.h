@@ -52,6 +52,9 @@ static inline const struct link *link_at(const struct facts *facts, enum end end
     return &facts->result->hosts[end].link;
 }
 
+/* False for BBR, which goes by delivery rate and delay. */
+bool backs_off_on_loss(const struct facts *facts);
+
 /* An interface counter, named by its offset, summed over the trials. */
 uint64_t counted_at(const struct facts *facts, enum end end, size_t counter_offset);
 #define COUNTED(facts, end, counter)                                                               \

@@ -199,7 +199,8 @@ static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer, 
         return steady && !erratic && buffer_at_limit(facts, buffer) != ANSWER_NO &&
                facts_gain(facts, trying) >= 1.5;
     return (steady && !erratic) ||
-           (facts_gain(facts, trying) >= CLEAR_GAIN_UNDER_LOSS && flight_fills(facts, buffer));
+           (facts_gain(facts, trying) >= (erratic ? CLEAR_GAIN_UNDER_LOSS : 1.5) &&
+            flight_fills(facts, buffer));
 }
 
 enum trying sign_buffer_proof(const struct facts *facts, enum buffer buffer)
@@ -271,10 +272,14 @@ bool sign_collides(const struct facts *facts)
 
 bool sign_return_queue(const struct facts *facts)
 {
+    /* Heartbeats that are lost on the way back look like a queue, until UDP finds room there. */
+    const bool has_room =
+        facts->return_ladder.overloads == 0 &&
+        facts->return_ladder.top_bits_per_second >= 2 * acknowledgement_bits_per_second(facts);
     const double back_ns = f64_or(facts->test.return_queue_ns, 0);
     return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH && back_ns >= 3e6 &&
            back_ns >= 0.1 * (double)u64_or(facts->idle_rtt_ns, 0) &&
-           back_ns >= 2 * f64_or(facts->test.queue_ns, 0);
+           back_ns >= 2 * f64_or(facts->test.queue_ns, 0) && !has_room;
 }
 
 double acknowledgement_bits_per_second(const struct facts *facts)

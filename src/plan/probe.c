@@ -7,7 +7,7 @@
 #include "os/clock.h"
 #include "plan/probe_choice.h"
 
-#define BUDGET_NS (17 * NS_PER_S)
+#define BUDGET_NS (16 * NS_PER_S)
 
 enum { MAX_EXPERIMENTS = 24 };
 

@@ -250,7 +250,7 @@ static enum choice choose_loss_count(const struct facts *facts, struct probe *pr
     const double loss = fmax(f64_or(reading_loss(&facts->test), ladder_loss(ladder)), 1e-6);
     const double wanted = 12 / loss - ladder->calm_packets;
     if (!hinted || ladder->steps == 0 || ladder->blocked || sign_policed(facts) ||
-        (wanted < (double)STEP_DATAGRAMS && ladder->calm_steps >= 2) || ladder->calm_steps >= 6 ||
+        (wanted < (double)STEP_DATAGRAMS && ladder->calm_steps >= 2) || ladder->calm_steps >= (ladder->calm_lost > 0 ? 6 : 4) ||
         ladder->attempts > MAX_LADDER_STEPS)
         return CHOICE_PASS;
     return run(probe,
@@ -290,12 +290,12 @@ bool probe_choose(const struct result *result, struct probe *probe)
     if (result->spec.pattern != PATTERN_STREAM || verdict == VERDICT_IMPLAUSIBLE)
         return false;
     const struct facts facts = facts_of(result);
-    /* One overflow may be a policer that met a stall, so an estimate rests on two that agree. */
-    const bool estimate_is_young = result->summary.ceiling.source == CEILING_ESTIMATED &&
-                                   facts.ladder.overloads > 0 && !facts.ladder.plateau_repeats &&
-                                   facts.ladder.overloads < MAX_OVERLOADS;
-    if (!facts.test.known || (verdict == VERDICT_HEALTHY && !estimate_is_young))
+    if (!facts.test.known)
         return false;
+    /* An estimate that makes the result healthy is still seen through to its end. */
+    if (verdict == VERDICT_HEALTHY)
+        return result->summary.ceiling.source == CEILING_ESTIMATED && facts.ladder.overloads > 0 &&
+               choose_ladder_step(&facts, probe) == CHOICE_RUN;
     for (size_t i = 0; i < COUNT_OF(choosers); i++) {
         const enum choice choice = choosers[i](&facts, probe);
         if (choice != CHOICE_PASS)

@@ -1,0 +1,54 @@
+"""The rules, on evidence saved from emulated links. Each file's `link` says what was wrong."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+EVIDENCE = Path(__file__).parent / "evidence"
+
+# File, the diagnosis, its confidence, and the warnings apart from `unstable`.
+EXPECTED = [
+    ("healthy-shallow-queue", None, None, set()),
+    ("healthy-lossy-bbr", None, None, {"loss"}),
+    ("healthy-bloated", None, None, {"bufferbloat"}),
+    ("healthy-reordering", None, None, {"reordering"}),
+    ("healthy-small-mtu", None, None, {"small-mtu"}),
+    ("healthy-shaped", None, None, {"rate-limit"}),
+    ("healthy-routed", None, None, set()),
+    ("fragments", "rate-limit", "likely", {"fragmentation"}),
+    ("narrow-tbf", "narrow-link", "confirmed", set()),
+    ("policer", "policer", "confirmed", set()),
+    ("policer-without-udp", "policer", "likely", None),
+    ("heavy-loss-bbr", "loss", "confirmed", set()),
+    ("buffer-before-narrow-link", "send-buffer", "confirmed", set()),
+    ("starved-sender", "sender-cpu", "confirmed", set()),
+    ("starved-receiver", "receiver-cpu", "likely", set()),
+    ("duplex-generic", "duplex-mismatch", "confirmed", set()),
+    ("too-little-evidence", "undetermined", "possible", set()),
+]
+
+
+def replay(build, path):
+    return json.loads(subprocess.check_output([build / "accuracy" / "replay", path], timeout=30))
+
+
+@pytest.mark.parametrize("name, cause, confidence, warnings", EXPECTED)
+def test_saved_evidence(build, name, cause, confidence, warnings):
+    findings = replay(build, EVIDENCE / f"{name}.json")["findings"]
+    limits = [(found["cause"], found["confidence"]) for found in findings
+              if found["role"] == "limit"]
+    assert limits[:1] == ([(cause, confidence)] if cause else [])
+    warned = {found["cause"] for found in findings if found["role"] == "warning"} - {"unstable"}
+    assert warnings is None or warned == warnings
+
+
+@pytest.mark.parametrize("name", [row[0] for row in EXPECTED if row[2] == "confirmed"])
+def test_without_its_experiments_the_headline_stays_and_nothing_is_confirmed(build, tmp_path, name):
+    path, bare = EVIDENCE / f"{name}.json", tmp_path / "bare.json"
+    bare.write_text(json.dumps(json.loads(path.read_text()) | {"experiments": []}))
+    without = replay(build, bare)
+    headline = replay(build, path)["summary"]["bits_per_second"]
+    assert without["summary"]["bits_per_second"] == headline
+    assert all(found["confidence"] != "confirmed" for found in without["findings"])
