@@ -163,6 +163,16 @@ static void add_experiment(struct facts *facts, const struct experiment *experim
             fmax(facts->best_bits_per_second, facts->with[trying].wire_bits_per_second);
 }
 
+/* Whether two TCP readings ran into the same rate. */
+static bool best_rate_repeats(const struct facts *facts)
+{
+    const double near = 0.9 * facts->best_bits_per_second;
+    size_t count = facts->test.wire_bits_per_second >= near;
+    for (size_t i = 0; i < TRY_COUNT; i++)
+        count += i != TRY_BOTH_WAYS && facts->with[i].wire_bits_per_second >= near;
+    return count >= 2;
+}
+
 /* Where UDP tells nothing, several flows that keep a queue standing fill the narrowest hop. */
 static double capacity_from_flows(const struct facts *facts)
 {
@@ -177,8 +187,8 @@ static double capacity_from_flows(const struct facts *facts)
         (1 - fmin(f64_or(reading_loss(&facts->test), ladder_loss(&facts->ladder)), 0.5));
     const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
                             with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
-    if (!facts_queue_stands(facts, flows) || !hosts_keep_up || !one_way || udp_did_better ||
-        facts->ladder.overloads > 0 || only_loses)
+    if (!facts_queue_stands(facts, flows) || !best_rate_repeats(facts) || !hosts_keep_up ||
+        !one_way || udp_did_better || facts->ladder.overloads > 0 || only_loses)
         return 0;
     return facts->best_bits_per_second;
 }

@@ -165,7 +165,9 @@ static bool rule_unseen_traffic(const struct facts *facts, struct finding *findi
 {
     const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
     if (!facts_queue_stands(facts, &facts->test) || facts_gain(facts, TRY_MORE_FLOWS) < 1.4 ||
-        facts->ladder.steps == 0 || sign_buffer_full(facts, BUFFER_SEND) == ANSWER_YES || sign_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES || ladder_loses_at_random(&facts->ladder))
+        facts->ladder.steps == 0 || sign_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
+        sign_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES ||
+        ladder_loses_at_random(&facts->ladder))
         return false;
     finding->confidence = CONFIDENCE_POSSIBLE;
     HEADLINE(finding, "Other hosts' traffic may share the path");

@@ -224,7 +224,9 @@ static bool looks_narrow(const struct facts *facts)
            facts->link_source != CEILING_UNKNOWN && facts_queue_stands(facts, &facts->test) &&
            !sign_return_queue(facts) && !sign_shares_the_link(facts) &&
            sign_cpu_bound(facts) == END_PATH && !sign_known_limit_at(facts, own) &&
-           facts->best_bits_per_second < 1.2 * own && own < 0.8 * facts->link_bits_per_second;
+           facts->best_bits_per_second < 1.2 * own &&
+           facts->test.best_bits_per_second < 1.1 * facts->test.bits_per_second &&
+           own < 0.8 * facts->link_bits_per_second;
 }
 
 bool rule_narrow_link(const struct facts *facts, struct finding *finding)

@@ -250,7 +250,8 @@ static enum choice choose_loss_count(const struct facts *facts, struct probe *pr
     const double loss = fmax(f64_or(reading_loss(&facts->test), ladder_loss(ladder)), 1e-6);
     const double wanted = 12 / loss - ladder->calm_packets;
     if (!hinted || ladder->steps == 0 || ladder->blocked || sign_policed(facts) ||
-        (wanted < (double)STEP_DATAGRAMS && ladder->calm_steps >= 2) || ladder->calm_steps >= (ladder->calm_lost > 0 ? 6 : 4) ||
+        (wanted < (double)STEP_DATAGRAMS && ladder->calm_steps >= 2) ||
+        ladder->calm_steps >= (ladder->calm_lost > 0 ? 6 : 4) ||
         ladder->attempts > MAX_LADDER_STEPS)
         return CHOICE_PASS;
     return run(probe,
