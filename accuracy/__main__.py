@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--faulty", type=int, default=112, metavar="N")
     parser.add_argument("--healthy", type=int, default=32, metavar="N")
-    parser.add_argument("--only", type=re.compile, default="", metavar="PATTERN",
+    parser.add_argument("--only", default="", metavar="PATTERN",
                         help="only the cases whose names match")
     parser.add_argument("--programs", choices=PROGRAMS, default="native",
                         help="generic: the POSIX layer at both ends; stock: a stock netserver")
@@ -39,7 +39,7 @@ def main() -> int:
     folder = arguments.folder or (
         paths.build_folder() / "accuracy" / f"{arguments.programs}-{arguments.seed}")
     cases = [case for case in draw(arguments.seed, arguments.faulty, arguments.healthy)
-             if arguments.only.search(case.name)]
+             if re.search(arguments.only, case.name)]
     if not arguments.replay:
         folder.mkdir(parents=True, exist_ok=True)
         run_missing(cases, folder, arguments.programs, arguments.load)

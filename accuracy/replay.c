@@ -7,13 +7,7 @@
 
 static int replay(const char *path, struct document *document, struct error *err)
 {
-    size_t length = 0;
-    char *text = input_read(path, DOCUMENT_MAX_BYTES, &length, err);
-    if (!text)
-        return -1;
-    const int status = document_parse_json(text, length, document, err);
-    free(text);
-    if (status < 0)
+    if (input_read_document(path, document, err) < 0)
         return -1;
     if (document->kind != KIND_TEST)
         return error_set(err, "%s is not the result of a test", path);

@@ -61,8 +61,8 @@ class Outcome:
     def false_warnings(self) -> list[str]:
         """On a healthy link. A deep queue is real, and so are trials that disagree."""
         queue_bytes = self.case.link.queue_bytes(self.case.link.forward)
-        deep = queue_bytes * 8000 / self.case.rate_bps > max(BLOATED_QUEUE_MS,
-                                                            2 * self.case.rtt_ms)
+        queue_ms = queue_bytes * 8000 / self.case.rate_bps
+        deep = queue_ms > max(BLOATED_QUEUE_MS, 2 * self.case.rtt_ms)
         true = {"unstable", "bufferbloat"} if deep else {"unstable"}
         warned = [found["cause"] for found in self.findings("warning")]
         return [] if self.case.faults else [cause for cause in warned if cause not in true]
