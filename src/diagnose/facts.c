@@ -179,7 +179,8 @@ static double capacity_from_flows(const struct facts *facts)
     const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
     const bool hosts_keep_up =
         fmax(reading_demand(flows, END_CLIENT), reading_demand(flows, END_SERVER)) < 0.5;
-    const bool one_way = f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
+    const bool one_way = facts->spec->direction != DIRECTION_BOTH &&
+                         f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
     const bool udp_did_better =
         facts->ladder.top_bits_per_second > 1.04 * facts->best_bits_per_second;
     const double with_lost =

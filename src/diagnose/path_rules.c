@@ -47,7 +47,9 @@ bool rule_duplex_mismatch(const struct facts *facts, struct finding *finding)
     const struct reading *both = &facts->with[TRY_BOTH_WAYS];
     const enum end half = half_duplex_end(facts);
     const bool collides = sign_collides(facts);
-    if (!collides && (half == END_PATH || both->known || sign_tcp_loses(facts) == ANSWER_NO))
+    const bool jammed = sign_return_jammed(facts) && !sign_return_too_narrow(facts);
+    const bool suspected = jammed || (half != END_PATH && sign_tcp_loses(facts) != ANSWER_NO);
+    if (!collides && (both->known || !suspected))
         return false;
     finding->end = half;
     HEADLINE(finding, "A duplex mismatch loses frames whenever both ends send");
@@ -59,6 +61,9 @@ bool rule_duplex_mismatch(const struct facts *facts, struct finding *finding)
                                   f64_or(reading_loss(&facts->both_ways_back), 0))),
                      RATE(u64_or(both->spec->rate_bits_per_second, 0)));
     }
+    if (jammed && !collides)
+        add_evidence(finding, "While data flowed, small messages the other way were lost for %s.",
+                     TIME(facts->test.return_holdup_ns.value));
     for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
         if (link_at(facts, end)->duplex == DUPLEX_MODE_HALF)
             add_evidence(finding, "The card in %s runs half duplex.", host_name(facts, end));
@@ -93,6 +98,7 @@ bool rule_reverse_path(const struct facts *facts, struct finding *finding)
     const bool behind_data =
         two_way && facts->tcp_stream && f64_or(test->return_queue_ns, 0) >= 1e6;
     if (sign_cpu_bound(facts) != END_PATH || sign_collides(facts) ||
+        (sign_return_jammed(facts) && !narrow) ||
         !(narrow || behind_data || sign_return_queue(facts) || queue_is_elsewhere(facts)))
         return false;
     HEADLINE(finding, "The way back from %s holds up the acknowledgements",

@@ -30,6 +30,7 @@ static const struct fold folds[] = {
     AT_LEAST(rtt_ns),
     AT_LEAST(queue_ns),
     AT_LEAST(return_queue_ns),
+    MEAN(return_holdup_ns),
     MEAN(peer_window_bytes),
     MEAN(window_limited),
     MEAN(buffer_limited),
@@ -217,6 +218,8 @@ static void read_delays(struct reading *reading, const struct trial *trial, enum
     const double growth_ns = fmax(tcp_rtt_ns.value - (double)idle_ns.value, 0);
     reading->rtt_ns.value = fmin(reading->rtt_ns.value, tcp_rtt_ns.value);
     reading->queue_ns = known_f64(fmin(f64_or(reading->queue_ns, INFINITY), growth_ns));
+    if (reading->return_queue_ns.known)
+        reading->return_holdup_ns = known_f64(fmax(reading->return_queue_ns.value - growth_ns, 0));
     reading->return_queue_ns.value = fmin(reading->return_queue_ns.value, growth_ns);
 }
 

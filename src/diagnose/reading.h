@@ -32,9 +32,10 @@ struct reading {
     struct opt_f64 receiver_drops;  /* in the receiver's backlog or socket */
     struct opt_f64 reordered_share; /* of the packets */
 
-    struct opt_f64 rtt_ns;          /* under load */
-    struct opt_f64 queue_ns;        /* delay that the load adds on the data's way */
-    struct opt_f64 return_queue_ns; /* and on the way back */
+    struct opt_f64 rtt_ns;           /* under load */
+    struct opt_f64 queue_ns;         /* delay that the load adds on the data's way */
+    struct opt_f64 return_queue_ns;  /* and on the way back */
+    struct opt_f64 return_holdup_ns; /* of heartbeats on that way, beyond what TCP itself met */
     struct opt_f64 peer_window_bytes;
     struct opt_f64 window_limited; /* share of the time, by the system's own timer */
     struct opt_f64 buffer_limited; /* likewise */

@@ -2,6 +2,7 @@
 
 #define FILLED_SHARE 0.8
 #define SMALL_WRITE_BYTES (16 * KIB)
+#define RETRANSMISSION_TIMEOUT_NS 200e6
 #define CLEAR_GAIN 1.2
 /* Under loss TCP's rate varies this much from one short trial to the next. */
 #define CLEAR_GAIN_UNDER_LOSS 2.5
@@ -268,6 +269,14 @@ bool sign_collides(const struct facts *facts)
     return loses_both_ways(&facts->with[TRY_BOTH_WAYS], &facts->ladder, facts->receiver) ||
            (facts->return_ladder.calm_high_bits_per_second >= 0.9 * asked_back &&
             loses_both_ways(back, &facts->return_ladder, facts->sender));
+}
+
+bool sign_return_jammed(const struct facts *facts)
+{
+    const struct reading *test = &facts->test;
+    return f64_or(test->return_holdup_ns, 0) >
+               fmax(RETRANSMISSION_TIMEOUT_NS, 3 * f64_or(test->rtt_ns, 0)) &&
+           fmax(reading_demand(test, END_CLIENT), reading_demand(test, END_SERVER)) < 0.5;
 }
 
 bool sign_return_queue(const struct facts *facts)

@@ -8,6 +8,7 @@
 #include "plan/probe_choice.h"
 
 #define BUDGET_NS (16 * NS_PER_S)
+#define LEAST_BUDGET_NS (7 * NS_PER_S)
 
 enum { MAX_EXPERIMENTS = 24 };
 
@@ -16,9 +17,20 @@ static uint64_t planned_ns(const struct spec *spec)
     return u64_or(spec->warm_up_ns, 0) + spec->duration_ns;
 }
 
+/* On a path that jams the control connection, trials end late. That time is taken from ours. */
+static uint64_t budget_ns(const struct result *result)
+{
+    uint64_t late_ns = 0;
+    for (size_t i = 0; i < result->trial_count; i++) {
+        const struct observation *seen = &result->trials[i].ends[END_CLIENT];
+        late_ns += excess_u64(seen->elapsed_ns, seen->steady.from_ns + result->spec.duration_ns);
+    }
+    return max_u64(excess_u64(BUDGET_NS, late_ns), LEAST_BUDGET_NS);
+}
+
 void probe_run(struct session *session, const struct watcher *watcher, struct result *result)
 {
-    const uint64_t deadline_ns = clock_now_ns() + BUDGET_NS;
+    const uint64_t deadline_ns = clock_now_ns() + budget_ns(result);
     uint64_t overhead_ns = 0; /* the most that setting up and draining has taken */
     struct probe probe;
     for (size_t count = 0; count < MAX_EXPERIMENTS && probe_choose(result, &probe); count++) {
