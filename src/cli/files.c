@@ -42,12 +42,25 @@ static FILE *open_beside(struct draft *draft, mode_t mode)
     return stream;
 }
 
+/* The descriptor, 1 or 2, that already writes to this file, as /dev/stdout may; else -1. */
+static int standard_descriptor_of(const struct stat *file)
+{
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        struct stat open;
+        if (fstat(fd, &open) == 0 && open.st_dev == file->st_dev && open.st_ino == file->st_ino)
+            return fd;
+    }
+    return -1;
+}
+
 int draft_open(struct draft *draft, const char *path, struct error *err)
 {
     *draft = (struct draft){ .name = path };
     struct stat old;
     const bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
+    if (exists && standard_descriptor_of(&old) >= 0) {
+        draft->stream = fdopen(dup(standard_descriptor_of(&old)), "w");
+    } else if (exists && !S_ISREG(old.st_mode)) {
         draft->stream = fopen(path, "w");
     } else if (!exists || access(path, W_OK) == 0) {
         draft->path = exists ? realpath(path, NULL) : strdup(path);

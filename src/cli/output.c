@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -57,8 +58,8 @@ const struct option_group output_options = { "Output", options, COUNT_OF(options
 
 int output_prepare(struct output *output, struct error *err)
 {
-    output->style.colour =
-        terminal_takes_escapes(STDOUT_FILENO) && !(getenv("NO_COLOR") && getenv("NO_COLOR")[0]);
+    const char *const no_colour = getenv("NO_COLOR");
+    output->style.colour = terminal_takes_escapes(STDOUT_FILENO) && !(no_colour && no_colour[0]);
     if (output->save && output->html && strcmp(output->save, output->html) == 0)
         return error_set(err, "--save and --html name the same file");
     if (output->save && file_check_writable(output->save, err) < 0)
@@ -94,6 +95,9 @@ enum exit_code output_write(const struct output *output, struct document *docume
 {
     enum exit_code code = EXIT_MEASURED;
     struct error err;
+    /* A write can block for ever, and nothing is left to wind down. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
     progress_clear();
     if (output->redact)
         redact_documents(documents, count);

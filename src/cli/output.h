@@ -17,7 +17,7 @@ struct output {
 /* --json, --format, --save, --html, --units and --redact; fills a struct output. */
 extern const struct option_group output_options;
 
-/* Checks, before any traffic, that the files can be written. */
+/* Checks, before any traffic, that the files can be written. A usage error has no code. */
 int output_prepare(struct output *output, struct error *err);
 
 /* Prints and saves, replacing files atomically; redaction changes the documents. An error that a

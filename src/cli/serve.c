@@ -1,3 +1,4 @@
+#include <pwd.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,6 +36,12 @@ int option_data_ports(const struct option_def *def, const char *text, void *fiel
         return -1;
     return parse_quantity(text[length] ? text + length + dash_bytes : text, QUANTITY_COUNT,
                           policy->first_data_port, def->max, &policy->last_data_port, err);
+}
+
+static int set_user(const struct option_def *def, const char *text, void *field, struct error *err)
+{
+    return getpwnam(text) ? option_string(def, text, field, err)
+                          : error_set(err, "there is no user '%.40s'", text);
 }
 
 #define AT(member) .offset = offsetof(struct settings, member)
@@ -83,7 +90,7 @@ static const struct option_def listening[] = {
       .help = "accept only clients that hold this key, from anywhere" },
     { .name = "user",
       .value = "NAME",
-      .parse = option_string,
+      .parse = set_user,
       AT(config.user),
       .help = "become this user after binding (default for root: nobody)" },
     { .name = "once", .parse = option_flag, AT(config.once), .help = "end after one client" },

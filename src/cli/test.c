@@ -32,12 +32,16 @@ static enum exit_code run(void *context, struct operands operands)
     if (plan_settings_finish(&settings->test, operands.count > 0 ? operands.words[0] : NULL, &err) <
         0)
         return command_fail(EXIT_USAGE, &err);
-    if (output_prepare(&settings->output, &err) < 0)
-        return command_fail(EXIT_FAILED, &err);
-    interrupt_on(SIGINT);
-    interrupt_on(SIGTERM);
     struct document document;
     document_init(&document, KIND_TEST);
+    if (output_prepare(&settings->output, &err) < 0) {
+        if (err.code == 0 || settings->output.format != FORMAT_JSON)
+            return command_fail(err.code == 0 ? EXIT_USAGE : EXIT_FAILED, &err);
+        TEXT_COPY(document.as.test.error, err.text);
+        return output_write(&(struct output){ .format = FORMAT_JSON }, &document, 1);
+    }
+    interrupt_on(SIGINT);
+    interrupt_on(SIGTERM);
     const struct watcher watcher = progress_watcher();
     plan_run(&settings->test.plan, &watcher, &document.as.test);
     const enum exit_code code =

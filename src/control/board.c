@@ -9,6 +9,7 @@ struct seat {
     _Atomic uint32_t memory_kib; /* at least 1 while a test runs */
     _Atomic uint32_t entered;    /* the board's clock at these two events */
     _Atomic uint32_t left;
+    atomic_bool proved;
 };
 
 struct board {
@@ -38,6 +39,24 @@ void board_close(struct board *board)
 {
     if (board)
         munmap(board, board_bytes(board->seat_count));
+}
+
+void board_set_proved(struct board *board, size_t seat, bool proved)
+{
+    board->seats[seat].proved = proved;
+}
+
+bool board_is_proved(const struct board *board, size_t seat)
+{
+    return board->seats[seat].proved;
+}
+
+uint64_t board_crowd(const struct board *board, size_t seat)
+{
+    uint64_t others = 0;
+    for (size_t i = 0; i < board->seat_count; i++)
+        others += i != seat && board_is_proved(board, i);
+    return others;
 }
 
 /* Claiming before adding up means that two racing tests may both be refused, never both let in. */

@@ -30,6 +30,7 @@ int client_await(struct session *session, enum message_type type, struct message
                 break;
             return lose(session, err);
         }
+        session->channel.crowd = message->crowd;
         if (message->type == type)
             return 0;
         message_free(message);
@@ -41,12 +42,17 @@ int client_await(struct session *session, enum message_type type, struct message
     return -1;
 }
 
-int client_ping(struct session *session, uint64_t deadline_ns, struct error *err)
+uint64_t client_deadline_ns(const struct session *session)
+{
+    return clock_now_ns() + talk_patience_ns(&session->channel);
+}
+
+int client_ping(struct session *session, struct error *err)
 {
     struct message beat = { .type = MESSAGE_BEAT };
     const uint64_t sent_ns = clock_now_ns();
     if (client_send(session, &beat, err) < 0 ||
-        client_await(session, MESSAGE_BEAT, &beat, deadline_ns, err) < 0) {
+        client_await(session, MESSAGE_BEAT, &beat, client_deadline_ns(session), err) < 0) {
         session->lost = true;
         return -1;
     }

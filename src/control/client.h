@@ -15,7 +15,7 @@ struct session {
     bool stock;
     bool lost;
     struct channel channel; /* `in` is -1 while not connected */
-    uint64_t idle_since_ns; /* no later than the server counts it */
+    uint64_t idle_since_ns;
     struct delay_log delays;
 };
 
@@ -25,8 +25,11 @@ int client_send(struct session *session, const struct message *message, struct e
 int client_await(struct session *session, enum message_type type, struct message *message,
                  uint64_t deadline_ns, struct error *err);
 
+/* By when an answer to what is sent now is due. */
+uint64_t client_deadline_ns(const struct session *session);
+
 /* Times one heartbeat on the idle path. */
-int client_ping(struct session *session, uint64_t deadline_ns, struct error *err);
+int client_ping(struct session *session, struct error *err);
 
 /* Opens and announces the flows that a `ready` message asked for; TCP flows all, UDP flows all but
  * the last batch. client_await_start sees to the rest. */

@@ -5,8 +5,8 @@
 #include "net/socket.h"
 #include "os/clock.h"
 
-/* Long enough for two lost SYNs. */
-#define CONNECT_LIMIT_NS (3500 * NS_PER_MS)
+/* A connection is given up a little before the server gives up on it, to tell the reason. */
+#define CONNECT_MARGIN_NS (500 * NS_PER_MS)
 #define DATAGRAM_LIMIT_NS (1500 * NS_PER_MS)
 #define DATAGRAM_RETRY_NS (50 * NS_PER_MS)
 
@@ -30,7 +30,7 @@ static int connect_batch(struct session *session, const struct spec *spec, struc
             socket_connect_begin(flows->fds[i], &session->server, err) < 0)
             return -1;
     }
-    const uint64_t deadline_ns = clock_now_ns() + CONNECT_LIMIT_NS;
+    const uint64_t deadline_ns = client_deadline_ns(session) - CONNECT_MARGIN_NS;
     for (size_t i = first; i < batch_end(flows, first); i++) {
         if (socket_connect_finish(flows->fds[i], &session->server, deadline_ns, err) < 0)
             return error_prefix(err, "no data connection");
@@ -45,7 +45,8 @@ static int announce_datagrams(struct session *session, const struct flows *flows
                               enum message_type type, struct error *err)
 {
     const uint64_t rtt_ns = session_rtt_ns(session);
-    const uint64_t deadline_ns = clock_now_ns() + DATAGRAM_LIMIT_NS + 4 * rtt_ns;
+    const uint64_t deadline_ns =
+        client_deadline_ns(session) - SILENCE_LIMIT_NS + DATAGRAM_LIMIT_NS + 4 * rtt_ns;
     while (clock_now_ns() < deadline_ns) {
         for (size_t i = first; i < batch_end(flows, first); i++)
             flows_send_ticket(flows, i);
@@ -65,7 +66,7 @@ static int announce_datagrams(struct session *session, const struct flows *flows
 static int await_word(struct session *session, enum message_type type, struct error *err)
 {
     struct message answer;
-    return client_await(session, type, &answer, clock_now_ns() + SILENCE_LIMIT_NS, err);
+    return client_await(session, type, &answer, client_deadline_ns(session), err);
 }
 
 /* The connect pattern cannot share the control port, and its own may be blocked. */
@@ -75,7 +76,8 @@ static int try_connect_port(struct session *session, const struct spec *spec, ui
     const struct address to = address_with_port(session->server, port);
     int fd = socket_open_towards(&to, &session->source, TRANSPORT_TCP, err);
     int status = fd < 0 ? -1 : flows_tune(fd, spec, END_CLIENT, err);
-    if (status == 0 && socket_connect(fd, &to, clock_now_ns() + CONNECT_LIMIT_NS, err) < 0) {
+    if (status == 0 &&
+        socket_connect(fd, &to, client_deadline_ns(session) - CONNECT_MARGIN_NS, err) < 0) {
         TEXT_APPEND(err->text, "; connection tests need a second TCP port: open one and give it "
                                "to `netproof serve --data-ports`");
         status = -1;

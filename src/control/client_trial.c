@@ -32,8 +32,7 @@ static int prepare(struct attempt *attempt, struct error *err)
 {
     struct session *const session = attempt->session;
     struct spec *const spec = &attempt->spec;
-    if (flows_prepare(&attempt->flows, spec, err) < 0 ||
-        client_ping(session, clock_now_ns() + SILENCE_LIMIT_NS, err) < 0)
+    if (flows_prepare(&attempt->flows, spec, err) < 0)
         return -1;
     const uint64_t rtt_ns = attempt->course.rtt_ns = session_rtt_ns(session);
     /* UDP has no slow start, and a fixed schedule needs no messages while the link is full. */
@@ -41,8 +40,7 @@ static int prepare(struct attempt *attempt, struct error *err)
         spec->warm_up_ns = known_u64(100 * NS_PER_MS + 2 * rtt_ns);
     struct message message = { .type = MESSAGE_REQUEST, .spec = *spec, .rtt_ns = rtt_ns };
     if (client_send(session, &message, err) < 0 ||
-        client_await(session, MESSAGE_READY, &message, clock_now_ns() + SILENCE_LIMIT_NS, err) <
-            0 ||
+        client_await(session, MESSAGE_READY, &message, client_deadline_ns(session), err) < 0 ||
         client_open_flows(session, spec, &message, &attempt->flows, err) < 0)
         return -1;
     const bool own_port = spec->pattern == PATTERN_CONNECT;
@@ -121,7 +119,8 @@ static int keep_schedule(struct attempt *attempt, struct error *err)
     const uint64_t now_ns = clock_now_ns();
     const uint64_t elapsed_ns = now_ns - attempt->course.began_ns;
     const uint64_t cap_ns = attempt->warm_up.cap_ns + attempt->warm_up.stride_ns;
-    if (elapsed_ns > cap_ns + attempt->spec.duration_ns + LAG_LIMIT_NS)
+    if (elapsed_ns > cap_ns + attempt->spec.duration_ns + LAG_LIMIT_NS +
+                         2 * talk_patience_ns(&attempt->session->channel))
         return error_set(err, "the server did not end the trial");
     if (!attempt->settled && elapsed_ns > cap_ns && settle(attempt, err) < 0)
         return -1;
@@ -164,7 +163,8 @@ static int await_report(struct session *session, uint64_t patience_ns, struct tr
     const uint64_t asked_ns = clock_now_ns();
     struct message report;
     for (uint64_t heard_ns = asked_ns;; heard_ns = session->channel.heard_ns) {
-        const uint64_t deadline_ns = min_u64(heard_ns + patience_ns, asked_ns + LAG_LIMIT_NS);
+        const uint64_t deadline_ns =
+            min_u64(heard_ns + patience_ns, asked_ns + patience_ns + LAG_LIMIT_NS);
         if (client_await(session, MESSAGE_REPORT, &report, deadline_ns, err) == 0)
             break;
         if (err->code != ETIMEDOUT || session->channel.heard_ns <= heard_ns) {
@@ -195,7 +195,6 @@ static int conclude(struct attempt *attempt, uint64_t patience_ns, struct trial 
     if (attempt->course.began_ns != 0)
         course_halt(&attempt->course);
     int status = 0;
-    session->idle_since_ns = clock_now_ns();
     if (!session->lost)
         status = client_send(session, &(struct message){ .type = MESSAGE_STOP }, err);
     /* Resetting TCP flows clears the path for the report. Datagrams arrive ahead of it. */
@@ -205,6 +204,7 @@ static int conclude(struct attempt *attempt, uint64_t patience_ns, struct trial 
         status = await_report(session, patience_ns, trial, err);
     collect(attempt, trial);
     trial->delays = delay_log_take(&session->delays);
+    session->idle_since_ns = clock_now_ns();
     trial->still_rising = attempt->warm_up.capped;
     return status;
 }
@@ -222,7 +222,8 @@ int client_trial(struct session *session, const struct spec *spec, const char *s
                                       .flows = &attempt.flows };
     if (prepare(&attempt, err) == 0 && start(&attempt, err) == 0 && measure(&attempt, err) == 0) {
         /* `stop` waits in whatever queue the trial has built. */
-        return conclude(&attempt, SILENCE_LIMIT_NS + 3 * attempt.slowest_beat_ns, trial, err);
+        return conclude(&attempt, talk_patience_ns(&session->channel) + 3 * attempt.slowest_beat_ns,
+                        trial, err);
     }
     struct error later;
     conclude(&attempt, NS_PER_S + 4 * session_rtt_ns(session), trial, &later);

@@ -4,11 +4,12 @@
 
 #include "base/units.h"
 #include "net/io.h"
+#include "net/socket.h"
 #include "os/clock.h"
 #include "os/os.h"
 
-/* However well data moves, the control connection has to get a word through in this time. */
-#define CONTROL_SILENCE_LIMIT_NS (30 * NS_PER_S)
+/* However well data moves, the control connection may be silent for only this much longer. */
+#define CONTROL_LAG_NS (26 * NS_PER_S)
 #define PULSE_INTERVAL_NS (250 * NS_PER_MS)
 #define DRAIN_STEP_NS (10 * NS_PER_MS)
 #define DRAIN_LIMIT_NS NS_PER_S
@@ -83,9 +84,7 @@ static bool exchange_pulses(const struct course *course)
  * It takes control messages as well, so paced data shows life only while those are stuck. */
 static bool control_is_queued(const struct course *course)
 {
-    struct tcp_state state = { 0 };
-    os_tcp_state(course->channel->out, &state);
-    return u64_or(opt_sum(state.in_flight_bytes, state.unsent_bytes), 1) > 0;
+    return socket_has_unacknowledged(course->channel->out) != ANSWER_NO;
 }
 
 /* Where the system does not tell what was acknowledged, what it accepted has to do. */
@@ -130,9 +129,10 @@ static int check_life(struct course *course, uint64_t now_ns, struct error *err)
     /* After a starving stream, the control connection may still be waiting out a long timeout. */
     const bool recovering =
         course->phase == PHASE_MEASURED && course->sign_ns > heard_ns + NS_PER_S;
-    const uint64_t limit_ns = max_u64(SILENCE_LIMIT_NS * (recovering ? 2 : 1), 3 * course->rtt_ns);
+    const uint64_t limit_ns =
+        max_u64(talk_patience_ns(course->channel) * (recovering ? 2 : 1), 3 * course->rtt_ns);
     const uint64_t last_ns = max_u64(heard_ns, course->sign_ns);
-    if (now_ns < last_ns + limit_ns && now_ns < heard_ns + CONTROL_SILENCE_LIMIT_NS)
+    if (now_ns < last_ns + limit_ns && now_ns < heard_ns + limit_ns + CONTROL_LAG_NS)
         return 0;
     course->peer_lost = true;
     return error_set(
@@ -151,13 +151,15 @@ static int check_data(const struct course *course, uint64_t now_ns, struct error
         return 0;
     if (run_failure(course->run, err) < 0)
         return -1;
-    return error_set(err, "the data connection was closed %s into the trial",
+    return error_set(err, "a data connection was closed %s into the trial",
                      format_duration(course->broken_ns - course->began_ns).text);
 }
 
 static int take_message(struct course *course, struct message *message, struct error *err)
 {
     const int taken = talk_take(course->channel, message, err);
+    if (taken > 0 && course->end == END_CLIENT)
+        course->channel->crowd = message->crowd;
     if (taken >= 0)
         return taken;
     course->peer_lost = true;

@@ -80,6 +80,10 @@ int legacy_call_greet(struct legacy_call *call, const char *passphrase, uint64_t
         (void)legacy_send(call->control_fd, &message, err);
     message = netperf_encode_query(NETPERF_SYSINFO);
     (void)legacy_send(call->control_fd, &message, err);
+    if (socket_await_reply(call->control_fd, deadline_ns, err) == 0)
+        deadline_ns = max_u64(deadline_ns, clock_now_ns() + NS_PER_S);
+    else if (err->code == EINTR)
+        return -1;
     if (read_message(call, &message, deadline_ns, err) < 0) {
         if (call->hung_up)
             return error_set(err, "it closed the connection: it is not a netserver, or it wants "

@@ -5,6 +5,7 @@
 #include "control/legacy.h"
 #include "control/legacy_test.h"
 #include "control/legacy_watch.h"
+#include "net/socket.h"
 #include "os/clock.h"
 #include "os/os.h"
 
@@ -51,8 +52,13 @@ static bool next_message(const struct legacy_client *client, uint64_t pause_ns,
     struct error err;
     struct legacy_watch watch = legacy_watch_begin(NULL, client->control_fd);
     enum legacy_event event = LEGACY_TICK;
-    while (event == LEGACY_TICK && legacy_watch_quiet_ns(&watch) < pause_ns)
+    while (event == LEGACY_TICK && legacy_watch_quiet_ns(&watch) < pause_ns) {
+        /* The system sends no probes while the last reply is still unacknowledged. */
+        if (legacy_watch_quiet_ns(&watch) > LEGACY_PATIENCE_NS &&
+            socket_has_unacknowledged(client->control_fd) == ANSWER_YES)
+            break;
         event = legacy_watch_wait(&watch, NO_DEADLINE, &err);
+    }
     legacy_watch_end(&watch);
     const uint64_t deadline_ns = clock_now_ns() + client->service->policy->handshake_ns;
     return event == LEGACY_CONTROL &&

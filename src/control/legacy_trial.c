@@ -200,7 +200,10 @@ static int follow(struct job *job, struct error *err)
             end_ns = spec->duration_ns ? clock_now_ns() + spec->duration_ns : NO_DEADLINE;
         }
         show_progress(job, &now);
-        if (legacy_watch_quiet_ns(&watch) > LEGACY_REPLY_NS && work_of(spec, &now) > 8 * KIB)
+        /* A stream that never got going is left to the diagnosis. */
+        const bool got_going =
+            work_of(spec, &now) > (spec->pattern == PATTERN_STREAM ? 8 * KIB : 0);
+        if (legacy_watch_quiet_ns(&watch) > LEGACY_REPLY_NS && got_going)
             return error_set(err,
                              "the traffic stalled: the server has stopped, or the path is down");
         const uint64_t until_ns = job->progress.steady ? end_ns : clock_now_ns() + STEP_NS;

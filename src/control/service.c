@@ -81,7 +81,7 @@ int service_check_rate(const struct service *service, const struct sample *progr
     const uint64_t left_bytes =
         u64_or(progress->acked_bytes, excess_u64(progress->sent_bytes, 8 * MIB));
     const double bits = 8 * (double)max_u64(progress->received_bytes, left_bytes);
-    if (!limit.known || bits <= 1.1 * (double)limit.value * (seconds_of(progress->at_ns) + 1))
+    if (!limit.known || bits <= 1.1 * (double)limit.value * (seconds_of(progress->at_ns) + 0.25))
         return 0;
     return error_set(err, "the test ran over the limit of %s (--max-rate)",
                      format_rate((double)limit.value).text);

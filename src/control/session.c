@@ -37,7 +37,7 @@ static int read_welcome(struct session *session, uint8_t bytes[OPENING_BYTES], u
 {
     const int fd = session->channel.in;
     size_t filled = 0;
-    while (filled < OPENING_BYTES && io_wait(fd, POLLIN, deadline_ns, err) == 0 &&
+    while (filled < OPENING_BYTES && socket_await_reply(fd, deadline_ns, err) == 0 &&
            io_read_some(fd, bytes, OPENING_BYTES, &filled, err) == 0) {
         /* Both servers' replies have zeros in their error word; a text protocol has none. */
         if (filled >= 8 && !memchr(bytes, 0, 8))
@@ -57,8 +57,7 @@ static int read_welcome(struct session *session, uint8_t bytes[OPENING_BYTES], u
     return -1;
 }
 
-static int greet(struct session *session, const struct challenge *challenge, uint64_t deadline_ns,
-                 struct error *err)
+static int greet(struct session *session, const struct challenge *challenge, struct error *err)
 {
     const struct key *const key = &session->target.key;
     struct message greeting = { .type = MESSAGE_GREETING };
@@ -68,7 +67,7 @@ static int greet(struct session *session, const struct challenge *challenge, uin
         secret_to_hex(greeting.proof, proof, sizeof proof);
     }
     if (client_send(session, &greeting, err) < 0 ||
-        client_await(session, MESSAGE_GREETING, &greeting, deadline_ns, err) < 0)
+        client_await(session, MESSAGE_GREETING, &greeting, client_deadline_ns(session), err) < 0)
         return -1;
     if (key->set && !(secret_from_hex(proof, sizeof proof, greeting.proof) &&
                       key_verify(key, challenge, END_SERVER, proof)))
@@ -105,7 +104,8 @@ static int shake_hands(struct session *session, uint64_t deadline_ns, struct err
     struct challenge challenge;
     memcpy(challenge.nonces[END_CLIENT], hello.nonce, NONCE_BYTES);
     memcpy(challenge.nonces[END_SERVER], welcome.nonce, NONCE_BYTES);
-    return greet(session, &challenge, deadline_ns, err);
+    session->channel.crowd = welcome.crowd;
+    return greet(session, &challenge, err);
 }
 
 static int connect_to(struct session *session, const struct address_list *addresses,
@@ -145,7 +145,7 @@ static int measure_idle_path(struct session *session, struct error *err)
 {
     const uint64_t enough_ns = clock_now_ns() + 50 * NS_PER_MS;
     for (unsigned i = 0; i < OPENING_PINGS && clock_now_ns() < enough_ns; i++)
-        if (client_ping(session, clock_now_ns() + SILENCE_LIMIT_NS, err) < 0)
+        if (client_ping(session, err) < 0)
             return -1;
     return 0;
 }
@@ -195,16 +195,21 @@ void session_describe(const struct session *session, struct result *result)
     result->stock_server = session->stock;
 }
 
+/* Sees that the server still listens, and that the last trial has left the path. */
 static int refresh(struct session *session, struct error *err)
 {
     if (session->lost)
         return error_set(err, "the server was lost earlier");
-    if (clock_now_ns() < session->idle_since_ns + STALE_AFTER_NS)
-        return 0;
+    if (clock_now_ns() < session->idle_since_ns + STALE_AFTER_NS) {
+        /* A report that sat in a long queue has used up the server's patience as well. */
+        const int status = client_ping(session, err);
+        if (status == 0 || err->code != ECONNRESET)
+            return status;
+    }
     disconnect(session);
     const struct address_list same = { .items = { session->server }, .count = 1 };
     session->lost = connect_to(session, &same, clock_now_ns() + OPEN_LIMIT_NS, err) < 0;
-    return session->lost ? -1 : 0;
+    return session->lost ? -1 : client_ping(session, err);
 }
 
 static int run_trial(struct session *session, const struct spec *spec, const char *stage,

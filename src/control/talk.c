@@ -5,9 +5,18 @@
 
 #include "os/clock.h"
 
+/* So few clients lose no more than one does. */
+enum { HARMLESS_CROWD = 8 };
+
+uint64_t talk_patience_ns(const struct channel *channel)
+{
+    return SILENCE_LIMIT_NS + min_u64(excess_u64(channel->crowd, HARMLESS_CROWD), 56) * NS_PER_S;
+}
+
 int talk_send(struct channel *channel, const struct message *message, struct error *err)
 {
-    return channel_send(channel, message_to_json(message), clock_now_ns() + SILENCE_LIMIT_NS, err);
+    return channel_send(channel, message_to_json(message),
+                        clock_now_ns() + talk_patience_ns(channel), err);
 }
 
 static int consume(json_t *frame, struct message *message, struct error *err)

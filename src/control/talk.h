@@ -9,6 +9,10 @@
 /* How long a peer may give no sign of life. */
 #define SILENCE_LIMIT_NS (4 * NS_PER_S)
 
+/* That limit, raised to a minute at most when dozens of clients share the link: together they
+ * overflow its queue, and a message may take many retransmissions. */
+uint64_t talk_patience_ns(const struct channel *channel);
+
 int talk_send(struct channel *channel, const struct message *message, struct error *err);
 
 /* As channel_take and channel_receive. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "control/board.h"
 #include "net/interrupt.h"
 #include "net/io.h"
 #include "net/socket.h"
@@ -23,8 +24,21 @@ struct tally {
     struct error trouble; /* the last */
 };
 
-int visit_send(struct visit *visit, const struct message *message, struct error *err)
+static uint64_t count_crowd(struct visit *visit)
 {
+    return visit->channel.crowd = board_crowd(visit->service->board, visit->service->seat);
+}
+
+uint64_t visit_deadline_ns(struct visit *visit)
+{
+    count_crowd(visit);
+    return clock_now_ns() +
+           max_u64(visit->service->policy->handshake_ns, talk_patience_ns(&visit->channel));
+}
+
+int visit_send(struct visit *visit, struct message *message, struct error *err)
+{
+    message->crowd = count_crowd(visit);
     if (talk_send(&visit->channel, message, err) == 0)
         return 0;
     visit->lost = true;
@@ -43,7 +57,8 @@ static int send_welcome(struct visit *visit, const struct hello *hello, struct c
                         uint64_t deadline_ns, struct error *err)
 {
     struct welcome welcome = { .version = PROTOCOL_VERSION,
-                               .wants_key = visit->service->policy->key.set };
+                               .wants_key = visit->service->policy->key.set,
+                               .crowd = (uint32_t)count_crowd(visit) };
     randombytes_buf(welcome.nonce, sizeof welcome.nonce);
     memcpy(challenge->nonces[END_CLIENT], hello->nonce, NONCE_BYTES);
     memcpy(challenge->nonces[END_SERVER], welcome.nonce, NONCE_BYTES);
@@ -57,7 +72,9 @@ static int greet(struct visit *visit, const struct hello *hello, struct error *e
 {
     const struct service *const service = visit->service;
     const struct key *const key = &service->policy->key;
-    const uint64_t deadline_ns = clock_now_ns() + service->policy->handshake_ns;
+    count_crowd(visit);
+    const uint64_t deadline_ns = clock_now_ns() + service->policy->handshake_ns +
+                                 talk_patience_ns(&visit->channel) - SILENCE_LIMIT_NS;
     struct challenge challenge;
     struct message heard;
     if (send_welcome(visit, hello, &challenge, deadline_ns, err) < 0 ||
@@ -76,6 +93,7 @@ static int greet(struct visit *visit, const struct hello *hello, struct error *e
         key_prove(key, &challenge, END_SERVER, proof);
         secret_to_hex(greeting.proof, proof, sizeof proof);
     }
+    board_set_proved(service->board, service->seat, true);
     os_describe_host(&service->local.as.any, &service->peer.as.any, &visit->host);
     TEXT_COPY(visit->host.version, NETPROOF_VERSION);
     greeting.host = visit->host;
@@ -104,8 +122,8 @@ static int serve_request(struct visit *visit, const struct message *request, str
 /* Only a trial renews the deadline, so heartbeats alone cannot hold a seat. */
 static void converse(struct visit *visit, struct tally *tally)
 {
-    const uint64_t patience_ns = max_u64(visit->service->policy->handshake_ns, SILENCE_LIMIT_NS);
-    uint64_t deadline_ns = clock_now_ns() + patience_ns;
+
+    uint64_t deadline_ns = visit_deadline_ns(visit);
     int status = 0;
     while (status == 0 && !interrupted() && clock_now_ns() < deadline_ns) {
         struct message message;
@@ -120,7 +138,7 @@ static void converse(struct visit *visit, struct tally *tally)
         message_free(&message);
         if (message.type == MESSAGE_REQUEST) {
             status = serve_request(visit, &message, tally);
-            deadline_ns = clock_now_ns() + patience_ns;
+            deadline_ns = visit_deadline_ns(visit);
         } else if (message.type == MESSAGE_STOP) {
             status = send_report(visit, &tally->trouble);
         } else if (message.type == MESSAGE_BEAT) {

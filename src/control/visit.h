@@ -18,8 +18,10 @@ struct visit {
 /* How a step of a trial ended. */
 enum step { STEP_FAILED = -1, STEP_DONE, STEP_STOPPED /* by the client */ };
 
-/* Marks the client as lost on failure. */
-int visit_send(struct visit *visit, const struct message *message, struct error *err);
+/* Adds the size of the crowd. Marks the client as lost on failure. */
+int visit_send(struct visit *visit, struct message *message, struct error *err);
+/* By when the client has to take its next step. */
+uint64_t visit_deadline_ns(struct visit *visit);
 
 /* Takes in every flow of the spec. */
 enum step visit_gather_flows(struct visit *visit, const struct spec *spec, struct flows *flows,

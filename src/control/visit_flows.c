@@ -84,8 +84,8 @@ static enum step listen_for_stop(struct visit *visit, struct error *err)
 enum step visit_gather_flows(struct visit *visit, const struct spec *spec, struct flows *flows,
                              struct error *err)
 {
-    const uint64_t patience_ns = max_u64(visit->service->policy->handshake_ns, SILENCE_LIMIT_NS);
-    uint64_t deadline_ns = clock_now_ns() + patience_ns;
+
+    uint64_t deadline_ns = visit_deadline_ns(visit);
     for (uint64_t arrived = 0; arrived < flows->count;) {
         struct pollfd fds[] = { { .fd = visit->doorway->handover_fd, .events = POLLIN },
                                 { .fd = visit->channel.in, .events = POLLIN } };
@@ -101,7 +101,7 @@ enum step visit_gather_flows(struct visit *visit, const struct spec *spec, struc
             return STEP_FAILED;
         if (admitted == 0 || ++arrived % FLOW_BATCH != 0 || arrived == flows->count)
             continue;
-        deadline_ns = clock_now_ns() + patience_ns;
+        deadline_ns = visit_deadline_ns(visit);
         if (visit_send(visit, &(struct message){ .type = MESSAGE_ARRIVED, .flows = arrived }, err) <
             0)
             return STEP_FAILED;

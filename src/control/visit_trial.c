@@ -87,20 +87,23 @@ static enum step answer(struct stay *stay, enum message_type type, struct error 
     if (type != MESSAGE_BEAT)
         return type == MESSAGE_STOP ? STEP_STOPPED : STEP_DONE;
     const struct sample progress = run_progress(stay->course.run);
-    const struct message beat = { .type = MESSAGE_BEAT,
-                                  .clock_ns = clock_now_ns(),
-                                  .elapsed_ns = progress.at_ns,
-                                  .received_bytes = progress.received_bytes };
+    struct message beat = { .type = MESSAGE_BEAT,
+                            .clock_ns = clock_now_ns(),
+                            .elapsed_ns = progress.at_ns,
+                            .received_bytes = progress.received_bytes };
     return visit_send(stay->visit, &beat, err);
 }
 
 static enum step measure(struct stay *stay, struct error *err)
 {
-    const uint64_t deadline_ns = stay->course.began_ns + stay->spec.duration_ns + OVERTIME_NS;
-    while (clock_now_ns() < deadline_ns) {
+    const uint64_t began_ns = stay->course.began_ns;
+    while (clock_now_ns() < began_ns + stay->spec.duration_ns + OVERTIME_NS +
+                                2 * talk_patience_ns(&stay->visit->channel)) {
+        if (clock_now_ns() > began_ns + WARM_UP_LIMIT_NS + talk_patience_ns(&stay->visit->channel))
+            course_settle(&stay->course);
         const enum phase before = stay->course.phase;
         struct message message;
-        const int taken = course_step(&stay->course, deadline_ns, &message, err);
+        const int taken = course_step(&stay->course, NO_DEADLINE, &message, err);
         if (taken < 0 ||
             service_check_rate(stay->visit->service, &stay->course.last_progress, err) < 0)
             return STEP_FAILED;

@@ -1,6 +1,5 @@
 #include "net/address.h"
 
-#include <errno.h>
 #include <netdb.h>
 #include <string.h>
 
@@ -29,35 +28,6 @@ struct address address_wildcard(enum family family, uint16_t port)
     address.as.any.sa_family = family == FAMILY_IPV6 ? AF_INET6 : AF_INET;
     address.length = family == FAMILY_IPV6 ? sizeof address.as.v6 : sizeof address.as.v4;
     return address_with_port(address, port);
-}
-
-int address_resolve(const char *host, uint16_t port, enum family family, struct address_list *found,
-                    struct error *err)
-{
-    static const int families[] = { AF_UNSPEC, [FAMILY_IPV4] = AF_INET, [FAMILY_IPV6] = AF_INET6 };
-    static const char *const scopes[] = { "", " to an IPv4 address", " to an IPv6 address" };
-    char name[HOST_NAME_BYTES];
-    const size_t length = strlen(host);
-    const bool bracketed = length > 2 && host[0] == '[' && host[length - 1] == ']';
-    TEXT_FORMAT(name, "%.*s", (int)(bracketed ? length - 2 : length), host + bracketed);
-
-    const struct addrinfo hints = { .ai_family = families[family],
-                                    .ai_socktype = SOCK_STREAM,
-                                    .ai_flags = name[0] ? 0 : AI_PASSIVE };
-    struct addrinfo *list = NULL;
-    const int status = getaddrinfo(name[0] ? name : NULL, "0", &hints, &list);
-    if (status != 0)
-        return error_set(err, "cannot resolve '%s'%s: %s", name, scopes[family],
-                         status == EAI_SYSTEM ? strerror(errno) : gai_strerror(status));
-    found->count = 0;
-    for (const struct addrinfo *at = list; at && found->count < COUNT_OF(found->items);
-         at = at->ai_next) {
-        const struct address address = address_from(at->ai_addr, at->ai_addrlen);
-        if (address.length > 0)
-            found->items[found->count++] = address_with_port(address, port);
-    }
-    freeaddrinfo(list);
-    return found->count > 0 ? 0 : error_set(err, "'%s' has no IP address", name);
 }
 
 struct address address_of_socket(int fd)

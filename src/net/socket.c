@@ -7,8 +7,7 @@
 #include "os/clock.h"
 #include "os/os.h"
 
-/* Fits the smallest MTU that IPv4 hosts must accept, options included. */
-enum { CONTROL_MSS_BYTES = 512 };
+#define RETRANSMISSION_GRACE_NS (5 * NS_PER_S)
 
 static void switch_on(int fd, int level, int option)
 {
@@ -109,28 +108,21 @@ void socket_tune_control(int fd)
     os_option_set(fd, OS_OPTION_THIN_STREAM, 1);
 }
 
-int socket_connect_control(const struct address_list *to, const struct address *source,
-                           uint64_t deadline_ns, struct error *err)
+enum answer socket_has_unacknowledged(int fd)
 {
-    const enum family bound = source ? address_family(source) : FAMILY_ANY;
-    error_set(err, "the local and the remote address are of different families");
-    for (size_t i = 0; i < to->count && err->code != EINTR; i++) {
-        const struct address *const address = &to->items[i];
-        if (bound != FAMILY_ANY && bound != address_family(address))
-            continue;
-        int fd = socket_open_towards(address, source, TRANSPORT_TCP, err);
-        if (fd < 0)
-            continue;
-        os_option_set(fd, OS_OPTION_MSS, CONTROL_MSS_BYTES);
-        socket_tune_control(fd);
-        /* A silent address leaves half of the time to those after it. */
-        const uint64_t now_ns = clock_now_ns();
-        const uint64_t share_ns = excess_u64(deadline_ns, now_ns) / (i + 1 < to->count ? 2 : 1);
-        if (socket_connect(fd, address, now_ns + share_ns, err) == 0)
-            return fd;
-        io_close(&fd);
-    }
-    return -1;
+    struct tcp_state state = { 0 };
+    os_tcp_state(fd, &state);
+    const struct opt_u64 bytes = opt_sum(state.in_flight_bytes, state.unsent_bytes);
+    return bytes.known ? answer_of(bytes.value > 0) : ANSWER_UNKNOWN;
+}
+
+int socket_await_reply(int fd, uint64_t deadline_ns, struct error *err)
+{
+    if (io_wait(fd, POLLIN, deadline_ns, err) == 0)
+        return 0;
+    if (err->code != ETIMEDOUT || socket_has_unacknowledged(fd) != ANSWER_YES)
+        return -1;
+    return io_wait(fd, POLLIN, deadline_ns + RETRANSMISSION_GRACE_NS, err);
 }
 
 void socket_abort(int *fd)

@@ -17,11 +17,18 @@ int socket_connect_finish(int fd, const struct address *to, uint64_t deadline_ns
                           struct error *err);
 int socket_accept(int listener, struct address *peer, uint64_t deadline_ns, struct error *err);
 
-/* Tries each address in turn within the one deadline, from `source` if that is set. The connection
- * has TCP_NODELAY and small segments, so that it survives a path that loses large packets. */
+/* Tries the addresses in turn and again, a moment apart, until one answers; from `source` if that
+ * is set. The connection has TCP_NODELAY and small segments, so that it survives a path that loses
+ * large packets. */
 int socket_connect_control(const struct address_list *to, const struct address *source,
                            uint64_t deadline_ns, struct error *err);
 void socket_tune_control(int fd);
+
+/* Whether the peer has yet to acknowledge something that was sent; unknown on some systems. */
+enum answer socket_has_unacknowledged(int fd);
+/* As io_wait for input, but while the request itself is still being retransmitted the peer is not
+ * at fault, and the wait goes on for up to 5 s more. */
+int socket_await_reply(int fd, uint64_t deadline_ns, struct error *err);
 
 /* Applies one end's options; best before bind and connect. All are tried, and the first that the
  * system refused is returned. Buffers are clamped to the system's limit instead. */

@@ -25,7 +25,7 @@ void client_note(const char *format, ...)
 static int resolve(struct client *client, const char *host, uint64_t port, enum family family,
                    struct address_list *ordered, struct error *err)
 {
-    struct address_list found;
+    struct address_list found = { .count = 0 };
     if (address_resolve(host, (uint16_t)port, family, &found, err) < 0) {
         client->failure = CLIENT_UNRESOLVED;
         client->unresolved_host = host;
@@ -96,9 +96,8 @@ static int choose_target(struct client *client, struct error *err)
         family = data->host[0] ? family : either(family, control->family);
         if (resolve(client, host, 0, family, &found, err) < 0)
             return -1;
-        target = found.items[0];
         for (size_t i = 0; i < found.count; i++)
-            if (address_same_host(&found.items[i], &client->call.target))
+            if (i == 0 || address_same_host(&found.items[i], &client->call.target))
                 target = found.items[i];
     }
     if (is_multicast(&target))

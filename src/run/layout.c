@@ -266,6 +266,7 @@ struct layout layout_of(const struct spec *spec, enum end end, const struct cond
         .flow_quota = spec->count ? (spec->count - 1) / spec->streams + 1 : UINT64_MAX,
         .pace = pace_of(spec, end),
     };
+    layout.needs_every_flow = layout.native && spec->count == 0;
     layout.numbered = layout.native && layout.datagrams && stream;
     layout.timed = end == END_CLIENT && (layout.native ? !stream : spec->time_calls);
     if (stream)

@@ -35,11 +35,12 @@ struct team {
 struct layout {
     struct team teams[2];
     size_t team_count;
-    bool native;    /* not one of netperf's engines */
-    bool tuned;     /* may go beyond POSIX */
-    bool datagrams; /* UDP */
-    bool numbered;  /* a native UDP stream */
-    bool timed;     /* keeps a histogram */
+    bool native;           /* not one of netperf's engines */
+    bool tuned;            /* may go beyond POSIX */
+    bool datagrams;        /* UDP */
+    bool needs_every_flow; /* the run is over when any one flow ends */
+    bool numbered;         /* a native UDP stream */
+    bool timed;            /* keeps a histogram */
     size_t send_bytes;
     size_t receive_bytes;
     size_t batch_datagrams; /* in each send, where the system can segment */

@@ -62,7 +62,8 @@ static void *thread_main(void *argument)
     wait_for_release(pool, cpu.known ? -os_thread_pin(cpu.value) : 0);
     worker_run(thread->worker);
     atomic_store(&thread->finished, true);
-    if (atomic_fetch_sub(&pool->running, 1) == 1 || thread->worker->failed) {
+    if (atomic_fetch_sub(&pool->running, 1) == 1 || thread->worker->failed ||
+        job->layout.needs_every_flow) {
         const ssize_t written = write(pool->done_pipe[1], "", 1);
         (void)written; /* a full pipe is readable already */
     }

@@ -41,7 +41,8 @@ struct run *run_open(const struct run_setup *setup, struct error *err);
 int run_start(struct run *run, struct error *err);
 
 /* Readable once every worker has ended by itself (count reached, end of input, an empty datagram
- * under a netperf engine), or once one has failed. */
+ * under a netperf engine), or once one has failed. A timed native run is over when any flow ends.
+ */
 int run_done_fd(const struct run *run);
 /* Returns -1 with the reason if a worker has failed. A peer's close or reset is no failure. */
 int run_failure(const struct run *run, struct error *err);

@@ -116,7 +116,8 @@ static void drive_many(struct worker *worker)
     size_t live = worker->flow_count;
     for (uint32_t slot = 0; slot < worker->flow_count && may_go_on(worker); slot++)
         live -= take_turn(worker, slot);
-    while (live > 0 && may_go_on(worker)) {
+    const size_t least_live = worker->job->layout.needs_every_flow ? worker->flow_count : 1;
+    while (live >= least_live && may_go_on(worker)) {
         const bool spins = worker->job->spec.busy_poll;
         const size_t ready =
             poller_wait(&worker->poller, spins ? 0 : timers_first(&worker->timers).at_ns);

@@ -24,6 +24,7 @@ struct seat {
     pid_t pid; /* 0: free */
     int handover_fd;
     struct address peer;
+    uint64_t taken_ns;
     uint8_t token[SESSION_TOKEN_BYTES];
 };
 

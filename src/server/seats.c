@@ -100,6 +100,7 @@ static _Noreturn void be_child(struct server *server, const struct caller *calle
                                .local = address_of_socket(caller->fd),
                                .board = server->board,
                                .seat = index };
+    board_set_proved(server->board, index, !service.policy->key.set);
     struct hello hello;
     if (hello_decode(caller->bytes, &hello))
         native_serve(caller->fd, &hello, &doorway, &service);
@@ -131,17 +132,46 @@ static int start_child(struct server *server, const struct caller *caller, struc
         return error_sys(err, code, "it cannot start another process");
     }
     seat->pid = pid;
+    seat->taken_ns = clock_now_ns();
     seat->handover_fd = pair[0];
     seat->peer = caller->peer;
     server->busy_seats++;
-    server->has_served = true;
     return 0;
+}
+
+static void vacate(struct server *server, size_t index, int status)
+{
+    struct seat *const seat = &server->seats[index];
+    if (WIFSIGNALED(status)) {
+        const struct service service = { .policy = &server->config->policy, .peer = seat->peer };
+        service_log(&service, "the test's process was ended by signal %d", WTERMSIG(status));
+    }
+    server->has_served |= board_is_proved(server->board, index);
+    board_set_proved(server->board, index, false);
+    board_leave(server->board, index);
+    io_close(&seat->handover_fd);
+    seat->pid = 0;
+    server->busy_seats--;
+}
+
+/* Strangers who only say hello must not keep out those who hold the key. */
+static void unseat_a_stranger(struct server *server)
+{
+    const struct seat *oldest = NULL;
+    for (size_t i = 0; i < seat_count(server); i++)
+        if (!board_is_proved(server->board, i) &&
+            (!oldest || server->seats[i].taken_ns < oldest->taken_ns))
+            oldest = &server->seats[i];
+    if (oldest && kill(oldest->pid, SIGKILL) == 0 && waitpid(oldest->pid, NULL, 0) > 0)
+        vacate(server, (size_t)(oldest - server->seats), 0);
 }
 
 void seats_admit(struct server *server, const struct caller *caller)
 {
     struct error reason;
     seats_reap(server);
+    if (server->config->policy.key.set && server->busy_seats == seat_count(server))
+        unseat_a_stranger(server);
     if (check_caller(server, caller, &reason) < 0 || start_child(server, caller, &reason) < 0)
         refuse(server, caller, &reason);
 }
@@ -159,19 +189,6 @@ bool seats_pass_flow(struct server *server, const struct ticket *ticket, const s
         return status != -EAGAIN && status != -ENOBUFS && status != -ETOOMANYREFS;
     }
     return true;
-}
-
-static void vacate(struct server *server, size_t index, int status)
-{
-    struct seat *const seat = &server->seats[index];
-    if (WIFSIGNALED(status)) {
-        const struct service service = { .policy = &server->config->policy, .peer = seat->peer };
-        service_log(&service, "the test's process was ended by signal %d", WTERMSIG(status));
-    }
-    board_leave(server->board, index);
-    io_close(&seat->handover_fd);
-    seat->pid = 0;
-    server->busy_seats--;
 }
 
 void seats_reap(struct server *server)

@@ -72,6 +72,15 @@ def test_a_key_is_proved_by_both_ends(veth, netproof, stock, key, tmp_path):
     assert "has no key" in refusal(netproof, veth, "--key-file", key)
 
 
+def test_a_stranger_without_the_key_holds_no_seat_against_a_client(veth, netproof, key):
+    server = netproof.serve(veth.server, "--key-file", key, "--max-clients", 1, "--once",
+                            "--handshake-time", 60)
+    stranger = wire.dial(veth.client, veth.target, wire.hello())
+    stranger.read(656)
+    netproof.test(veth.client, veth.target, *LIGHT, "--key-file", key)
+    assert stranger.is_hung_up() and server.process.wait(10) == 0
+
+
 def test_a_recorded_proof_cannot_be_replayed(veth, netproof, key):
     netproof.serve(veth.server, "--key-file", key)
     first, second = (wire.dial(veth.client, veth.target, wire.hello()) for _ in range(2))

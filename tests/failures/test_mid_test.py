@@ -127,3 +127,35 @@ def test_19_output_has_no_reader(face, serving):
     done = face.run(net.client, net.target, stdout=writer)
     os.close(writer)
     assert done.returncode == 1 and "output" in done.stderr
+
+
+def test_one_flow_of_several_is_reset(serving, netproof):
+    net = serving()
+    client = net.client.start(netproof, "test", net.target, "--streams", 8, "--time", LONG_S,
+                              stderr=subprocess.PIPE)
+    await_traffic(net.client)
+    flows = net.client.configure("ss", "-tnH", "state", "established").splitlines()
+    fullest = max(map(str.split, flows), key=lambda flow: int(flow[1]))
+    net.server.nft("table inet cut { chain input { type filter hook input priority 0; "
+                   f"tcp sport {fullest[2].rpartition(':')[2]} reject with tcp reset; }}; }}")
+    assert "a data connection was closed" in client.communicate(timeout=20)[1]
+    assert client.returncode == 1
+
+
+def test_a_stopped_stock_server_dilutes_no_transaction_rate(network, netproof, stock):
+    net = network(lab.pair(lab.ethernet(20 * lab.MBIT, rtt_ms=5)))
+    stock.serve(net.server)
+    client = net.client.start(netproof, "test", net.target, "--mode", "rr", "--time", LONG_S,
+                              stderr=subprocess.PIPE)
+    await_traffic(net.client, 20_000)
+    signal_all(net.server, signal.SIGSTOP)
+    assert "stalled" in client.communicate(timeout=15)[1] and client.returncode == 1
+
+
+def test_saving_to_standard_output_keeps_the_log_behind_it(host, netproof, tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with (tmp_path / "log").open("a") as log:
+        host.run(netproof, "test", "--trials", 1, "--time", 0.2, "--rate", "10M", "--no-probe",
+                 "--save", "/dev/stdout", stdout=log)
+    text = (tmp_path / "log").read_text()
+    assert text.startswith("earlier\n") and '"schema": 1' in text

@@ -38,6 +38,8 @@ def nowhere(module_network):
     ("test h other", ["'other'"]),
     ("serve --allow 10.0.0.0/40", ["'40'", "0 to 32"]),
     ("serve --data-ports 9-8", ["'8'", "9 to 65535"]),
+    ("serve --user no-such-user", ["'no-such-user'"]),
+    ("test h --save a --html a", ["same file"]),
     ("tset h", ["did you mean `netproof test`?"]),
 ])
 def test_usage_errors(nowhere, netproof, line, parts):
@@ -50,6 +52,8 @@ def test_usage_errors(nowhere, netproof, line, parts):
 def test_a_file_that_cannot_be_saved_is_found_out_first(nowhere, netproof, tmp_path):
     done = nowhere.run(netproof, "test", "127.0.0.1", "--save", tmp_path / "no/such.json")
     assert done.returncode == 1 and "such.json" in done.stderr and "connect" not in done.stderr
+    assert "such.json" in netproof.test(nowhere, "--save", tmp_path / "no/such.json",
+                                        status=1).json["error"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -21,7 +21,7 @@ def hello(nonce: bytes = b"") -> bytes:
 
 
 def welcome(refusal: int = 0, wants_key: bool = False, reason: bytes = b"") -> bytes:
-    return opening(refusal, b"netproof welcome", struct.pack(">I32x", wants_key) + reason)
+    return opening(refusal, b"netproof welcome", struct.pack(">I36x", wants_key) + reason)
 
 
 class Line:
