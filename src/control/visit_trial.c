@@ -7,6 +7,7 @@
 #include "net/io.h"
 #include "net/socket.h"
 #include "os/clock.h"
+#include "stats/warm_up.h"
 
 #define WARM_UP_LIMIT_NS (10 * NS_PER_S)
 /* What a trial may take beyond its length: a warm-up, and messages stuck in long queues. */
@@ -97,9 +98,12 @@ static enum step answer(struct stay *stay, enum message_type type, struct error 
 static enum step measure(struct stay *stay, struct error *err)
 {
     const uint64_t began_ns = stay->course.began_ns;
+    /* By then the client has said `steady`, though the stream may be keeping that from arriving. */
+    const struct warm_up longest = warm_up_begin(stay->spec.warm_up_ns, stay->course.rtt_ns);
+    const uint64_t settle_by_ns = began_ns + longest.cap_ns + longest.stride_ns + NS_PER_S;
     while (clock_now_ns() < began_ns + stay->spec.duration_ns + OVERTIME_NS +
                                 2 * talk_patience_ns(&stay->visit->channel)) {
-        if (clock_now_ns() > began_ns + WARM_UP_LIMIT_NS + talk_patience_ns(&stay->visit->channel))
+        if (clock_now_ns() > settle_by_ns)
             course_settle(&stay->course);
         const enum phase before = stay->course.phase;
         struct message message;

@@ -63,7 +63,8 @@ def test_13_a_slow_and_bloated_link_is_not_a_dead_one(serving, netproof):
     result = netproof.test(net.client, net.target, "--streams", 100, "--trials", 1, "--time", 2,
                            "--no-probe")
     assert 0.1 < result.mbps < 2.5
-    assert result.summary["loaded_rtt_ns"] > 4e9
+    queued_bytes = result.json["trials"][0]["ends"]["client"]["tcp"]["in_flight_bytes"]
+    assert queued_bytes * 8 / 2e6 > 4
 
 
 @pytest.mark.parametrize("work", ["tcp", "udp-back"], ids=["14-tcp", "15-udp-from-the-server"])

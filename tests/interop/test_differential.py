@@ -17,7 +17,7 @@ LINES = [f"-t {test} -l -9 {layout}" for test in TESTS for layout in LAYOUTS] + 
     "-6 -l -9", "-H ::1 -t UDP_RR -l -9", "-6 -t TCP_CRR -l -9", "-6 -t TCP_SENDFILE -l -9",
     "-6 -t UDP_STREAM -l -9 -- -m 1000", "-6 -t TCP_MAERTS -l -9", "-6 -t TCP_CC -l -9",
     "-H 127.0.0.1 -L 127.0.0.1 -l -9 -- -P 5001,5002", "-l -9 -- -H 127.0.0.1 -L 127.0.0.1",
-    "-l -9 -T 0,0 -- -D -V", "-t TCP_RR -l -90 -- -b 3 -D 1,1", "-l -9 -a 64 -A 32 -o 4 -O 2 -v 2",
+    "-l -9 -T 0,0 -- -D -V", "-t TCP_RR -l -90 -- -b 0 -D 1,1", "-l -9 -a 64 -A 32 -o 4 -O 2 -v 2",
     "-l -9 -S -F /dev/urandom -- -C -I -Q", "-t UDP_RR -l -9 -- -n -B -e 1 -R 1",
     "-t TCP_CRR -l -9 -- -a -F -U -p 6000,6100",
     "-t omni -l -9", "-t omni -l -9 -- -d recv", "-t omni -l -9 -c -C -P 0 -- -d rr -T udp",

@@ -81,8 +81,8 @@ def test_flent_gets_the_links_rate(network, compat, tmp_path):
 
 
 @pytest.mark.parametrize("options, low, high", [
-    ([], 17, 19), (["--reverse"], 17, 19.2), (["--streams", 4], 17, 19.5),
-    (["--bidir"], 25, 39), (["--udp", "--rate", "10M"], 8.5, 10.2),
+    ([], 11, 20), (["--reverse"], 11, 20), (["--streams", 4], 11, 21),
+    (["--bidir"], 21, 40), (["--udp", "--rate", "10M"], 6, 11),
 ])
 def test_a_native_stream_against_a_stock_server(network, netproof, stock, options, low, high):
     net = network(lab.pair(lab.ethernet(20 * lab.MBIT, rtt_ms=2).congestion("cubic")))

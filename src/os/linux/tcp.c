@@ -43,7 +43,11 @@ struct tcp_state tcp_state_from_info(const struct tcp_info *info, size_t length)
         .unsent_bytes = FILLED(tcpi_notsent_bytes),
         .mss_bytes = FILLED(tcpi_snd_mss),
         .path_mtu_bytes = FILLED(tcpi_pmtu),
-        .acked_bytes = FILLED(tcpi_bytes_acked),
+        /* With what was acknowledged selectively, the count does not jump when a hole is filled. */
+        .acked_bytes = FILLED(tcpi_bytes_acked).known
+                           ? known_u64(info->tcpi_bytes_acked +
+                                       (uint64_t)info->tcpi_sacked * info->tcpi_snd_mss)
+                           : UNKNOWN_U64,
         .sent_segments = FILLED(tcpi_data_segs_out),
         .retransmitted_segments = FILLED(tcpi_total_retrans),
         .needless_retransmissions = FILLED(tcpi_dsack_dups),
