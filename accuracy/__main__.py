@@ -19,7 +19,7 @@ from .score import Outcome, confusion_table, measures
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/accuracy", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--faulty", type=int, default=112, metavar="N")
+    parser.add_argument("--faulty", type=int, default=120, metavar="N")
     parser.add_argument("--healthy", type=int, default=32, metavar="N")
     parser.add_argument("--only", default="", metavar="PATTERN",
                         help="only the cases whose names match")

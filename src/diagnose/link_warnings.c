@@ -102,16 +102,15 @@ static bool resends_evenly(const struct facts *facts)
             dispersion += pow((double)again.value - expected, 2) / expected;
         }
     }
-    return intervals >= 10 && dispersion / intervals > 0.4 && dispersion / intervals < 3;
+    /* Light random loss is mixed with the odd overflow. Heavy loss would drown that. */
+    const double most = loss < 0.02 ? 3 : 1.7;
+    return intervals >= 10 && dispersion / intervals > 0.4 && dispersion / intervals < most;
 }
 
-/* A sender that halves its window on loss overflows a queue about once in 2/3 W^2 segments. */
+/* A sender that backs off on loss can keep a queue standing only if that queue is what drops. */
 static bool is_a_sawtooth(const struct facts *facts)
 {
-    const double window =
-        facts_flight_bytes(facts) / (double)packet_cost_of(&facts->test.framing).payload_bytes;
-    return backs_off_on_loss(facts) && facts_queue_stands(facts, &facts->test) &&
-           f64_or(reading_loss(&facts->test), 0) * window * window < 10;
+    return backs_off_on_loss(facts) && facts_queue_stands(facts, &facts->test);
 }
 
 /* Each lone loss leaves many segments to arrive out of order. A queue drops runs of them. */
