@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/number.h"
+#include "base/text.h"
 
 enum {
     BODY_AT = 8,
@@ -396,7 +397,10 @@ struct netperf_message netperf_encode_error(int32_t code, const char *reason)
 
 struct netperf_text netperf_decode_reason(const struct netperf_message *message)
 {
-    return netperf_is_signed(message) ? text_at(message, REASON_AT) : (struct netperf_text){ "" };
+    struct netperf_text reason = { "" };
+    if (netperf_is_signed(message))
+        TEXT_COPY(reason.text, text_at(message, REASON_AT).text);
+    return reason;
 }
 
 struct netperf_message netperf_encode_passphrase(const char *passphrase)

@@ -16,7 +16,7 @@ def test_clients_at_once_all_finish(face, serving, count):
     script = f'for i in $(seq {count}); do ("$@" 2>&1; echo "status $?") & done; wait'
     output = net.client.run("sh", "-c", script, "sh", *argv).stdout
     assert output.count("status 0") == count, output[-3000:]
-    assert not face.native or output.count("shared the server") == count
+    assert not face.native or output.count("They shared its link") == count
 
 
 def test_25_idle_connections_cost_no_process_and_keep_no_one_out(face, serving):
