@@ -26,6 +26,7 @@ class Case:
     options: list[str] = field(default_factory=list)
     capacity_bps: float = 0  # of the narrowest hop on the data's way
     needs_cpu: bool = False
+    idle_side: Side | None = None  # runs in the idle scheduling class
 
     @property
     def sender(self) -> Side:
@@ -151,9 +152,15 @@ def cross_traffic(case: Case, dice: random.Random) -> str | None:
 
 
 def starved(case: Case, side: Side) -> str | None:
-    if case.rate_bps < 500 * MBIT or case.rtt_ms > 10:
+    if case.rate_bps < 500 * MBIT or case.rtt_ms > 2:
         return None
+    # The tuned path fills a gigabit on what low priority leaves it. So the sender has to copy, and
+    # the receiver gets the lowest priority that there is.
     case.link = case.link.starve(side)
+    if side == case.sender:
+        case.options += ["--message-size", "16K"]
+    else:
+        case.idle_side = side
     case.needs_cpu = True
     return f"{side} starved"
 

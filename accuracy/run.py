@@ -33,6 +33,8 @@ def diagnose(case: Case, programs: str) -> dict[str, Any]:
     with lab.pair(case.link) as net:
         if not net.cards_report_speed:
             raise lab.LabUnavailable("the cards need /dev/net/tun: run this as root")
+        if case.idle_side:
+            getattr(net, case.idle_side).launcher += ["chrt", "--idle", "0"]
         server = net.server.start(*map(str, serve), stdout=subprocess.DEVNULL,
                                   stderr=subprocess.DEVNULL)
         net.server.wait_listening(PORT, server)

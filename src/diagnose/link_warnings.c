@@ -107,10 +107,14 @@ static bool resends_evenly(const struct facts *facts)
     return intervals >= 10 && dispersion / intervals > 0.4 && dispersion / intervals < most;
 }
 
-/* A sender that backs off on loss can keep a queue standing only if that queue is what drops. */
+/* A sender that backs off on loss can keep a queue standing only if that queue is what drops. Any
+ * sender with a small window overflows it every few round trips. */
 static bool is_a_sawtooth(const struct facts *facts)
 {
-    return backs_off_on_loss(facts) && facts_queue_stands(facts, &facts->test);
+    const double window =
+        facts_flight_bytes(facts) / (double)packet_cost_of(&facts->test.framing).payload_bytes;
+    const bool rare = f64_or(reading_loss(&facts->test), 0) * window * window < 6;
+    return (backs_off_on_loss(facts) || rare) && facts_queue_stands(facts, &facts->test);
 }
 
 /* Each lone loss leaves many segments to arrive out of order. A queue drops runs of them. */

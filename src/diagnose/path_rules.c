@@ -48,8 +48,10 @@ bool rule_duplex_mismatch(const struct facts *facts, struct finding *finding)
     const enum end half = half_duplex_end(facts);
     const bool collides = sign_collides(facts);
     const bool jammed = sign_return_jammed(facts) && !sign_return_too_narrow(facts);
-    const bool suspected = jammed || (half != END_PATH && sign_tcp_loses(facts) != ANSWER_NO);
-    if (!collides && (both->known || !suspected))
+    const bool cleared = both->known && fmax(f64_or(reading_loss(both), 0),
+                                             f64_or(reading_loss(&facts->both_ways_back), 0)) <
+                                            0.03 + 3 * ladder_loss(&facts->ladder);
+    if (!collides && (cleared || !(jammed || half != END_PATH)))
         return false;
     finding->end = half;
     HEADLINE(finding, "A duplex mismatch loses frames whenever both ends send");
@@ -317,8 +319,9 @@ bool rule_loss(const struct facts *facts, struct finding *finding)
     describe_resending(facts, finding);
     if (random) {
         /* Bursts that a policer clips, and frames that collide, are lost at any rate too. */
-        const bool sole =
-            !sign_policed(facts) && (facts->with[TRY_BOTH_WAYS].known || !facts->tcp_stream);
+        const bool sole = !sign_policed(facts) && !sign_half_duplex(facts) &&
+                          !sign_return_jammed(facts) &&
+                          (facts->with[TRY_BOTH_WAYS].known || !facts->tcp_stream);
         finding->confidence = sole ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
         add_evidence(finding, "Paced UDP lost %s at rates from %s to %s, where the path had room.",
                      PERCENT(ladder_loss(ladder)), RATE(ladder->calm_low_bits_per_second),

@@ -185,7 +185,8 @@ static void read_datagrams(struct reading *reading, const struct trial *trial, e
 {
     const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
     reading->lost = as_f64(to->datagrams.missing);
-    if (reading->lost.known) {
+    /* Gaps in the numbering do not show a stream that stopped arriving altogether. */
+    if (reading->lost.known && reading->bits_per_second > 0) {
         reading->packets = (double)to->totals.received_datagrams + reading->lost.value;
     } else {
         reading->packets = (double)from->totals.sent_datagrams;

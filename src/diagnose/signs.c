@@ -92,7 +92,8 @@ static double cpu_pressure(const struct facts *facts, enum end end)
     /* A receiver that is stopped while it holds its socket delays the acknowledgements too. */
     const bool excused =
         behind == ANSWER_NO && (end == facts->sender || f64_or(facts->test.window_full, 0) >= 0.6);
-    if (f64_or(load->running, 0) >= 0.8 || (!excused && demand >= 0.85))
+    if (f64_or(load->running, 0) >= 0.8 ||
+        (!excused && demand >= (facts->ladder.host_bound ? 0.6 : 0.85)))
         return demand;
     const bool interrupts_fill_a_core =
         f64_or(load->busiest_core, 0) >= 0.95 && f64_or(load->softirq, 0) >= 0.85;
@@ -269,6 +270,13 @@ bool sign_collides(const struct facts *facts)
     return loses_both_ways(&facts->with[TRY_BOTH_WAYS], &facts->ladder, facts->receiver) ||
            (facts->return_ladder.calm_high_bits_per_second >= 0.9 * asked_back &&
             loses_both_ways(back, &facts->return_ladder, facts->sender));
+}
+
+bool sign_half_duplex(const struct facts *facts)
+{
+    const struct host *hosts = facts->result->hosts;
+    return hosts[END_CLIENT].link.duplex == DUPLEX_MODE_HALF ||
+           hosts[END_SERVER].link.duplex == DUPLEX_MODE_HALF;
 }
 
 bool sign_return_jammed(const struct facts *facts)

@@ -39,6 +39,7 @@ enum answer sign_tcp_loses(const struct facts *facts);
 bool sign_policed(const struct facts *facts);
 /* Whether UDP both ways at once lost what one way alone did not. */
 bool sign_collides(const struct facts *facts);
+bool sign_half_duplex(const struct facts *facts);
 /* Whether most small messages against the flow were lost, and came only after timeouts. */
 bool sign_return_jammed(const struct facts *facts);
 /* Whether a queue stands on the way of the acknowledgements. */

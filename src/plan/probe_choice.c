@@ -224,7 +224,8 @@ static enum choice choose_both_ways(const struct facts *facts, struct probe *pro
 {
     const bool may_lose = facts->tcp_stream ? sign_tcp_loses(facts) != ANSWER_NO
                                             : facts->spec->direction == DIRECTION_BOTH;
-    if (facts->ladder.calm_steps == 0 || sign_policed(facts) || !may_lose)
+    if (facts->ladder.calm_steps == 0 || sign_policed(facts) ||
+        !(may_lose || sign_half_duplex(facts) || sign_return_jammed(facts)))
         return CHOICE_PASS;
     const double rate = 0.6 * room_bits_per_second(facts);
     if (!facts->tried[TRY_BOTH_WAYS])

@@ -77,10 +77,17 @@ def test_the_fault_is_named(network, netproof, cause, end, link, options):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("side, cause", [("client", "sender-cpu"), ("server", "receiver-cpu")])
-def test_a_starved_host_is_named(network, netproof, side, cause):
-    link = ethernet(GBIT).starve(side).send_buffer(1024 * KIB).receive_buffer(1024 * KIB)
-    assert limit_of(diagnose(network, netproof, link, "--no-probe")) == (cause, side)
+def test_a_starved_sender_is_named(network, netproof):
+    outcome = diagnose(network, netproof, ethernet(GBIT).starve("client"), "--no-probe",
+                       "--message-size", "16K")
+    assert limit_of(outcome) == ("sender-cpu", "client")
+
+
+@pytest.mark.alone
+def test_a_starved_receiver_is_named(network, netproof):
+    """It takes a gigabit on very little CPU, so the wire is given ten."""
+    outcome = diagnose(network, netproof, ethernet(10 * GBIT).starve("server"), "--no-probe")
+    assert limit_of(outcome) == ("receiver-cpu", "server")
 
 
 def test_a_black_hole_fails_and_gives_the_size_that_passes(network, netproof):
