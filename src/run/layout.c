@@ -4,7 +4,7 @@
 
 #define LARGE_SEND_BYTES MIB
 #define COPIED_CALL_BYTES (256 * KIB) /* stays in the cache */
-#define CROWDED_SEND_BYTES (256 * KIB)
+#define FIRST_WINDOW_BYTES (14 * KIB) /* ten segments */
 #define DISCARD_BYTES (64 * MIB)
 #define LEAST_SPLICE_BYTES (32 * KIB)
 #define DATAGRAM_BUFFER_BYTES (64 * KIB)
@@ -68,17 +68,14 @@ static uint64_t in_whole_packets(uint64_t bytes, uint64_t mss_bytes)
     return bytes - bytes % (bytes >= bundle_bytes ? bundle_bytes : mss_bytes);
 }
 
-static uint64_t default_send_bytes(const struct layout *layout, const struct spec *spec,
-                                   const struct conditions *conditions)
+static uint64_t default_send_bytes(const struct layout *layout, const struct conditions *conditions)
 {
     if (!layout->native)
         return min_u64(buffer_or_assumed(conditions->send_buffer_bytes),
                        layout->datagrams ? SPEC_MAX_DATAGRAM_BYTES : SPEC_MAX_MESSAGE_BYTES);
     if (layout->datagrams)
         return datagram_filling(conditions);
-    uint64_t most = layout->tuned ? LARGE_SEND_BYTES : COPIED_CALL_BYTES;
-    if (spec->streams > CROWD_FLOWS)
-        most = CROWDED_SEND_BYTES;
+    const uint64_t most = layout->tuned ? LARGE_SEND_BYTES : COPIED_CALL_BYTES;
     const uint64_t slow = min_u64(units_within(&layout->pace, SLOW_STREAM_QUANTUM_NS), 4 * KIB);
     const uint64_t bytes = max_u64(units_within(&layout->pace, STREAM_QUANTUM_NS), slow);
     return in_whole_packets(clamp_u64(bytes, 1, most), conditions->mss_bytes);
@@ -96,7 +93,7 @@ static void size_stream(struct layout *layout, const struct spec *spec, enum end
                         const struct conditions *conditions)
 {
     const struct end_spec *own = &spec->ends[end];
-    const uint64_t usual_bytes = default_send_bytes(layout, spec, conditions);
+    const uint64_t usual_bytes = default_send_bytes(layout, conditions);
     uint64_t send_bytes = max_u64(u64_or(own->send_bytes, usual_bytes), 1);
     uint64_t receive_bytes = u64_or(own->receive_bytes, default_receive_bytes(layout, conditions));
     if (layout->numbered) {
@@ -112,6 +109,10 @@ static void size_stream(struct layout *layout, const struct spec *spec, enum end
         layout->batch_datagrams = (size_t)clamp_u64(bytes / send_bytes, 1, PATH_MAX_SEGMENTS);
     }
     layout->send_bytes = (size_t)send_bytes;
+    /* A round of large sends takes seconds in a crowd, so a quick one gets every flow going. */
+    const bool crowded = spec->streams > CROWD_FLOWS && !own->send_bytes.known;
+    layout->first_send_bytes =
+        (size_t)(crowded ? min_u64(send_bytes, FIRST_WINDOW_BYTES) : send_bytes);
     layout->receive_bytes = (size_t)max_u64(receive_bytes, 1);
     const uint64_t peer_bytes = u64_or(spec->ends[other_end(end)].send_bytes, usual_bytes);
     const uint64_t call_bytes = spec_sends(spec, end) ? send_bytes : peer_bytes;

@@ -42,6 +42,7 @@ struct layout {
     bool numbered;         /* a native UDP stream */
     bool timed;            /* keeps a histogram */
     size_t send_bytes;
+    size_t first_send_bytes; /* of a native TCP stream */
     size_t receive_bytes;
     size_t batch_datagrams; /* in each send, where the system can segment */
     uint64_t flow_quota;    /* each flow's part of the count; UINT64_MAX for no limit */

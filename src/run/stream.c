@@ -45,8 +45,9 @@ static size_t next_message_bytes(struct worker *worker, const struct flow *flow,
         return stamp_datagrams(worker, flow, now_ns);
     if (!layout->native)
         return layout->send_bytes; /* whole sends, even past a count */
-    const uint64_t left = layout->flow_quota - (flow->done - flow->sent_part_bytes);
-    return (size_t)min_u64(layout->send_bytes, left);
+    const uint64_t before_bytes = flow->done - flow->sent_part_bytes;
+    return (size_t)min_u64(before_bytes == 0 ? layout->first_send_bytes : layout->send_bytes,
+                           layout->flow_quota - before_bytes);
 }
 
 /* The route may refuse what the socket accepted: no checksum offload, or a smaller MTU. */
