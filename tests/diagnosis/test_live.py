@@ -85,8 +85,9 @@ def test_a_starved_sender_is_named(network, netproof):
 
 @pytest.mark.alone
 def test_a_starved_receiver_is_named(network, netproof):
-    """It takes a gigabit on very little CPU, so the wire is given ten."""
-    outcome = diagnose(network, netproof, ethernet(10 * GBIT).starve("server"), "--no-probe")
+    """A receiver that discards needs very little CPU, so this one copies."""
+    outcome = diagnose(network, netproof, ethernet(5 * GBIT).starve("server"), "--portable",
+                       "--no-probe")
     assert limit_of(outcome) == ("receiver-cpu", "server")
 
 

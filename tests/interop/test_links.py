@@ -77,7 +77,10 @@ def test_flent_gets_the_links_rate(network, compat, tmp_path):
     assert total(upload, "upload") == pytest.approx(20 * TCP_GOODPUT, rel=0.1)
     for way in ("upload", "download"):
         assert total(rrul, way) == pytest.approx(20 * TCP_GOODPUT, rel=0.15)
-    assert 10 <= statistics.median(filter(None, rrul["results"]["Ping (ms) UDP EF"])) < 1000
+    # flent waits 2 s for a lost request, so one of its three UDP series may well be empty.
+    pings = [ms for name, series in rrul["results"].items() if name.startswith("Ping (ms) UDP")
+             for ms in series if ms]
+    assert 10 <= statistics.median(pings) < 1000
 
 
 @pytest.mark.parametrize("options, low, high", [
