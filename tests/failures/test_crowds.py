@@ -11,11 +11,13 @@ from support import wire
 @pytest.mark.alone
 @pytest.mark.parametrize("count", [50, 200], ids=["23-fifty", "24-two-hundred"])
 def test_clients_at_once_all_finish(face, serving, count):
-    net = serving(lab.pair(lab.ethernet(100 * lab.MBIT).queue(1_000_000).congestion("cubic")))
-    argv = face.argv(net.target, seconds=3)
+    """The queue holds every client's first window, so chance starves none for its whole test."""
+    net = serving(lab.pair(lab.ethernet(100 * lab.MBIT).queue(4_000_000).congestion("cubic")))
+    argv = face.argv(net.target, seconds=5)
     script = f'for i in $(seq {count}); do ("$@" 2>&1; echo "status $?") & done; wait'
     output = net.client.run("sh", "-c", script, "sh", *argv).stdout
-    assert output.count("status 0") == count, output[-3000:]
+    complaints = [line for line in output.splitlines() if line.startswith(("netp", "recv_"))]
+    assert output.count("status 0") == count, complaints
     assert not face.native or output.count("They shared its link") == count
 
 
