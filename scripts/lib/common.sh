@@ -21,5 +21,5 @@ cores() {
 
 # The system's interpreter comes first, because it is the one that sees the system's packages.
 python() {
-    PYTHONPATH=$ROOT "$(PATH=/usr/bin:$PATH command -v python3)" "$@"
+    PYTHONPATH=$ROOT/tools "$(PATH=/usr/bin:$PATH command -v python3)" "$@"
 }

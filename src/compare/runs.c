@@ -23,7 +23,7 @@ static bool same_test(const struct check *check, size_t index)
            strcmp(a->hosts[END_SERVER].address, b->hosts[END_SERVER].address) == 0 &&
            a->spec.request_bytes == b->spec.request_bytes &&
            a->spec.response_bytes == b->spec.response_bytes &&
-           (a->spec.transport == TRANSPORT_UDP ||
+           (transport_is_datagram(a->spec.transport) ||
             same_size(a->spec.ends[END_CLIENT].send_bytes, b->spec.ends[END_CLIENT].send_bytes));
 }
 

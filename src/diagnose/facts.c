@@ -114,7 +114,7 @@ static enum trying trying_of(const struct facts *facts, const struct experiment 
 
 uint64_t packet_bytes_of(const struct result *result, const struct spec *spec, enum end sender)
 {
-    if (spec->transport == TRANSPORT_TCP)
+    if (transport_is_stream(spec->transport))
         return u64_or(spec->ends[END_CLIENT].mss_bytes, 0) + ip_header_bytes(result->family) +
                TCP_HEADER_BYTES;
     const struct framing framing = framing_of_trial(result, spec, NULL, sender);
@@ -242,7 +242,7 @@ struct facts facts_of(const struct result *result)
         .spec = spec,
         .sender = sender,
         .receiver = other_end(sender),
-        .tcp_stream = spec->pattern == PATTERN_STREAM && spec->transport == TRANSPORT_TCP,
+        .tcp_stream = spec->pattern == PATTERN_STREAM && transport_is_stream(spec->transport),
         .idle_rtt_ns = idle_rtt_of(result, sender),
         .asked_bits_per_second = (double)u64_or(spec->rate_bits_per_second, 0),
         .test = reading_of(result, spec, result->trials, result->trial_count, sender),

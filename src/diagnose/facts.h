@@ -2,7 +2,7 @@
 #ifndef NETPROOF_DIAGNOSE_FACTS_H
 #define NETPROOF_DIAGNOSE_FACTS_H
 
-#include "diagnose/ladder.h"
+#include "diagnose/udp_ramp.h"
 
 /* A trial with one thing changed, as far as it was tried and could be measured. */
 enum trying {

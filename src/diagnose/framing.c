@@ -29,7 +29,7 @@ static uint64_t mtu_of(const struct framing *framing)
 static uint64_t header_bytes(const struct framing *framing)
 {
     const uint64_t ip = ip_header_bytes(framing->family);
-    if (framing->transport == TRANSPORT_UDP)
+    if (transport_is_datagram(framing->transport))
         return ip + UDP_HEADER_BYTES;
     return ip + TCP_HEADER_BYTES + (framing->timestamps == ANSWER_NO ? 0 : TIMESTAMP_OPTION_BYTES);
 }
@@ -62,7 +62,7 @@ struct packet_cost packet_cost_of(const struct framing *framing)
         .payload_bytes =
             min_u64(given ? framing->payload_bytes.value : full_bytes, MAX_PACKET_BYTES),
     };
-    if (framing->transport == TRANSPORT_UDP && cost.payload_bytes > full_bytes)
+    if (transport_is_datagram(framing->transport) && cost.payload_bytes > full_bytes)
         add_fragments(&cost, framing);
     else
         add_frames(&cost, framing, 1, header_bytes(framing) + cost.payload_bytes);
@@ -71,7 +71,7 @@ struct packet_cost packet_cost_of(const struct framing *framing)
 
 double acknowledgement_load(const struct framing *framing)
 {
-    if (framing->transport == TRANSPORT_UDP)
+    if (transport_is_datagram(framing->transport))
         return 0;
     struct packet_cost acknowledgement = { 0 };
     add_frames(&acknowledgement, framing, 1, header_bytes(framing));
@@ -115,7 +115,7 @@ struct framing framing_of_trial(const struct result *result, const struct spec *
                                 const struct trial *trial, enum end sender)
 {
     struct framing framing = framing_of_path(result, spec->transport);
-    if (spec->transport == TRANSPORT_UDP) {
+    if (transport_is_datagram(spec->transport)) {
         const bool seen = trial && trial->ends[sender].send_bytes.known;
         framing.payload_bytes =
             seen ? trial->ends[sender].send_bytes : spec->ends[sender].send_bytes;

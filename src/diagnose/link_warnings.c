@@ -135,7 +135,7 @@ bool warn_loss(const struct facts *facts, struct finding *finding)
     const struct reading *test = &facts->test;
     const double in_hosts = f64_or(test->sender_drops, 0) + f64_or(test->receiver_drops, 0);
     const double on_path = fmax(f64_or(test->lost, 0) - in_hosts, 0);
-    const bool udp = facts->spec->transport == TRANSPORT_UDP;
+    const bool udp = transport_is_datagram(facts->spec->transport);
     const bool had_room = f64_or(test->offered_bits_per_second, 0) / test->efficiency <
                           0.95 * facts_path_bits_per_second(facts);
     const bool udp_is_clean =

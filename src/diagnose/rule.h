@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "diagnose/advice.h"
-#include "diagnose/signs.h"
+#include "diagnose/symptoms.h"
 
 /* The finding comes with its cause and role set, at the path, and `likely`. The result's summary is
  * up to date. */

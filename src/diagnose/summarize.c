@@ -70,7 +70,7 @@ static void add_end(struct summary *summary, struct tally *tally, const struct s
         summary->timeouts = opt_sum(summary->timeouts, known_u64(seen->totals.timeouts));
     if (!spec_sends(spec, end))
         return;
-    if (spec->transport == TRANSPORT_UDP && spec->pattern == PATTERN_STREAM)
+    if (transport_is_datagram(spec->transport) && spec->pattern == PATTERN_STREAM)
         add_datagrams(&summary->datagrams, tally, trial, end);
     if (!summary->congestion[0])
         TEXT_COPY(summary->congestion, seen->socket_end.congestion);
@@ -103,7 +103,7 @@ static void add_trial(struct summary *summary, struct tally *tally, const struct
         if (end == facts->sender)
             add_known(&tally->loaded_rtt_ns, reading.rtt_ns);
     }
-    if (spec->transport == TRANSPORT_UDP && spec->pattern == PATTERN_STREAM)
+    if (transport_is_datagram(spec->transport) && spec->pattern == PATTERN_STREAM)
         add_known(&tally->offered, offered);
 }
 

@@ -98,6 +98,16 @@ static inline enum end other_end(enum end end)
     return end == END_CLIENT ? END_SERVER : END_CLIENT;
 }
 
+static inline bool transport_is_datagram(enum transport transport)
+{
+    return transport == TRANSPORT_UDP;
+}
+
+static inline bool transport_is_stream(enum transport transport)
+{
+    return !transport_is_datagram(transport);
+}
+
 bool spec_is_netperf(const struct spec *spec);
 bool spec_sends(const struct spec *spec, enum end end);
 bool spec_receives(const struct spec *spec, enum end end);

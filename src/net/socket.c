@@ -18,7 +18,7 @@ static void switch_on(int fd, int level, int option)
 int socket_open(enum family family, enum transport transport, struct error *err)
 {
     const int fd = socket(family == FAMILY_IPV6 ? AF_INET6 : AF_INET,
-                          transport == TRANSPORT_UDP ? SOCK_DGRAM : SOCK_STREAM, 0);
+                          transport_is_datagram(transport) ? SOCK_DGRAM : SOCK_STREAM, 0);
     if (fd < 0)
         return error_sys(err, errno, "cannot open a socket");
     io_close_on_exec(fd);

@@ -75,7 +75,7 @@ int socket_apply(int fd, enum transport transport, const struct end_spec *end, s
     struct tuning tuning = { .fd = fd, .err = err };
     set_buffer(fd, SO_SNDBUF, end->send_buffer_bytes);
     set_buffer(fd, SO_RCVBUF, end->receive_buffer_bytes);
-    if (transport == TRANSPORT_TCP)
+    if (transport_is_stream(transport))
         apply_tcp(&tuning, end);
     if (end->keepalive)
         note(&tuning, set_int(fd, SOL_SOCKET, SO_KEEPALIVE, 1), "SO_KEEPALIVE");
@@ -104,7 +104,7 @@ void socket_read_settings(int fd, enum transport transport, struct socket_settin
             is_ipv6(fd) ? get_int(fd, IPPROTO_IPV6, IPV6_TCLASS) : get_int(fd, IPPROTO_IP, IP_TOS),
         .priority = os_option_get(fd, OS_OPTION_PRIORITY),
     };
-    if (transport == TRANSPORT_TCP) {
+    if (transport_is_stream(transport)) {
         settings->mss_bytes = os_option_get(fd, OS_OPTION_MSS);
         os_congestion_get(fd, settings->congestion);
     }

@@ -7,8 +7,8 @@
 #include "diagnose/diagnose.h"
 #include "net/interrupt.h"
 #include "os/clock.h"
-#include "plan/probe.h"
-#include "plan/reach.h"
+#include "plan/connect.h"
+#include "plan/experiments.h"
 #include "plan/udp_search.h"
 
 #define PRECISION 0.01
@@ -53,8 +53,8 @@ struct series *series_open(const struct plan *plan, const struct watcher *watche
     }
     *series = (struct series){ .plan = plan, .watcher = watcher, .result = result };
     const struct spec *const spec = &plan->spec;
-    const bool searches = spec->transport == TRANSPORT_UDP && spec->pattern == PATTERN_STREAM &&
-                          !spec->rate_bits_per_second.known;
+    const bool searches = transport_is_datagram(spec->transport) &&
+                          spec->pattern == PATTERN_STREAM && !spec->rate_bits_per_second.known;
     if (reach_open(&series->reach, &plan->target, result, &err) < 0 ||
         (searches && udp_search(series->reach.session, watcher, result, &err) < 0)) {
         record_failure(result, &err);

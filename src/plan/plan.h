@@ -2,7 +2,7 @@
 #ifndef NETPROOF_PLAN_PLAN_H
 #define NETPROOF_PLAN_PLAN_H
 
-#include "control/session.h"
+#include "proto/session.h"
 
 enum { PLAN_MAX_TRIALS = 1000 };
 

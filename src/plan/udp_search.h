@@ -2,7 +2,7 @@
 #ifndef NETPROOF_PLAN_UDP_SEARCH_H
 #define NETPROOF_PLAN_UDP_SEARCH_H
 
-#include "control/session.h"
+#include "proto/session.h"
 
 /* Sets the rate in the result's spec, and keeps the steps as experiments. */
 int udp_search(struct session *session, const struct watcher *watcher, struct result *result,

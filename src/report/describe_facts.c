@@ -219,7 +219,7 @@ static bool is_expected(enum expected expected, const struct result *result)
     if (strcmp(result->tool, "netproof") != 0)
         return false;
     return expected == EXPECTED_ALWAYS ||
-           (expected == EXPECTED_OF_TCP && result->spec.transport == TRANSPORT_TCP);
+           (expected == EXPECTED_OF_TCP && transport_is_stream(result->spec.transport));
 }
 
 void describe_facts(struct page *page, const struct result *result)

@@ -26,7 +26,7 @@ struct sentence route_of(const struct page *page, const struct result *result)
 struct sentence workload_of(const struct result *result)
 {
     const struct spec *spec = &result->spec;
-    const char *protocol = spec->transport == TRANSPORT_UDP ? "UDP" : "TCP";
+    const char *protocol = transport_is_datagram(spec->transport) ? "UDP" : "TCP";
     struct sentence words =
         sentence_of("%s", spec->pattern == PATTERN_STREAM ? protocol : spec_title(spec));
     if (spec->streams > 1)

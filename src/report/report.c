@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "codec/json.h"
 #include "report/describe.h"
 #include "report/rows.h"
+#include "json/json.h"
 
 DEFINE_NAMES(format, "text", "markdown", "csv", "html", "prometheus", "json");
 

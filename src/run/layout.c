@@ -30,7 +30,7 @@ static struct pace pace_of(const struct spec *spec, enum end end)
     double per_second = (double)u64_or(spec->rate_transactions_per_second, 0);
     if (spec->pattern == PATTERN_STREAM) {
         per_second = (double)u64_or(spec->rate_bits_per_second, 0) / 8;
-        pace.catch_up = spec->transport == TRANSPORT_UDP ? CATCH_UP_GENTLY : CATCH_UP_QUICKLY;
+        pace.catch_up = transport_is_datagram(spec->transport) ? CATCH_UP_GENTLY : CATCH_UP_QUICKLY;
     }
     if (per_second > 0)
         pace.ns_per_unit = 1e9 * (double)spec->streams / per_second;
@@ -262,7 +262,7 @@ struct layout layout_of(const struct spec *spec, enum end end, const struct cond
     struct layout layout = {
         .native = !spec_is_netperf(spec),
         .tuned = spec->engine == ENGINE_AUTO,
-        .datagrams = spec->transport == TRANSPORT_UDP,
+        .datagrams = transport_is_datagram(spec->transport),
         .batch_datagrams = 1,
         .flow_quota = spec->count ? (spec->count - 1) / spec->streams + 1 : UINT64_MAX,
         .pace = pace_of(spec, end),

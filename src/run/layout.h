@@ -2,8 +2,8 @@
 #ifndef NETPROOF_RUN_LAYOUT_H
 #define NETPROOF_RUN_LAYOUT_H
 
-#include "engine/receiver.h"
-#include "engine/sender.h"
+#include "run/io/receiver.h"
+#include "run/io/sender.h"
 #include "run/pacer.h"
 
 enum duty { DUTY_SEND, DUTY_RECEIVE, DUTY_ASK, DUTY_ANSWER, DUTY_DIAL, DUTY_ACCEPT };

@@ -2,7 +2,7 @@
 #ifndef NETPROOF_RUN_POOL_H
 #define NETPROOF_RUN_POOL_H
 
-#include "run/roster.h"
+#include "run/worker_set.h"
 
 struct pool;
 

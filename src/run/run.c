@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/tuning.h"
 #include "net/io.h"
 #include "net/socket.h"
-#include "run/gauges.h"
+#include "run/host_counters.h"
+#include "run/io/tuning.h"
 #include "run/pool.h"
-#include "run/series.h"
+#include "run/sample_log.h"
 
 #define SAMPLE_INTERVAL_NS (50 * NS_PER_MS)
 enum { SAMPLED_FLOWS = 32 };
@@ -121,7 +121,7 @@ static struct conditions conditions_of(const struct run_setup *setup)
     };
     if (setup->fd_count > 0) {
         const struct address local = address_of_socket(setup->fds[0]);
-        if (setup->spec->transport == TRANSPORT_TCP)
+        if (transport_is_stream(setup->spec->transport))
             conditions.mss_bytes = u64_or(tcp_state_of(setup->fds, 1, 1).mss_bytes, 0);
         conditions.family = address_family(&local);
         conditions.send_buffer_bytes = buffer_bytes_of(setup->fds[0], SO_SNDBUF);

@@ -5,7 +5,7 @@
 
 #include "net/io.h"
 #include "os/os.h"
-#include "run/gauges.h"
+#include "run/host_counters.h"
 #include "run/steps.h"
 
 typedef enum step step_function(struct worker *worker, struct flow *flow);

@@ -5,12 +5,12 @@
 
 #include <stdatomic.h>
 
-#include "engine/batching.h"
-#include "engine/poller.h"
+#include "run/io/batching.h"
+#include "run/io/poller.h"
 #include "run/layout.h"
-#include "run/ledger.h"
 #include "run/requests.h"
 #include "run/run.h"
+#include "run/seq_tracker.h"
 #include "run/timers.h"
 
 /* What all workers of a run read, and none writes. */

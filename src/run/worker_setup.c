@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "engine/tuning.h"
 #include "net/io.h"
 #include "os/os.h"
+#include "run/io/tuning.h"
 #include "run/worker.h"
 
 #define ALL_DATAGRAM_BUFFERS_BYTES (64 * MIB)

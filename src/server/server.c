@@ -3,14 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "control/board.h"
-#include "control/legacy.h"
-#include "control/session.h"
 #include "net/io.h"
 #include "net/socket.h"
 #include "os/clock.h"
 #include "os/os.h"
-#include "server/inside.h"
+#include "proto/netperf/netperf.h"
+#include "proto/session.h"
+#include "proto/slots.h"
+#include "server/internal.h"
 
 enum { BACKLOG = 4096, FREE_PORT_ATTEMPTS = 16 };
 

@@ -2,7 +2,7 @@
 #ifndef NETPROOF_SERVER_SERVER_H
 #define NETPROOF_SERVER_SERVER_H
 
-#include "control/service.h"
+#include "proto/service.h"
 #include "server/access.h"
 
 struct server_config {

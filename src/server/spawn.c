@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "net/io.h"
-#include "server/inside.h"
+#include "server/internal.h"
 
 /* A pipe that the parent's caller reads must not stay open through this process. */
 static _Noreturn void be_server(struct server *server, int lifeline)

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "os/os.h"
-#include "server/inside.h"
+#include "server/internal.h"
 
 enum { NOBODY_ID = 65534 };
 

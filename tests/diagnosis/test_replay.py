@@ -31,7 +31,7 @@ EXPECTED = [
 
 
 def replay(build, path):
-    return json.loads(subprocess.check_output([build / "accuracy" / "replay", path], timeout=30))
+    return json.loads(subprocess.check_output([build / "tools" / "accuracy" / "replay", path], timeout=30))
 
 
 @pytest.mark.parametrize("name, cause, confidence, warnings", EXPECTED)

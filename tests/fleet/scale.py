@@ -1,4 +1,4 @@
-"""Times a mesh of lab hosts with one slow port: PYTHONPATH=.:tests python3 tests/fleet/scale.py"""
+"""Times a mesh of lab hosts with one slow port: PYTHONPATH=tools:tests python3 tests/fleet/scale.py"""
 
 import argparse
 import contextlib

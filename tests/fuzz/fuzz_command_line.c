@@ -1,6 +1,6 @@
 /* Any lines as the arguments of each netproof command. Nothing is run. */
-#include "cli/command.h"
-#include "cli/plan_options.h"
+#include "cmd/command.h"
+#include "cmd/netproof/plan_options.h"
 #include "fuzz.h"
 
 /* The settings of `test` start with those of its plan. */

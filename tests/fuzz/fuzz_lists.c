@@ -1,7 +1,7 @@
 /* Any text as a file of hosts, and as a launcher. */
-#include "fleet/launcher.h"
-#include "fleet/roster.h"
 #include "fuzz.h"
+#include "mesh/host_list.h"
+#include "remote/launcher.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

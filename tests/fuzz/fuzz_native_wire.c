@@ -1,12 +1,12 @@
 /* Any bytes as an opening, as a stream of frames, and as the body of one frame. */
 #include <unistd.h>
 
-#include "codec/json.h"
-#include "codec/opening.h"
-#include "control/talk.h"
-#include "fleet/message.h"
 #include "fuzz.h"
+#include "proto/native/message_io.h"
+#include "proto/native/opening.h"
+#include "remote/agent_message.h"
 #include "run/run.h"
+#include "json/json.h"
 
 static void read_opening(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* Any lines as the arguments of netperf and of netserver, and any text as a list of selectors. */
+#include "cmd/netperf/netserver.h"
+#include "cmd/netperf/options.h"
+#include "cmd/netperf/selectors.h"
 #include "fuzz.h"
-#include "netperf/netserver.h"
-#include "netperf/options.h"
-#include "netperf/selectors.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* Any bytes as each of netperf's messages. */
-#include "codec/netperf_model.h"
 #include "fuzz.h"
+#include "proto/netperf/convert.h"
 #include "run/run.h"
 
 static void read_request(const struct netperf_message *message)

@@ -1,6 +1,6 @@
 /* Any bytes as a paste: they give results or a reason, and the report on them can be drawn. */
 #include "fuzz.h"
-#include "paste/judge.h"
+#include "import/judge.h"
 #include "report/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

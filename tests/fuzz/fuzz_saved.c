@@ -1,9 +1,9 @@
 /* Any bytes as a saved result: they load or give a reason, and what loads draws in every format. */
-#include "codec/json.h"
 #include "diagnose/diagnose.h"
 #include "fuzz.h"
 #include "report/redact.h"
 #include "report/report.h"
+#include "json/json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -11,7 +11,7 @@ def test_demo_falls_back_to_loopback_without_namespaces(host, build, tmp_path):
     refusing.write_text("#!/bin/sh\necho 'Operation not permitted' >&2\nexit 1\n")
     refusing.chmod(0o755)
     done = host.run("env", f"PATH={tmp_path}:{os.environ['PATH']}", f"NETPROOF_BUILD={build}",
-                    sys.executable, "-m", "lab.demo", cwd=paths.ROOT)
+                    sys.executable, "-m", "lab.demo", cwd=paths.LAB.parent)
     assert done.returncode == 0, done.stderr
     notice, _, report = " ".join(done.stdout.split()).partition("$ netproof test")
     assert "No link can be emulated" in notice and "Operation not permitted" in notice

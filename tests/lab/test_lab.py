@@ -127,7 +127,7 @@ with lab.pair(lab.Link()) as net:
 
 @pytest.mark.usefixtures("host")
 def test_nothing_outlives_a_killed_owner():
-    with subprocess.Popen([sys.executable, "-c", OWNER], cwd=paths.ROOT,
+    with subprocess.Popen([sys.executable, "-c", OWNER], cwd=paths.LAB.parent,
                           stdout=subprocess.PIPE) as owner:
         pids = json.loads(owner.stdout.readline())
         assert len(pids) == 3 and all(map(is_running, pids))

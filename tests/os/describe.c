@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "codec/json.h"
 #include "os/os.h"
+#include "json/json.h"
 
 static struct sockaddr_storage parse(const char *text)
 {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "paste/judge.h"
+#include "import/judge.h"
 #include "unit.h"
 
 enum { RECORDING_MAX_BYTES = 32768 };

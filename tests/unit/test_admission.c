@@ -1,5 +1,5 @@
-#include "control/board.h"
-#include "control/key.h"
+#include "proto/key.h"
+#include "proto/slots.h"
 #include "server/access.h"
 #include "unit.h"
 

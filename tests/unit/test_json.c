@@ -1,10 +1,10 @@
 #include <stdlib.h>
 
 #include "base/list.h"
-#include "codec/json.h"
-#include "codec/message.h"
-#include "codec/opening.h"
+#include "proto/native/message.h"
+#include "proto/native/opening.h"
 #include "unit.h"
+#include "json/json.h"
 
 static char *written(const struct document *document)
 {

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/random.h"
-#include "codec/netperf_model.h"
+#include "proto/netperf/convert.h"
 
 /* clang-format off */
 /* -H fd00::102:304 -L fd00::102:304 -t TCP_RR -l -9000 -C -T ,1 -Y ,ef

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "netperf/selectors.h"
-#include "netperf/tables.h"
+#include "cmd/netperf/selectors.h"
+#include "cmd/netperf/tables.h"
 
 static struct netperf_options options;
 static struct figures figures;

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "fleet/launcher.h"
-#include "fleet/roster.h"
+#include "mesh/host_list.h"
+#include "remote/launcher.h"
 #include "unit.h"
 
 /* Expects the words between bars, or an error that holds `expected`. */

@@ -1,5 +1,5 @@
+#include "diagnose/planner.h"
 #include "made_up.h"
-#include "plan/probe_choice.h"
 
 static const struct finding *finding_of(struct result *result, enum cause cause)
 {

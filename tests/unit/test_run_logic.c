@@ -2,13 +2,13 @@
 #include "unit.h"
 
 #include "base/random.h"
-#include "engine/batching.h"
-#include "run/edges.h"
+#include "run/io/batching.h"
 #include "run/layout.h"
-#include "run/ledger.h"
 #include "run/requests.h"
-#include "run/series.h"
+#include "run/sample_log.h"
+#include "run/seq_tracker.h"
 #include "run/timers.h"
+#include "run/window_bounds.h"
 
 /* Sends one unit whenever allowed from `now_ns` to `until_ns`, with timers that fire late. */
 static uint64_t paced_sends(struct pacer *pacer, const struct pace *pace, uint64_t now_ns,

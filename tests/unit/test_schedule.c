@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "fleet/schedule.h"
+#include "mesh/schedule.h"
 #include "unit.h"
 
 struct seat {

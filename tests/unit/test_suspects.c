@@ -3,9 +3,9 @@
 #include "base/list.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "fleet/schedule.h"
-#include "fleet/statement.h"
-#include "fleet/suspects.h"
+#include "mesh/schedule.h"
+#include "mesh/statement.h"
+#include "mesh/suspects.h"
 #include "unit.h"
 
 #define FAST 940e6

@@ -1,0 +1,21 @@
+/* netserver's command line. */
+#ifndef NETPROOF_CMD_NETPERF_NETSERVER_H
+#define NETPROOF_CMD_NETPERF_NETSERVER_H
+
+#include "cmd/netperf/words.h"
+#include "server/server.h"
+
+struct netserver_options {
+    struct server_config config;
+    uint64_t debug;
+    bool never_log;
+    bool foreground;
+    bool one_process;
+    bool wants_help;
+    bool wants_version;
+};
+
+/* Opens no file and no socket. The options point into the words. */
+int netserver_parse(struct words *words, struct netserver_options *options);
+
+#endif

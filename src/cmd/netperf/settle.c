@@ -1,0 +1,193 @@
+/* From a test's name and its options to one spec. */
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "cmd/netperf/options.h"
+
+enum { BOTH_WAYS = NETPERF_SENDS | NETPERF_RECEIVES };
+enum { LEAST_ROUNDS = 3, USUAL_ROUNDS = 10, MOST_ROUNDS = 30 };
+enum { ECHO_PORT = 7, DISCARD_PORT = 9, CHARGEN_PORT = 19 };
+
+static const struct netperf_test tests[] = {
+    { "TCP_STREAM", "MIGRATED TCP STREAM", JOB_MEASURE, NETPERF_OMNI, TABLE_STREAM, TRANSPORT_TCP,
+      NETPERF_SENDS, false },
+    { "TCP_MAERTS", "MIGRATED TCP MAERTS", JOB_MEASURE, NETPERF_OMNI, TABLE_STREAM, TRANSPORT_TCP,
+      NETPERF_RECEIVES, false },
+    { "TCP_SENDFILE", "TCP SENDFILE", JOB_MEASURE, NETPERF_CLASSIC_STREAM, TABLE_STREAM,
+      TRANSPORT_TCP, NETPERF_SENDS, false },
+    { "TCP_RR", "MIGRATED TCP REQUEST/RESPONSE", JOB_MEASURE, NETPERF_OMNI, TABLE_RR, TRANSPORT_TCP,
+      BOTH_WAYS, false },
+    { "TCP_CRR", "MIGRATED TCP Connect/Request/Response", JOB_MEASURE, NETPERF_OMNI, TABLE_CONNECT,
+      TRANSPORT_TCP, BOTH_WAYS, true },
+    { "TCP_CC", "TCP Connect/Close", JOB_MEASURE, NETPERF_CLASSIC_CONNECT, TABLE_CONNECT,
+      TRANSPORT_TCP, 0, true },
+    { "TCP_MSS", "TCP MSS", JOB_MSS, NETPERF_CLASSIC_STREAM, TABLE_NONE, TRANSPORT_TCP,
+      NETPERF_SENDS, false },
+    { "UDP_STREAM", "MIGRATED UDP STREAM", JOB_MEASURE, NETPERF_OMNI, TABLE_DATAGRAMS,
+      TRANSPORT_UDP, NETPERF_SENDS, false },
+    { "UDP_RR", "MIGRATED UDP REQUEST/RESPONSE", JOB_MEASURE, NETPERF_OMNI, TABLE_RR, TRANSPORT_UDP,
+      BOTH_WAYS, false },
+    { .name = "OMNI", .job = JOB_MEASURE, .type = NETPERF_OMNI },
+    { .name = "LOC_CPU", .job = JOB_LOCAL_CPU, .type = NETPERF_OMNI },
+    { .name = "REM_CPU", .job = JOB_REMOTE_CPU, .type = NETPERF_OMNI },
+    { .name = "UUID", .job = JOB_UUID, .type = NETPERF_OMNI },
+};
+
+const struct netperf_test *netperf_find_test(const char *name, struct error *err)
+{
+    char names[ERROR_TEXT_BYTES] = "";
+    for (size_t i = 0; i < COUNT_OF(tests); i++) {
+        if (strcasecmp(name, tests[i].name) == 0)
+            return &tests[i];
+        TEXT_APPEND(names, " %s", tests[i].name);
+    }
+    error_set(err, "the test '%.40s' is not supported. These are:%s", name, names);
+    return NULL;
+}
+
+static int direction_of(const struct netperf_options *options, bool connects)
+{
+    if (options->test->title)
+        return options->test->direction;
+    const struct netperf_shape *shape = &options->shape;
+    const struct end_spec *near = &options->spec.ends[END_CLIENT];
+    const struct end_spec *far = &options->spec.ends[END_SERVER];
+    int direction = (int)u64_or(shape->direction, 0);
+    if (!shape->direction.known) {
+        direction |= near->send_bytes.known || far->receive_bytes.known ? NETPERF_SENDS : 0;
+        direction |= far->send_bytes.known || near->receive_bytes.known ? NETPERF_RECEIVES : 0;
+        direction |= shape->request_bytes.known || shape->response_bytes.known ? BOTH_WAYS : 0;
+    }
+    return direction || connects ? direction : NETPERF_SENDS;
+}
+
+/* Even in a stream, -r overrides -m and -M. */
+static void settle_sizes(struct netperf_options *options, int direction)
+{
+    struct spec *spec = &options->spec;
+    struct netperf_shape *shape = &options->shape;
+    if (direction == BOTH_WAYS || options->test->type == NETPERF_CLASSIC_CONNECT) {
+        shape->request_bytes = known_u64(u64_or(shape->request_bytes, 1));
+        shape->response_bytes = options->no_control ? shape->request_bytes
+                                                    : known_u64(u64_or(shape->response_bytes, 1));
+    }
+    if (direction == BOTH_WAYS) {
+        spec->request_bytes = shape->request_bytes.value;
+        spec->response_bytes = shape->response_bytes.value;
+    } else if (options->test->type != NETPERF_OMNI) {
+        return;
+    } else if (direction == NETPERF_SENDS && shape->request_bytes.known) {
+        spec->ends[END_CLIENT].send_bytes = shape->request_bytes;
+        spec->ends[END_SERVER].receive_bytes = shape->request_bytes;
+    } else if (direction == NETPERF_RECEIVES && shape->response_bytes.known) {
+        spec->ends[END_SERVER].send_bytes = shape->response_bytes;
+        spec->ends[END_CLIENT].receive_bytes = shape->response_bytes;
+    }
+}
+
+static int settle_workload(struct netperf_options *options, struct error *err)
+{
+    struct spec *spec = &options->spec;
+    const struct netperf_shape *shape = &options->shape;
+    const bool connects = options->test->connects || shape->connects;
+    const int direction = direction_of(options, connects);
+    if (connects && direction != 0 && direction != BOTH_WAYS)
+        return error_set(err, "a connection test that sends only one way is not supported");
+    const enum transport usual = shape->datagram_socket ? TRANSPORT_UDP : options->test->transport;
+    spec->transport = options->test->type == NETPERF_OMNI
+                          ? (enum transport)u64_or(shape->transport, usual)
+                          : usual;
+    spec->pattern = connects                 ? PATTERN_CONNECT
+                    : direction == BOTH_WAYS ? PATTERN_RR
+                                             : PATTERN_STREAM;
+    spec->direction = direction == NETPERF_RECEIVES ? DIRECTION_REVERSE : DIRECTION_FORWARD;
+    if (options->test->type == NETPERF_CLASSIC_STREAM)
+        spec->engine = ENGINE_SENDFILE;
+    if (shape->timeout_s.known && transport_is_datagram(spec->transport))
+        spec->response_timeout_ns = known_u64(shape->timeout_s.value * NS_PER_S);
+    settle_sizes(options, direction);
+    if (direction == BOTH_WAYS && (spec->request_bytes == 0 || spec->response_bytes == 0))
+        return error_set(err, "option -r: a request and a response need at least 1 byte each");
+    return 0;
+}
+
+static void settle_end(const struct netperf_options *options, struct end_spec *end)
+{
+    const struct spec *spec = &options->spec;
+    const bool udp = transport_is_datagram(spec->transport);
+    /* So that nobody floods a network beyond a router by accident. */
+    end->dont_route =
+        u64_or(options->shape.routing, !(udp && spec->pattern == PATTERN_STREAM)) == 0;
+    end->fast_open = end->fast_open && spec->pattern == PATTERN_CONNECT;
+    if (end->burst_calls == 0 || end->burst_interval_ns == 0)
+        end->burst_calls = end->burst_interval_ns = 0;
+    end->burst_calls = min_u64(end->burst_calls, INT32_MAX);
+}
+
+static int settle_confidence(struct netperf_options *options, struct error *err)
+{
+    struct netperf_confidence *goal = &options->confidence;
+    const bool counted = goal->max_rounds || goal->min_rounds;
+    goal->wanted = counted || goal->level_percent || goal->width_percent > 0;
+    if (!goal->wanted) {
+        goal->min_rounds = goal->max_rounds = 1;
+        return 0;
+    }
+    goal->level_percent = goal->level_percent ? goal->level_percent : 99;
+    goal->width_percent = goal->width_percent > 0 ? goal->width_percent : 5;
+    if (goal->level_percent != 95 && goal->level_percent != 99)
+        return error_set(err, "Only 95%% and 99%% confidence level is supported");
+    goal->min_rounds = clamp_u64(goal->min_rounds, LEAST_ROUNDS, MOST_ROUNDS);
+    goal->max_rounds =
+        clamp_u64(counted ? goal->max_rounds : USUAL_ROUNDS, goal->min_rounds, MOST_ROUNDS);
+    if (options->test->type == NETPERF_CLASSIC_CONNECT)
+        goal->min_rounds = goal->max_rounds = 1;
+    return 0;
+}
+
+static int settle_addresses(struct netperf_options *options, struct error *err)
+{
+    const struct spec *spec = &options->spec;
+    struct netperf_endpoint *server = &options->control[END_SERVER];
+    if (!server->host[0])
+        TEXT_COPY(server->host, server->family == FAMILY_IPV6 ? "::1" : "localhost");
+    if (options->first_port > options->last_port)
+        return error_set(err, "option -p: the first port is above the last");
+    if (!options->no_control)
+        return 0;
+    if (options->test->job == JOB_REMOTE_CPU)
+        return error_set(err, "option -N: this test needs a netserver");
+    options->measure_cpu[END_SERVER] = false;
+    uint64_t *port = &options->data[END_SERVER].port;
+    if (*port == 0 && spec->request_bytes > 0)
+        *port = ECHO_PORT;
+    else if (*port == 0)
+        *port = spec->direction == DIRECTION_REVERSE ? CHARGEN_PORT : DISCARD_PORT;
+    return 0;
+}
+
+static void settle_output(struct netperf_options *options)
+{
+    struct spec *spec = &options->spec;
+    if (spec->pattern == PATTERN_STREAM && (!options->unit || options->unit == 'x'))
+        options->unit = 'm';
+    if (!options->unit || options->test->type == NETPERF_CLASSIC_CONNECT)
+        options->unit = 'x';
+    if (options->style == STYLE_CLASSIC && !options->test->title)
+        options->style = STYLE_COLUMNS;
+    /* A paced test's round trip comes from timing each transaction. */
+    spec->time_calls = options->histogram ||
+                       (spec->pattern != PATTERN_STREAM && spec->ends[END_CLIENT].burst_calls > 0);
+}
+
+int netperf_settle(struct netperf_options *options, struct words *words)
+{
+    if (settle_workload(options, words->err) < 0 || settle_confidence(options, words->err) < 0 ||
+        settle_addresses(options, words->err) < 0)
+        return -1;
+    for (enum end end = END_CLIENT; end <= END_SERVER; end++)
+        settle_end(options, &options->spec.ends[end]);
+    settle_output(options);
+    return spec_validate(&options->spec, words->err);
+}

@@ -1,0 +1,174 @@
+/* netproof mesh */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cmd/netproof/plan_options.h"
+#include "cmd/output.h"
+#include "mesh/host_list.h"
+#include "mesh/mesh_run.h"
+#include "mesh/suspects.h"
+#include "net/interrupt.h"
+#include "proto/service.h"
+
+#define HOSTS_FILE_MAX_BYTES (4 * MIB)
+
+struct mesh_settings {
+    struct plan_settings test;
+    struct output output;
+    struct survey survey;
+    const char *hosts_file;
+    const char *launcher;
+    const char *remote_path;
+    uint64_t port;
+    struct policy data_ports;
+};
+
+#define AT(member) .offset = offsetof(struct mesh_settings, member)
+
+static const struct option_def fleet_rows[] = {
+    { "hosts", 0, "FILE", "read hosts from a file, one a line; - is standard input", option_string,
+      AT(hosts_file) },
+    { "launcher", 0, "COMMAND", "how to run a program on a host (default 'ssh {host}')",
+      option_string, AT(launcher) },
+    { "remote-path", 0, "PATH", "where netproof is on the hosts", option_string, AT(remote_path) },
+    { "launch-timeout", 0, "SECONDS", "how long a host may take to start (default 30)",
+      option_quantity, AT(survey.launch_patience_ns), .quantity = QUANTITY_SECONDS,
+      .min = 100 * NS_PER_MS, .max = 86400 * NS_PER_S },
+    { "parallel", 0, "N", "at most this many tests at once, for a shared uplink",
+      option_opt_quantity, AT(survey.parallel), .quantity = QUANTITY_COUNT, .min = 1,
+      .max = MESH_MAX_HOSTS },
+    { "sample", 0, "K", "test each host with K peers, not with all", option_opt_quantity,
+      AT(survey.sample), .quantity = QUANTITY_COUNT, .min = 1, .max = MESH_MAX_HOSTS },
+    { "port", 'p', "PORT", "the port that hosts listen on (default: a free one)", option_quantity,
+      AT(port), .quantity = QUANTITY_COUNT, .min = 1, .max = UINT16_MAX },
+    { "data-ports", 0, "A-B", "keep all of the hosts' listening ports in this range",
+      option_data_ports, AT(data_ports), .min = 1, .max = UINT16_MAX },
+    { NULL, '4', NULL, "test over IPv4", option_family, AT(test.plan.target.family),
+      .min = FAMILY_IPV4 },
+    { NULL, '6', NULL, "test over IPv6", option_family, AT(test.plan.target.family),
+      .min = FAMILY_IPV6 },
+};
+
+static const struct option_group fleet_options = { "Fleet", fleet_rows, COUNT_OF(fleet_rows) };
+
+static void set_defaults(void *untyped)
+{
+    struct mesh_settings *const settings = untyped;
+    plan_settings_init(&settings->test);
+    settings->launcher = "ssh {host}";
+    settings->survey.launch_patience_ns = 30 * NS_PER_S;
+}
+
+static void show_progress(const char *line)
+{
+    progress_show("%s", line);
+}
+
+static int read_hosts_file(const char *path, struct mesh *mesh, struct error *err)
+{
+    size_t length = 0;
+    char *const text = input_read(path, HOSTS_FILE_MAX_BYTES, &length, err);
+    if (!text)
+        return -1;
+    const int status = roster_read(mesh, text, length, err);
+    free(text);
+    return status < 0 ? error_prefix(err, "%s", path) : 0;
+}
+
+static int prepare(struct mesh_settings *settings, struct operands hosts, struct mesh *mesh,
+                   struct error *err)
+{
+    struct survey *const survey = &settings->survey;
+    for (size_t i = 0; i < hosts.count; i++)
+        if (roster_add(mesh, hosts.words[i], err) < 0)
+            return -1;
+    if ((settings->hosts_file && read_hosts_file(settings->hosts_file, mesh, err) < 0) ||
+        survey_check(survey, mesh->host_count, err) < 0 ||
+        launcher_parse(&survey->launcher, settings->launcher, err) < 0 ||
+        launcher_add_server(&survey->launcher, settings->remote_path, err) < 0 ||
+        plan_settings_finish(&settings->test, NULL, err) < 0)
+        return -1;
+    survey->plan = settings->test.plan;
+    survey->plan.target.port = settings->port;
+    survey->first_data_port = settings->data_ports.first_data_port;
+    survey->last_data_port = settings->data_ports.last_data_port;
+    survey->show_progress = show_progress;
+    return 0;
+}
+
+/* Every pair must meet what is required, and one without a figure does not. */
+static int check_requirement(const struct mesh *mesh, struct error *err)
+{
+    const struct criteria *const criteria = &mesh->criteria;
+    if (!criteria->required_share.known && !criteria->required_per_second.known)
+        return 0;
+    size_t missed = 0;
+    for (size_t i = 0; i < mesh->pair_count; i++) {
+        const struct mesh_pair *const pair = &mesh->pairs[i];
+        struct error miss;
+        const int status = pair_measured(mesh, pair)
+                               ? criteria_check(criteria, mesh->spec.pattern, &pair->summary, &miss)
+                               : error_set(&miss, "%s", pair->error);
+        if (status < 0 && missed++ == 0)
+            error_set(err, "%s to %s: %s", pair->from, pair->to, miss.text);
+    }
+    if (missed == 0)
+        return 0;
+    return error_prefix(err, "%zu of %zu pairs missed the requirement, first", missed,
+                        mesh->pair_count);
+}
+
+static enum exit_code survey_and_write(struct mesh_settings *settings, struct document *document)
+{
+    struct mesh *const mesh = &document->as.mesh;
+    struct error err;
+    if (output_prepare(&settings->output, &err) < 0)
+        return command_fail(EXIT_FAILED, &err);
+    interrupt_on(SIGINT);
+    interrupt_on(SIGTERM);
+    survey_run(&settings->survey, mesh);
+    progress_clear();
+    const enum exit_code code = output_write(&settings->output, document, 1);
+    if (mesh->partial)
+        return EXIT_INTERRUPTED;
+    if (code == EXIT_MEASURED && check_requirement(mesh, &err) < 0)
+        return command_fail(EXIT_REQUIREMENT_MISSED, &err);
+    return code;
+}
+
+static enum exit_code run(void *untyped, struct operands hosts)
+{
+    struct mesh_settings *const settings = untyped;
+    struct document document;
+    document_init(&document, KIND_MESH);
+    struct error err;
+    const enum exit_code code = prepare(settings, hosts, &document.as.mesh, &err) < 0
+                                    ? command_fail(EXIT_USAGE, &err)
+                                    : survey_and_write(settings, &document);
+    document_free(&document);
+    return code;
+}
+
+static const struct command_options groups[] = {
+    { &fleet_options, 0 },
+    { &workload_options, offsetof(struct mesh_settings, test) },
+    { &repetition_options, offsetof(struct mesh_settings, test) },
+    { &judging_options, offsetof(struct mesh_settings, test.plan.criteria) },
+    { &output_options, offsetof(struct mesh_settings, output) },
+};
+
+const struct command mesh_command = {
+    .name = "mesh",
+    .operands = "HOST[=ADDRESS]...",
+    .summary = "Test every pair of a fleet, and name the hosts at fault",
+    .examples = "netproof mesh web1 web2 db1 db2\n"
+                "netproof mesh --hosts rack7.txt --parallel 4 --html rack7.html\n"
+                "netproof mesh --hosts all.txt --sample 4 --require 90%\n"
+                "netproof mesh --launcher 'kubectl exec -i {host} --' pod-a pod-b pod-c\n",
+    .options = groups,
+    .option_count = COUNT_OF(groups),
+    .max_operands = SIZE_MAX,
+    .settings_bytes = sizeof(struct mesh_settings),
+    .set_defaults = set_defaults,
+    .run = run,
+};

@@ -1,0 +1,228 @@
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/typo.h"
+#include "cmd/command.h"
+#include "cmd/netproof/plan_options.h"
+#include "remote/ssh.h"
+
+struct settings {
+    struct server_config config;
+    struct opt_u64 port;
+    const char *key_file;
+    bool stdio;
+};
+
+static int add_allowed(const struct option_def *def, const char *text, void *field,
+                       struct error *err)
+{
+    (void)def;
+    return access_add(field, text, err);
+}
+
+int option_data_ports(const struct option_def *def, const char *text, void *field,
+                      struct error *err)
+{
+    struct policy *const policy = field;
+    size_t length = 0;
+    while (text[length] && !strchr("-:", text[length]) &&
+           typographic_dash_bytes(text + length) == 0)
+        length++;
+    const struct phrase first = phrase_of("%.*s", (int)length, text);
+    const size_t dash_bytes = (size_t)max_u64(1, typographic_dash_bytes(text + length));
+    if (option_quantity(def, first.text, &policy->first_data_port, err) < 0)
+        return -1;
+    return parse_quantity(text[length] ? text + length + dash_bytes : text, QUANTITY_COUNT,
+                          policy->first_data_port, def->max, &policy->last_data_port, err);
+}
+
+static int set_user(const struct option_def *def, const char *text, void *field, struct error *err)
+{
+    return getpwnam(text) ? option_string(def, text, field, err)
+                          : error_set(err, "there is no user '%.40s'", text);
+}
+
+#define AT(member) .offset = offsetof(struct settings, member)
+
+static const struct option_def listening[] = {
+    { .name = "bind",
+      .value = "ADDR",
+      .parse = option_text,
+      .max = HOST_NAME_BYTES,
+      AT(config.bind),
+      .help = "listen on this address alone" },
+    { .name = "port",
+      .letter = 'p',
+      .value = "PORT",
+      .parse = option_opt_quantity,
+      .max = UINT16_MAX,
+      AT(port),
+      .help = "the TCP and UDP port (default 12865; 0 picks a free one)" },
+    { .letter = '4',
+      .parse = option_family,
+      .min = FAMILY_IPV4,
+      AT(config.family),
+      .help = "listen on IPv4 alone" },
+    { .letter = '6',
+      .parse = option_family,
+      .min = FAMILY_IPV6,
+      AT(config.family),
+      .help = "listen on IPv6 alone" },
+    { .name = "data-ports",
+      .value = "A-B",
+      .parse = option_data_ports,
+      .min = 1,
+      .max = UINT16_MAX,
+      AT(config.policy),
+      .help = "ports for connection tests and stock netperf clients (default: any)" },
+    { .name = "allow",
+      .value = "CIDR",
+      .parse = add_allowed,
+      AT(config.access),
+      .help = "accept only these peers; may be repeated (default: loopback, private and on-link "
+              "ones)" },
+    { .name = "key-file",
+      .value = "FILE",
+      .parse = option_string,
+      AT(key_file),
+      .help = "accept only clients that hold this key, from anywhere" },
+    { .name = "user",
+      .value = "NAME",
+      .parse = set_user,
+      AT(config.user),
+      .help = "become this user after binding (default for root: nobody)" },
+    { .name = "once", .parse = option_flag, AT(config.once), .help = "end after one client" },
+    { .name = "stdio",
+      .parse = option_flag,
+      AT(stdio),
+      .help = "serve one run for whoever is on standard input and output, as --ssh and mesh ask" },
+    { .name = "quiet", .parse = option_flag, AT(config.policy.quiet), .help = "log no tests" },
+};
+
+static const struct option_def limits[] = {
+    { .name = "max-clients",
+      .value = "N",
+      .parse = option_quantity,
+      .min = 1,
+      .max = 16384,
+      AT(config.policy.max_clients),
+      .help = "clients at once (default 512)" },
+    { .name = "max-clients-per-address",
+      .value = "N",
+      .parse = option_quantity,
+      .min = 1,
+      .max = 16384,
+      AT(config.policy.max_clients_per_address),
+      .help = "clients at once from one address (default 256)" },
+    { .name = "handshake-time",
+      .value = "SECONDS",
+      .parse = option_quantity,
+      .quantity = QUANTITY_SECONDS,
+      .min = 100 * NS_PER_MS,
+      .max = 600 * NS_PER_S,
+      AT(config.policy.handshake_ns),
+      .help = "for a connection to say what it wants (default 5)" },
+    { .name = "max-time",
+      .value = "SECONDS",
+      .parse = option_quantity,
+      .quantity = QUANTITY_SECONDS,
+      .min = 100 * NS_PER_MS,
+      .max = SPEC_MAX_DURATION_NS,
+      AT(config.policy.max_time_ns),
+      .help = "length of one trial (default 2 days)" },
+    { .name = "max-flows",
+      .value = "N",
+      .parse = option_quantity,
+      .min = 1,
+      .max = 2 * SPEC_MAX_STREAMS,
+      AT(config.policy.max_flows),
+      .help = "flows in one test (default 32768)" },
+    { .name = "max-memory",
+      .value = "SIZE",
+      .parse = option_quantity,
+      .quantity = QUANTITY_BYTES,
+      .min = KIB,
+      .max = KIB * GIB,
+      AT(config.policy.max_memory_bytes),
+      .help = "buffer memory of all tests together (default 2G)" },
+    { .name = "max-test-memory",
+      .value = "SIZE",
+      .parse = option_quantity,
+      .quantity = QUANTITY_BYTES,
+      .min = KIB,
+      .max = KIB * GIB,
+      AT(config.policy.max_test_memory_bytes),
+      .help = "buffer memory of one test (default 256M)" },
+    { .name = "max-rate",
+      .value = "RATE",
+      .parse = option_opt_quantity,
+      .quantity = QUANTITY_RATE,
+      .min = 10000,
+      .max = SPEC_MAX_RATE,
+      AT(config.policy.max_bits_per_second),
+      .help = "rate of one test in each direction (default: none)" },
+};
+
+static void set_defaults(void *settings)
+{
+    ((struct settings *)settings)->config = server_config_default();
+}
+
+static const char *audience(const struct server_config *config)
+{
+    const bool listed = config->access.network_count > 0;
+    if (config->policy.key.set)
+        return listed ? "peers listed by --allow that hold the key" : "peers that hold the key";
+    return listed ? "peers listed by --allow"
+                  : "loopback, private and on-link peers (--allow or --key-file lets in others)";
+}
+
+static int serve(const struct server_config *config, struct error *err)
+{
+    struct server *const server = server_open(config, err);
+    if (!server)
+        return -1;
+    fprintf(stderr, "netproof: listening on %s port %u%s; accepting only %s\n",
+            config->bind[0] ? config->bind : "every address,", server_port(server),
+            geteuid() == 0 ? " as root" : "", audience(config));
+    const int status = server_run(server, err);
+    server_close(server);
+    return status;
+}
+
+static enum exit_code run(void *context, struct operands operands)
+{
+    struct settings *const settings = context;
+    struct server_config *const config = &settings->config;
+    struct error err;
+    (void)operands;
+    if (settings->key_file && key_load(settings->key_file, &config->policy.key, &err) < 0)
+        return command_fail(EXIT_USAGE, &err);
+    config->access.open = config->policy.key.set;
+    config->port = u64_or(settings->port, settings->stdio ? 0 : DEFAULT_PORT);
+    if ((settings->stdio ? serve_stdio(config, &err) : serve(config, &err)) < 0)
+        return command_fail(EXIT_FAILED, &err);
+    return EXIT_MEASURED;
+}
+
+static const struct option_group listening_options = { "Listening", listening,
+                                                       COUNT_OF(listening) };
+static const struct option_group limit_options = { "Limits", limits, COUNT_OF(limits) };
+static const struct command_options options[] = { { &listening_options, 0 },
+                                                  { &limit_options, 0 } };
+
+const struct command serve_command = {
+    .name = "serve",
+    .operands = "",
+    .summary = "Serve netproof and stock netperf clients, in the foreground",
+    .examples = "netproof serve\n"
+                "netproof serve --allow 192.0.2.0/24 --max-time 60\n"
+                "netproof serve --key-file /etc/netproof.key --user nobody\n",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .settings_bytes = sizeof(struct settings),
+    .set_defaults = set_defaults,
+    .run = run,
+};

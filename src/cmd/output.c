@@ -1,0 +1,118 @@
+#include "cmd/output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/files.h"
+#include "report/redact.h"
+
+static int set_json(const struct option_def *def, const char *text, void *field, struct error *err)
+{
+    bool on = false;
+    const int status = option_flag(def, text, &on, err);
+    *(enum format *)field = on ? FORMAT_JSON : FORMAT_TEXT;
+    return status;
+}
+
+static int set_units(const struct option_def *def, const char *text, void *field, struct error *err)
+{
+    return report_check_units(text, err) < 0 ? -1 : option_text(def, text, field, err);
+}
+
+#define AT(member) .offset = offsetof(struct output, member)
+
+static const struct option_def options[] = {
+    { .name = "json", .parse = set_json, AT(format), .help = "print one JSON document" },
+    { .name = "format",
+      .value = "FORMAT",
+      .parse = option_choice,
+      .choices = &format_names,
+      AT(format),
+      .help = "print text (the default), markdown, csv, html, prometheus or json" },
+    { .name = "save",
+      .value = "FILE",
+      .parse = option_string,
+      AT(save),
+      .help = "also save the result as JSON" },
+    { .name = "html",
+      .value = "FILE",
+      .parse = option_string,
+      AT(html),
+      .help = "also write a self-contained page with charts" },
+    { .name = "units",
+      .value = "UNIT",
+      .parse = set_units,
+      .max = sizeof((struct output *)0)->style.units,
+      AT(style.units),
+      .help = "show rates in this unit, such as Mbit/s, Gbit/s, MB/s or MiB/s" },
+    { .name = "redact",
+      .parse = option_flag,
+      AT(redact),
+      .help = "replace host names and addresses" },
+};
+
+const struct option_group output_options = { "Output", options, COUNT_OF(options) };
+
+int output_prepare(struct output *output, struct error *err)
+{
+    const char *const no_colour = getenv("NO_COLOR");
+    output->style.colour = terminal_takes_escapes(STDOUT_FILENO) && !(no_colour && no_colour[0]);
+    if (output->save && output->html && strcmp(output->save, output->html) == 0)
+        return error_set(err, "--save and --html name the same file");
+    if (output->save && file_check_writable(output->save, err) < 0)
+        return -1;
+    return output->html ? file_check_writable(output->html, err) : 0;
+}
+
+int output_flush(struct error *err)
+{
+    errno = 0;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return 0;
+    return error_sys(err, errno != 0 ? errno : EIO, "cannot write to standard output");
+}
+
+static int write_file(const char *path, enum format format, const struct document *documents,
+                      size_t count, const struct output *output, struct error *err)
+{
+    struct report_style style = output->style;
+    style.colour = false;
+    struct draft draft;
+    if (draft_open(&draft, path, err) < 0)
+        return -1;
+    if (report_write(draft.stream, format, documents, count, &style, err) == 0)
+        return draft_commit(&draft, err);
+    draft_discard(&draft);
+    return -1;
+}
+
+/* Each destination is tried whatever became of the others, since a result is costly to get again.
+ */
+enum exit_code output_write(const struct output *output, struct document *documents, size_t count)
+{
+    enum exit_code code = EXIT_MEASURED;
+    struct error err;
+    /* A write can block for ever, and nothing is left to wind down. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    progress_clear();
+    if (output->redact)
+        redact_documents(documents, count);
+    if (report_write(stdout, output->format, documents, count, &output->style, &err) < 0 ||
+        output_flush(&err) < 0)
+        code = command_fail(EXIT_FAILED, &err);
+    if (output->save && write_file(output->save, FORMAT_JSON, documents, count, output, &err) < 0)
+        code = command_fail(EXIT_FAILED, &err);
+    if (output->html && write_file(output->html, FORMAT_HTML, documents, count, output, &err) < 0)
+        code = command_fail(EXIT_FAILED, &err);
+    for (size_t i = 0; i < count; i++) {
+        if (document_error(&documents[i])[0]) {
+            error_set(&err, "%s", document_error(&documents[i]));
+            code = command_fail(EXIT_FAILED, &err);
+        }
+    }
+    return code;
+}

@@ -1,0 +1,45 @@
+/* Where results go, and where saved ones come from. */
+#ifndef NETPROOF_CMD_OUTPUT_H
+#define NETPROOF_CMD_OUTPUT_H
+
+#include "cmd/command.h"
+#include "proto/progress.h"
+#include "report/report.h"
+
+struct output {
+    enum format format; /* of standard output */
+    const char *save;
+    const char *html;
+    struct report_style style;
+    bool redact;
+};
+
+/* --json, --format, --save, --html, --units and --redact; fills a struct output. */
+extern const struct option_group output_options;
+
+/* Checks, before any traffic, that the files can be written. A usage error has no code. */
+int output_prepare(struct output *output, struct error *err);
+
+/* Prints and saves, replacing files atomically; redaction changes the documents. An error that a
+ * document holds goes to standard error. Returns EXIT_FAILED for that or for a failed write. */
+enum exit_code output_write(const struct output *output, struct document *documents, size_t count);
+
+/* Fails if anything written to standard output so far was lost. */
+int output_flush(struct error *err);
+
+/* Reads a whole file, or standard input for NULL or "-", and refuses one past `max_bytes`. The
+ * text is NUL-terminated; the caller frees it. */
+char *input_read(const char *path, uint64_t max_bytes, size_t *length, struct error *err);
+
+/* Loads a saved result from a file, or from standard input for "-". */
+int input_read_document(const char *path, struct document *document, struct error *err);
+
+/* Whether this descriptor is a terminal that understands escape sequences. */
+bool terminal_takes_escapes(int fd);
+
+/* A watcher that keeps one line up to date on standard error, if that is a terminal. */
+struct watcher progress_watcher(void);
+void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void progress_clear(void);
+
+#endif

@@ -1,0 +1,52 @@
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/output.h"
+
+/* A longer line would wrap on a standard terminal, and could not be overwritten. */
+enum { LINE_COLUMNS = 79 };
+
+static bool line_shown;
+
+bool terminal_takes_escapes(int fd)
+{
+    const char *const terminal = getenv("TERM");
+    return isatty(fd) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+/* Spaces clear the rest of the line, so that no escape sequence is needed. */
+void progress_show(const char *format, ...)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    char line[LINE_COLUMNS + 1];
+    va_list args;
+    va_start(args, format);
+    text_vformat(line, sizeof line, format, args);
+    va_end(args);
+    fprintf(stderr, "\r%-*s\r", LINE_COLUMNS, line);
+    line_shown = line[0] != '\0';
+}
+
+void progress_clear(void)
+{
+    if (line_shown)
+        progress_show("%s", "");
+}
+
+static void show_progress(void *context, const struct progress *progress)
+{
+    (void)context;
+    const double rate = progress->per_second.value;
+    const struct phrase figure = progress->pattern == PATTERN_STREAM
+                                     ? format_rate(rate)
+                                     : phrase_of("%s a second", format_count(round_u64(rate)).text);
+    progress_show("  %s: %s%s", progress->stage, progress->per_second.known ? figure.text : "...",
+                  progress->steady ? "" : " (warming up)");
+}
+
+struct watcher progress_watcher(void)
+{
+    return (struct watcher){ .update = isatty(STDERR_FILENO) ? show_progress : NULL };
+}

@@ -1,0 +1,342 @@
+#include "diagnose/flow_metrics.h"
+
+#include "stats/moments.h"
+
+/* A window counts as used up from here: senders hold back less than a burst. */
+#define FULL_WINDOW_SHARE 0.7
+
+/* One member of a reading, folded over its trials. */
+struct fold {
+    size_t offset;
+    enum { FOLD_MEAN, FOLD_SUM, FOLD_AT_LEAST /* the mean, less twice its standard error */ } kind;
+};
+
+/* clang-format off */
+#define MEAN(member) { offsetof(struct reading, member), FOLD_MEAN }
+#define SUM(member) { offsetof(struct reading, member), FOLD_SUM }
+#define AT_LEAST(member) { offsetof(struct reading, member), FOLD_AT_LEAST }
+/* clang-format on */
+#define OF_END(end)                                                                                \
+    MEAN(load[end].running), MEAN(load[end].waiting), MEAN(load[end].throttled),                   \
+        MEAN(load[end].stolen), MEAN(load[end].busiest_core), MEAN(load[end].softirq),             \
+        AT_LEAST(foreign_bits_per_second[end])
+
+static const struct fold folds[] = {
+    MEAN(offered_bits_per_second),
+    SUM(lost),
+    SUM(sender_drops),
+    SUM(receiver_drops),
+    MEAN(reordered_share),
+    AT_LEAST(rtt_ns),
+    AT_LEAST(queue_ns),
+    AT_LEAST(return_queue_ns),
+    MEAN(return_holdup_ns),
+    MEAN(peer_window_bytes),
+    MEAN(window_limited),
+    MEAN(buffer_limited),
+    MEAN(window_full),
+    MEAN(window_closed),
+    MEAN(sender_idle),
+    MEAN(sender_empty),
+    OF_END(END_CLIENT),
+    OF_END(END_SERVER),
+};
+
+static struct opt_f64 as_f64(struct opt_u64 value)
+{
+    return value.known ? known_f64((double)value.value) : UNKNOWN_F64;
+}
+
+bool trial_counts(const struct trial *trials, size_t count, size_t index)
+{
+    if (trials[index].status != TRIAL_INTERRUPTED)
+        return trials[index].status == TRIAL_COMPLETE;
+    for (size_t i = 0; i < count; i++)
+        if (trials[i].status == TRIAL_COMPLETE)
+            return false;
+    return true;
+}
+
+bool trial_was_cut_short(const struct trial *trial, const struct spec *spec)
+{
+    for (size_t end = 0; end < END_COUNT; end++) {
+        const struct window *steady = &trial->ends[end].steady;
+        if (steady->from_ns > 0 && steady->length_ns < spec->duration_ns / 2)
+            return trial->status == TRIAL_COMPLETE;
+    }
+    return false;
+}
+
+uint64_t observed_ns(const struct observation *seen)
+{
+    return seen->steady.length_ns ? seen->steady.length_ns : seen->elapsed_ns;
+}
+
+static const struct totals *observed_totals(const struct observation *seen)
+{
+    return seen->steady.length_ns ? &seen->steady.totals : &seen->totals;
+}
+
+static struct opt_f64 bits_per_second_of(struct opt_f64 bytes, uint64_t ns)
+{
+    return bytes.known ? known_f64(8 * bytes.value / seconds_of(ns)) : UNKNOWN_F64;
+}
+
+bool sample_is_steady(const struct observation *seen, const struct sample *sample)
+{
+    return sample->at_ns >= seen->steady.from_ns &&
+           sample->at_ns - seen->steady.from_ns <= observed_ns(seen);
+}
+
+static struct thread_load load_of(const struct observation *seen)
+{
+    const struct cpu_usage *cpu = &seen->cpu;
+    const struct opt_u64 window_ns = known_u64(observed_ns(seen));
+    if (cpu->spinning)
+        return (struct thread_load){ 0 };
+    return (struct thread_load){
+        .running = opt_ratio(cpu->worker_ns, window_ns),
+        .waiting = opt_ratio(cpu->worker_wait_ns, window_ns),
+        .throttled = opt_ratio(cpu->throttled_ns, window_ns),
+        .stolen = cpu->steal_share,
+        .busiest_core = cpu->busiest_core_share,
+        .softirq = cpu->busiest_core_softirq_share,
+    };
+}
+
+static struct opt_f64 steady_median(const struct observation *seen, size_t member_offset)
+{
+    uint64_t values[OBSERVATION_MAX_SAMPLES];
+    size_t count = 0;
+    for (size_t i = 0; i < seen->sample_count && count < COUNT_OF(values); i++) {
+        const struct opt_u64 *value =
+            (const void *)((const char *)&seen->samples[i] + member_offset);
+        if (value->known && sample_is_steady(seen, &seen->samples[i]))
+            values[count++] = value->value;
+    }
+    return as_f64(median_u64(values, count));
+}
+
+/* Where a system does not count the bytes in flight, a round trip's worth stands in. */
+static void read_windows(struct reading *reading, const struct observation *from)
+{
+    double seen = 0, full = 0, seen_unsent = 0, idle = 0, closed = 0;
+    uint64_t widest_bytes = 0;
+    for (size_t i = 0; i < from->sample_count; i++) {
+        const struct sample *sample = &from->samples[i];
+        widest_bytes = max_u64(widest_bytes, u64_or(sample->peer_window_bytes, 0));
+        if (!sample_is_steady(from, sample) || !sample->peer_window_bytes.known)
+            continue;
+        const double per_round_trip =
+            reading->bits_per_second / 8 * seconds_of(u64_or(sample->rtt_ns, 0));
+        const double in_flight = f64_or(as_f64(sample->in_flight_bytes), per_round_trip);
+        const bool used_up =
+            in_flight >= FULL_WINDOW_SHARE * (double)sample->peer_window_bytes.value;
+        seen++;
+        full += used_up;
+        closed += sample->peer_window_bytes.value <= widest_bytes / 8;
+        seen_unsent += sample->unsent_bytes.known;
+        idle += !used_up && sample->unsent_bytes.known && sample->unsent_bytes.value == 0;
+    }
+    reading->window_full = known_f64(full / seen);
+    reading->window_closed = known_f64(closed / seen);
+    reading->sender_idle = known_f64(idle / seen_unsent);
+    reading->peer_window_bytes = steady_median(from, offsetof(struct sample, peer_window_bytes));
+    reading->buffer_limited = opt_ratio(from->tcp.buffer_limited_ns, from->tcp.busy_ns);
+    reading->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
+}
+
+static struct opt_f64 sender_empty_share(const struct observation *from, uint64_t flows)
+{
+    const uint64_t buffer_bytes = u64_or(from->socket_end.send_buffer_bytes, 0) * flows;
+    double seen = 0, empty = 0;
+    for (size_t i = 0; i < from->sample_count; i++) {
+        const struct sample *sample = &from->samples[i];
+        if (!sample_is_steady(from, sample) || !sample->unsent_bytes.known ||
+            !sample->in_flight_bytes.known)
+            continue;
+        seen++;
+        empty +=
+            sample->unsent_bytes.value == 0 && sample->in_flight_bytes.value < buffer_bytes / 5;
+    }
+    return known_f64(empty / seen);
+}
+
+static void read_segments(struct reading *reading, const struct observation *from)
+{
+    const bool windowed = from->steady.retransmitted_segments.known;
+    const struct opt_u64 again =
+        windowed ? from->steady.retransmitted_segments : from->tcp.retransmitted_segments;
+    const struct opt_u64 sent = windowed ? from->steady.sent_segments : from->tcp.sent_segments;
+    const double delivered = reading->bits_per_second / 8 * seconds_of(observed_ns(from)) /
+                             (double)packet_cost_of(&reading->framing).payload_bytes;
+    const struct opt_f64 needless =
+        opt_ratio(from->tcp.needless_retransmissions, from->tcp.retransmitted_segments);
+
+    reading->packets = f64_or(as_f64(sent), delivered + (double)u64_or(again, 0));
+    reading->lost = as_f64(again);
+    reading->lost.value *= 1 - fmin(f64_or(needless, 0), 1);
+    reading->reordered_share = opt_ratio(from->tcp.reorderings, from->tcp.sent_segments);
+    reading->sender_empty = sender_empty_share(from, reading->spec->streams);
+    read_windows(reading, from);
+}
+
+static void read_datagrams(struct reading *reading, const struct trial *trial, enum end sender)
+{
+    const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
+    reading->lost = as_f64(to->datagrams.missing);
+    /* Gaps in the numbering do not show a stream that stopped arriving altogether. */
+    if (reading->lost.known && reading->bits_per_second > 0) {
+        reading->packets = (double)to->totals.received_datagrams + reading->lost.value;
+    } else {
+        reading->packets = (double)from->totals.sent_datagrams;
+        reading->lost = trial_loss_share(trial, other_end(sender));
+        reading->lost.value *= reading->packets;
+    }
+    reading->reordered_share =
+        opt_ratio(to->datagrams.reordered, known_u64(to->totals.received_datagrams));
+    if (to->datagrams.queue_delay_ns.known)
+        reading->queue_ns = as_f64(to->datagrams.queue_delay_ns);
+}
+
+/* With no heartbeats, TCP's own round trip tells the growth, but not on which way it is. */
+static void read_delays(struct reading *reading, const struct trial *trial, enum end sender)
+{
+    const struct delays *delays = &trial->delays;
+    const struct observation *from = &trial->ends[sender];
+    const bool forward = sender == END_CLIENT;
+    const struct opt_f64 tcp_rtt_ns = steady_median(from, offsetof(struct sample, rtt_ns));
+    const struct opt_u64 idle_ns =
+        from->tcp.min_rtt_ns.known ? from->tcp.min_rtt_ns : delays->idle_rtt_ns;
+
+    reading->rtt_ns = delays->loaded_rtt_ns.known ? as_f64(delays->loaded_rtt_ns) : tcp_rtt_ns;
+    reading->queue_ns = as_f64(forward ? delays->forward_growth_ns : delays->reverse_growth_ns);
+    reading->return_queue_ns =
+        as_f64(forward ? delays->reverse_growth_ns : delays->forward_growth_ns);
+    if (!tcp_rtt_ns.known || !idle_ns.known)
+        return;
+    /* A heartbeat that was lost and sent again is late, though it met no queue. */
+    const double growth_ns = fmax(tcp_rtt_ns.value - (double)idle_ns.value, 0);
+    reading->rtt_ns.value = fmin(reading->rtt_ns.value, tcp_rtt_ns.value);
+    reading->queue_ns = known_f64(fmin(f64_or(reading->queue_ns, INFINITY), growth_ns));
+    if (reading->return_queue_ns.known)
+        reading->return_holdup_ns = known_f64(fmax(reading->return_queue_ns.value - growth_ns, 0));
+    reading->return_queue_ns.value = fmin(reading->return_queue_ns.value, growth_ns);
+}
+
+/* Our own share is taken generously, so that what is left over is certainly someone else's. */
+static void read_foreign_traffic(struct reading *reading, const struct trial *trial,
+                                 enum end sender)
+{
+    const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
+    const double sent_again = fmin(f64_or(reading_loss(reading), 0), 0.5);
+    const double own = transport_is_datagram(reading->spec->transport)
+                           ? f64_or(reading->offered_bits_per_second, 0) / reading->efficiency
+                           : reading->bits_per_second / reading->efficiency / (1 - sent_again);
+    const uint64_t segment_bytes = packet_cost_of(&reading->framing).wire_bytes;
+    const double own_sent = fmax(
+        own, f64_or(bits_per_second_of(as_f64(from->steady.sent_segments), observed_ns(from)), 0) *
+                 (double)segment_bytes);
+    /* A receiver may trim its window after its counters were read. */
+    const uint64_t receiver_ns = max_u64(observed_ns(to), observed_ns(from));
+    struct opt_f64 sent = bits_per_second_of(as_f64(from->interface.sent_bytes), observed_ns(from));
+    struct opt_f64 received = bits_per_second_of(as_f64(to->interface.received_bytes), receiver_ns);
+    sent.value = fmax(sent.value - own_sent, 0);
+    received.value = fmax(received.value - own, 0);
+    reading->foreign_bits_per_second[sender] = sent;
+    reading->foreign_bits_per_second[other_end(sender)] = received;
+}
+
+static struct reading read_trial(const struct result *result, const struct spec *spec,
+                                 const struct trial *trial, enum end sender)
+{
+    const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
+    const struct opt_f64 delivered = trial_bits_per_second_to(trial, other_end(sender));
+    struct reading reading = {
+        .known = delivered.known,
+        .spec = spec,
+        .last = trial,
+        .framing = framing_of_trial(result, spec, trial, sender),
+        .bits_per_second = delivered.value,
+        .offered_bits_per_second = bits_per_second_of(
+            known_f64((double)observed_totals(from)->sent_bytes), observed_ns(from)),
+        .sender_drops = as_f64(opt_sum(from->interface.queue_drops, from->interface.send_drops)),
+        .receiver_drops = as_f64(opt_sum(to->stack.udp_buffer_drops, to->stack.backlog_drops)),
+        .load = { load_of(&trial->ends[END_CLIENT]), load_of(&trial->ends[END_SERVER]) },
+    };
+    reading.efficiency = wire_efficiency(&reading.framing);
+    read_delays(&reading, trial, sender);
+    if (transport_is_datagram(spec->transport))
+        read_datagrams(&reading, trial, sender);
+    else
+        read_segments(&reading, from);
+    read_foreign_traffic(&reading, trial, sender);
+    return reading;
+}
+
+static struct opt_f64 *member_of(struct reading *reading, const struct fold *fold)
+{
+    return (void *)((char *)reading + fold->offset);
+}
+
+static double fold_value(const struct fold *fold, const struct moments *values)
+{
+    const double count = (double)values->count;
+    if (fold->kind == FOLD_AT_LEAST)
+        return fmax(values->mean - 2 * sqrt(moments_variance(values) / count), values->min);
+    return fold->kind == FOLD_SUM ? values->mean * count : values->mean;
+}
+
+struct reading reading_of(const struct result *result, const struct spec *spec,
+                          const struct trial *trials, size_t count, enum end sender)
+{
+    struct moments folded[COUNT_OF(folds)] = { 0 }, rate = { 0 };
+    struct reading all = { 0 };
+    double packets = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!trial_counts(trials, count, i))
+            continue;
+        struct reading one = read_trial(result, spec, &trials[i], sender);
+        if (!one.known)
+            continue;
+        for (size_t f = 0; f < COUNT_OF(folds); f++)
+            if (member_of(&one, &folds[f])->known)
+                moments_add(&folded[f], member_of(&one, &folds[f])->value);
+        moments_add(&rate, one.bits_per_second);
+        packets += one.packets;
+        all = one;
+    }
+    if (!all.known)
+        return all;
+    for (size_t f = 0; f < COUNT_OF(folds); f++)
+        if (folded[f].count > 0)
+            *member_of(&all, &folds[f]) = known_f64(fold_value(&folds[f], &folded[f]));
+    all.packets = packets;
+    all.bits_per_second = rate.mean;
+    all.best_bits_per_second = rate.max;
+    all.wire_bits_per_second = rate.mean / all.efficiency;
+    return all;
+}
+
+struct reading reading_of_experiment(const struct result *result,
+                                     const struct experiment *experiment, enum end sender)
+{
+    if (experiment->trial.status != TRIAL_COMPLETE ||
+        trial_was_cut_short(&experiment->trial, &experiment->spec) ||
+        !spec_sends(&experiment->spec, sender))
+        return (struct reading){ 0 };
+    return reading_of(result, &experiment->spec, &experiment->trial, 1, sender);
+}
+
+struct opt_f64 reading_loss(const struct reading *reading)
+{
+    return reading->lost.known ? known_f64(reading->lost.value / reading->packets) : UNKNOWN_F64;
+}
+
+double reading_demand(const struct reading *reading, enum end end)
+{
+    const struct thread_load *load = &reading->load[end];
+    /* A throttled thread also counts as waiting, so the two do not add up. */
+    const double held_back = fmax(f64_or(load->waiting, 0), f64_or(load->throttled, 0));
+    return fmin(f64_or(load->running, 0) + held_back + f64_or(load->stolen, 0), 1);
+}

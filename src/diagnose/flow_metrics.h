@@ -1,0 +1,71 @@
+/* One direction of one or more like trials, boiled down to rates, shares and delays. */
+#ifndef NETPROOF_DIAGNOSE_FLOW_METRICS_H
+#define NETPROOF_DIAGNOSE_FLOW_METRICS_H
+
+#include "diagnose/framing.h"
+
+/* Shares of the steady window, for an end's busiest thread. */
+struct thread_load {
+    struct opt_f64 running;
+    struct opt_f64 waiting; /* runnable, with no core to run on */
+    struct opt_f64 throttled;
+    struct opt_f64 stolen;
+    struct opt_f64 busiest_core;
+    struct opt_f64 softirq; /* of that core */
+};
+
+struct reading {
+    bool known; /* false: no such trial was measured, and all the rest is zero */
+    const struct spec *spec;
+    const struct trial *last;
+    struct framing framing;
+    double efficiency;
+
+    double bits_per_second; /* delivered payload: the mean of the trials */
+    double best_bits_per_second;
+    double wire_bits_per_second; /* the mean, with framing */
+    struct opt_f64 offered_bits_per_second;
+
+    double packets;                 /* segments or datagrams sent */
+    struct opt_f64 lost;            /* datagrams missing, or segments sent again with reason */
+    struct opt_f64 sender_drops;    /* in the sender's own queue */
+    struct opt_f64 receiver_drops;  /* in the receiver's backlog or socket */
+    struct opt_f64 reordered_share; /* of the packets */
+
+    struct opt_f64 rtt_ns;           /* under load */
+    struct opt_f64 queue_ns;         /* delay that the load adds on the data's way */
+    struct opt_f64 return_queue_ns;  /* and on the way back */
+    struct opt_f64 return_holdup_ns; /* of heartbeats on that way, beyond what TCP itself met */
+    struct opt_f64 peer_window_bytes;
+    struct opt_f64 window_limited; /* share of the time, by the system's own timer */
+    struct opt_f64 buffer_limited; /* likewise */
+    struct opt_f64 window_full;    /* share of the samples with the peer's window used up */
+    struct opt_f64 window_closed;  /* share of the samples with that window far below its largest */
+    struct opt_f64 sender_empty;   /* share of the time with next to nothing in the send buffer */
+    struct opt_f64 sender_idle;    /* share of the samples with room to send and nothing to */
+
+    struct thread_load load[END_COUNT];
+    struct opt_f64 foreign_bits_per_second[END_COUNT]; /* through that card, the data's way */
+};
+
+/* Complete trials count; interrupted ones only when there is no complete one. */
+bool trial_counts(const struct trial *trials, size_t count, size_t index);
+
+/* Whether a host froze, and left a steady window too brief to mean anything. */
+bool trial_was_cut_short(const struct trial *trial, const struct spec *spec);
+
+struct reading reading_of(const struct result *result, const struct spec *spec,
+                          const struct trial *trials, size_t count, enum end sender);
+struct reading reading_of_experiment(const struct result *result,
+                                     const struct experiment *experiment, enum end sender);
+
+/* The share of the packets that were lost. */
+struct opt_f64 reading_loss(const struct reading *reading);
+/* The share of the time that an end's busiest thread wanted a core; 0 when unknown. */
+double reading_demand(const struct reading *reading, enum end end);
+
+/* The time that an observation's counters cover. */
+uint64_t observed_ns(const struct observation *seen);
+bool sample_is_steady(const struct observation *seen, const struct sample *sample);
+
+#endif

@@ -1,0 +1,49 @@
+/* What paced UDP at several rates tells of one direction of the path. Rates are on the wire. */
+#ifndef NETPROOF_DIAGNOSE_UDP_RAMP_H
+#define NETPROOF_DIAGNOSE_UDP_RAMP_H
+
+#include "diagnose/flow_metrics.h"
+
+#define MIN_LOST_DATAGRAMS 4
+
+/* What the path does with more than it can carry. */
+enum overflow { OVERFLOW_NONE_SEEN, OVERFLOW_QUEUED, OVERFLOW_DROPPED, OVERFLOW_UNCLEAR };
+
+struct ladder {
+    size_t attempts;
+    size_t steps;    /* that delivered something */
+    bool blocked;    /* the last attempt failed, or delivered nothing */
+    bool host_bound; /* an end could not keep up, which says nothing of the path */
+    double top_asked_bits_per_second;
+
+    double top_bits_per_second; /* the most that arrived */
+
+    enum overflow overflow;
+    size_t overloads;
+    bool plateau_repeats;            /* two of those steps delivered the same */
+    double capacity_bits_per_second; /* 0 unless an overflow was seen */
+    double plateau_bits_per_second;  /* what then arrives */
+    double overload_bits_per_second; /* asked for in the step that shows it best */
+    bool overload_disturbed; /* its sender was kept waiting, so less arrived than could have */
+    double overload_loss;
+    struct opt_f64 overload_queue_ns;
+
+    /* The steps that the path had room for. */
+    size_t calm_steps;
+    size_t lossy_steps;
+    double calm_packets;
+    double calm_lost;
+    double calm_low_bits_per_second;
+    double calm_high_bits_per_second;
+    double reordered_share; /* the most in any step */
+    double least_loss;      /* the most that the cleanest of those steps leaves possible */
+};
+
+struct ladder ladder_of(const struct result *result, enum end sender);
+
+/* Whether datagrams were lost at every rate that the path had room for. */
+bool ladder_loses_at_random(const struct ladder *ladder);
+/* The share of the datagrams lost where the path had room; 0 with no such step. */
+double ladder_loss(const struct ladder *ladder);
+
+#endif

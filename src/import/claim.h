@@ -1,0 +1,120 @@
+/* What a paste says of one test in one direction, in common units and not yet judged. */
+#ifndef NETPROOF_IMPORT_CLAIM_H
+#define NETPROOF_IMPORT_CLAIM_H
+
+#include "import/scan.h"
+#include "model/result.h"
+
+enum { PASTE_MAX_RESULTS = 1000 };
+
+/* A printed number, which stands for anything within half a step of it. */
+struct amount {
+    double value;
+    double step;
+    bool known;
+};
+
+/* One end's account of a stretch of time. */
+struct figure {
+    struct amount per_second; /* bits, or transactions */
+    struct amount bytes;
+    struct amount seconds;
+    struct phrase printed;
+};
+
+struct moment {
+    double seconds; /* these two are cumulative */
+    double work;
+    struct opt_u64 cwnd_bytes;
+    struct opt_u64 rtt_ns;
+};
+
+/* The interim lines of a run. Work is bits, or transactions. */
+struct timeline {
+    uint64_t count;
+    double seconds;
+    double work;
+    double doubt;        /* how far rounding may have moved `work` */
+    double idle_seconds; /* since anything last moved */
+    double longest_idle_seconds;
+    struct moment *moments; /* thinned out to fit a trial */
+    size_t moment_count;
+    unsigned thinning; /* one in 2^thinning is kept */
+};
+
+struct claim {
+    const char *position; /* in the text; orders the results */
+    const char *tool;
+    const char *test; /* netperf's name for it, or NULL */
+    enum transport transport;
+    enum pattern pattern;
+    enum direction direction;
+    bool two_way;  /* the other direction ran at the same time */
+    bool in_bytes; /* a request/response test that was printed as a bit rate */
+    uint64_t streams;
+    struct phrase addresses[END_COUNT];
+    bool loopback;
+
+    struct figure sent;
+    struct figure received;
+    struct timeline timeline;
+    bool timeline_at_sender;
+    struct amount streams_per_second; /* the streams added up, where a total is printed too */
+    bool unit_from_command;
+
+    struct opt_u64 send_buffer_bytes; /* only sizes that held for the whole run */
+    struct opt_u64 receive_buffer_bytes;
+    bool starting_buffers; /* sizes were printed that the system then grows */
+    struct opt_u64 message_bytes;
+    struct opt_u64 request_bytes;
+    struct opt_u64 response_bytes;
+    struct opt_u64 mss_bytes;
+    struct opt_u64 mtu_bytes;
+    struct opt_u64 rtt_ns;
+    struct opt_u64 retransmissions;
+    struct opt_u64 datagrams;
+    struct opt_u64 lost_datagrams;
+    struct opt_u64 jitter_ns;
+    struct opt_f64 asked_bits_per_second;
+    struct opt_f64 cpu_share[END_COUNT];
+    struct opt_f64 missed_width; /* of a confidence interval that stayed wider than asked */
+    struct latency latency;
+    char congestion[CONGESTION_NAME_BYTES];
+};
+
+/* Everything found in one text. */
+struct claims {
+    struct claim *items;
+    size_t count;
+    bool overflowed;                /* past the limit on results, or out of memory */
+    char trouble[ERROR_TEXT_BYTES]; /* why the first output that gave no result gave none */
+};
+
+/* Unknown if the number is negative or beyond any real measurement. */
+struct amount amount_of(struct token number, double unit);
+struct amount amount_exact(double value);
+struct opt_u64 whole_of(struct token number, double unit);
+
+/* Bits per second in one of this unit: "10^6bits/s", "MBytes/sec". 0 for any other word. */
+double bits_in_unit(struct token word);
+/* Bytes in one of this unit: "KBytes", "MByte". 0 for any other word. */
+double bytes_in_unit(struct token word);
+
+struct figure figure_of(struct token number, double unit, const char *unit_name);
+/* Adds a parallel stream. */
+void figure_add(struct figure *total, const struct figure *part);
+
+void timeline_add(struct timeline *timeline, const struct figure *interval,
+                  struct opt_u64 cwnd_bytes, struct opt_u64 rtt_ns);
+void timeline_free(struct timeline *timeline);
+
+void claim_set_address(struct claim *claim, enum end end, struct token host);
+enum end claim_sender(const struct claim *claim);
+bool claim_has_figure(const struct claim *claim);
+
+/* Takes over the claim's timeline, and keeps the claim if it has a figure. */
+bool claims_add(struct claims *claims, struct claim *claim);
+void claims_trouble(struct claims *claims, const char *sentence);
+void claims_free(struct claims *claims);
+
+#endif

@@ -1,0 +1,120 @@
+/* What surrounds a pasted figure: the links that it fits, and what the paste leaves unseen. */
+#include <string.h>
+
+#include "base/list.h"
+#include "base/units.h"
+#include "import/audit.h"
+
+#define MBIT UINT64_C(1000000)
+#define GBIT (1000 * MBIT)
+
+enum { FITS_SHOWN = 3 };
+
+/* A rare speed is shown only where the figure fills it. */
+static const struct {
+    uint64_t bits_per_second;
+    bool rare;
+} links[] = {
+    { 10 * MBIT, false },  { 100 * MBIT, false }, { GBIT, false },       { 2500 * MBIT, true },
+    { 5 * GBIT, true },    { 10 * GBIT, false },  { 25 * GBIT, false },  { 40 * GBIT, false },
+    { 50 * GBIT, true },   { 100 * GBIT, false }, { 200 * GBIT, false }, { 400 * GBIT, false },
+    { 800 * GBIT, false },
+};
+
+double audit_share_of(const struct audit *audit, uint64_t link_bits_per_second)
+{
+    return audit->headline.per_second.value /
+           ((double)link_bits_per_second * wire_efficiency(&audit->framing));
+}
+
+static bool link_fits(const struct audit *audit, size_t index)
+{
+    const enum verdict verdict =
+        verdict_of(known_f64(audit_share_of(audit, links[index].bits_per_second)));
+    return verdict == VERDICT_HEALTHY || (verdict != VERDICT_IMPLAUSIBLE && !links[index].rare);
+}
+
+uint64_t audit_slowest_link(const struct audit *audit)
+{
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        if (link_fits(audit, i))
+            return links[i].bits_per_second;
+    }
+    return 0;
+}
+
+static void list_fits(struct audit *audit)
+{
+    struct reading *reading = audit->reading;
+
+    for (size_t i = 0; i < COUNT_OF(links) && reading->fit_count < FITS_SHOWN; i++) {
+        const uint64_t link = links[i].bits_per_second;
+        struct link_fit *fit =
+            link_fits(audit, i) ? LIST_GROW(reading->fits, reading->fit_count) : NULL;
+        if (!fit)
+            continue;
+        const struct opt_f64 share = known_f64(audit_share_of(audit, link));
+        *fit = (struct link_fit){ link, known_f64((double)link * wire_efficiency(&audit->framing)),
+                                  share, verdict_of(share) };
+    }
+    if (reading->fit_count == 0) {
+        TEXT_COPY(reading->fits_note, "No single Ethernet link carries this much.");
+        return;
+    }
+    const struct link_fit *first = &reading->fits[0];
+    TEXT_FORMAT(reading->fits_note,
+                first->verdict == VERDICT_HEALTHY
+                    ? "The figure fills a %s link, and would fall short on a faster one."
+                    : "The figure fills no standard link; the slowest that carries it is %s.",
+                format_rate((double)first->link_bits_per_second).text);
+}
+
+static void list_unseen(const struct audit *audit)
+{
+    const struct claim *claim = audit->claim;
+    const bool stream = claim->pattern == PATTERN_STREAM;
+    const struct {
+        bool unseen;
+        const char *what;
+    } gaps[] = {
+        { !claim->loopback, "the speed and duplex that the ports really had" },
+        { stream && !audit->rtt_ns.known, "the round trip" },
+        { claim->transport == TRANSPORT_TCP && !claim->retransmissions.known, "retransmissions" },
+        { !stream && !claim->latency.p99_ns.known, "the slowest transactions" },
+        { !claim->cpu_share[END_CLIENT].known && !claim->cpu_share[END_SERVER].known, "CPU use" },
+        { true, "other traffic" },
+    };
+    struct reading *reading = audit->reading;
+
+    TEXT_COPY(reading->unseen, "This paste cannot show ");
+    for (size_t i = 0; i < COUNT_OF(gaps); i++) {
+        if (gaps[i].unseen)
+            TEXT_APPEND(reading->unseen, "%s, ", gaps[i].what);
+    }
+    TEXT_APPEND(reading->unseen, "or whether another run would agree.");
+}
+
+/* Says what the figure implies, unless a finding about the buffer says it already. */
+static void note_implications(const struct audit *audit)
+{
+    struct reading *reading = audit->reading;
+    const double rate = audit->headline.per_second.value;
+    const char *space = reading->note[0] ? " " : "";
+
+    if (audit->claim->pattern != PATTERN_STREAM && rate > 0)
+        TEXT_APPEND(reading->note, "%sOne at a time, each transaction takes %s.", space,
+                    format_duration(round_u64(1e9 / rate)).text);
+    else if (reading->implied_rtt_ns.known && !audit->rtt_ns.known && !audit->claim->loopback &&
+             audit->result->summary.verdict == VERDICT_UNKNOWN)
+        TEXT_APPEND(reading->note, "%sThe socket buffer would be the limit at a round trip of %s.",
+                    space, format_duration(reading->implied_rtt_ns.value).text);
+}
+
+void audit_context(struct audit *audit)
+{
+    if (audit->claim->pattern == PATTERN_STREAM && !audit->claim->loopback &&
+        audit->result->summary.verdict == VERDICT_UNKNOWN)
+        list_fits(audit);
+    note_implications(audit);
+    list_unseen(audit);
+}

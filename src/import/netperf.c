@@ -1,0 +1,462 @@
+#include "import/netperf.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define TRANSACTIONS "Trans/s"
+
+static const struct test {
+    const char *banner;
+    const char *name;
+    enum layout layout;
+    enum transport transport;
+    enum pattern pattern;
+    enum direction direction;
+    bool unix_socket;
+} tests[] = {
+    { "TCP STREAM TEST", "TCP_STREAM", .layout = LAYOUT_STREAM },
+    { "TCP SENDFILE TEST", "TCP_SENDFILE", .layout = LAYOUT_STREAM },
+    { "TCP MAERTS TEST", "TCP_MAERTS", LAYOUT_STREAM, .direction = DIRECTION_REVERSE },
+    { "UDP STREAM TEST", "UDP_STREAM", LAYOUT_UDP, .transport = TRANSPORT_UDP },
+    { "UDP UNIDIRECTIONAL SEND TEST", "UDP_STREAM", LAYOUT_UDP, .transport = TRANSPORT_UDP },
+    { "TCP REQUEST/RESPONSE TEST", "TCP_RR", LAYOUT_RR, .pattern = PATTERN_RR },
+    { "UDP REQUEST/RESPONSE TEST", "UDP_RR", LAYOUT_RR, TRANSPORT_UDP, .pattern = PATTERN_RR },
+    { "TCP Connect/Request/Response TEST", "TCP_CRR", LAYOUT_RR, .pattern = PATTERN_CONNECT },
+    { "TCP Connect/Close TEST", "TCP_CC", LAYOUT_RR, .pattern = PATTERN_CONNECT },
+    { "SCTP STREAM TEST", "SCTP_STREAM", .layout = LAYOUT_STREAM },
+    { "SCTP REQUEST/RESPONSE TEST", "SCTP_RR", LAYOUT_RR, .pattern = PATTERN_RR },
+    { "STREAM STREAM TEST", "STREAM_STREAM", LAYOUT_STREAM, .unix_socket = true },
+    { "STREAM REQUEST/RESPONSE TEST", "STREAM_RR", LAYOUT_RR, .pattern = PATTERN_RR,
+      .unix_socket = true },
+    { "DG UNIDIRECTIONAL SEND TEST", "DG_STREAM", LAYOUT_UDP, TRANSPORT_UDP, .unix_socket = true },
+    { "DG REQUEST/RESPONSE TEST", "DG_RR", LAYOUT_RR, TRANSPORT_UDP, PATTERN_RR,
+      .unix_socket = true },
+    { "OMNI Send TEST", "OMNI", .direction = DIRECTION_FORWARD },
+    { "OMNI TEST", "OMNI", .direction = DIRECTION_FORWARD },
+    { "OMNI Receive TEST", "OMNI", .direction = DIRECTION_REVERSE },
+    { "OMNI Send|Recv TEST", "OMNI", .pattern = PATTERN_RR },
+    { "OMNI Connect|Send|Recv TEST", "OMNI", .pattern = PATTERN_CONNECT },
+    { "OMNI Connection TEST", "OMNI", .pattern = PATTERN_CONNECT },
+};
+
+/* The unit that the command line sets, or "" if there is none to go by. */
+static const char *commanded_unit(const struct netperf_reader *reader)
+{
+    static const char *const units[][2] = {
+        { "b", "10^0bits/s" }, { "k", "10^3bits/s" }, { "m", "10^6bits/s" },
+        { "g", "10^9bits/s" }, { "B", "Bytes/s" },    { "K", "KBytes/s" },
+        { "M", "MBytes/s" },   { "G", "GBytes/s" },   { "x", TRANSACTIONS },
+    };
+    struct token letter;
+
+    if (reader->command.count == 0)
+        return "";
+    if (!command_line_option(&reader->command, 'f', &letter))
+        return !reader->claim.test                       ? ""
+               : reader->claim.pattern == PATTERN_STREAM ? "10^6bits/s"
+                                                         : TRANSACTIONS;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (token_is(letter, units[i][0]))
+            return units[i][1];
+    }
+    return "";
+}
+
+static void end_result(struct netperf_reader *reader)
+{
+    const bool selected = reader->selection.count > 0;
+
+    if (selected)
+        selection_apply(&reader->selection, commanded_unit(reader), &reader->claim, reader->claims);
+    if (claims_add(reader->claims, &reader->claim))
+        reader->announced = false;
+    if (selected)
+        reader->selection = (struct selection){ 0 };
+    reader->claim = reader->setup;
+    reader->has_row = false;
+}
+
+void netperf_finish(struct netperf_reader *reader)
+{
+    end_result(reader);
+    if (reader->announced)
+        claims_trouble(reader->claims, "netperf's output ends before its result: the test failed "
+                                       "or the paste was cut short");
+    reader->announced = false;
+}
+
+/* What kind of test OMNI is depends on its options, where no banner tells. */
+static void read_omni_options(const struct command_line *command, struct claim *setup)
+{
+    struct token value;
+    const struct phrase way =
+        command_line_test_option(command, 'd', &value) ? token_phrase(value) : phrase_of("send");
+
+    if (strcasecmp(way.text, "rr") == 0 || strchr(way.text, '|') ||
+        command_line_test_option(command, 'r', NULL))
+        setup->pattern = PATTERN_RR;
+    else if (strcasecmp(way.text, "recv") == 0 || strcasecmp(way.text, "receive") == 0 ||
+             strcasecmp(way.text, "maerts") == 0)
+        setup->direction = DIRECTION_REVERSE;
+}
+
+static void begin_test(struct netperf_reader *reader, const struct test *test)
+{
+    struct token value;
+
+    reader->layout = test->layout;
+    reader->unit = (struct phrase){ "" };
+    reader->setup = (struct claim){ .tool = "netperf",
+                                    .test = test->name,
+                                    .transport = test->transport,
+                                    .pattern = test->pattern,
+                                    .direction = test->direction,
+                                    .loopback = test->unix_socket };
+    if (command_line_test_option(&reader->command, 'T', &value) &&
+        strcasecmp(token_phrase(value).text, "udp") == 0)
+        reader->setup.transport = TRANSPORT_UDP;
+}
+
+static bool read_command(struct netperf_reader *reader, const char **at)
+{
+    struct command_line command;
+    struct token value;
+    const struct test *test = &tests[0];
+
+    if (!command_line_read(&command, *at, "netperf"))
+        return false;
+    netperf_finish(reader);
+    reader->command = command;
+    if (command_line_option(&command, 't', &value)) {
+        static const struct test other = { .name = NULL };
+        test = &other;
+        for (size_t i = COUNT_OF(tests); i-- > 0;) {
+            if (strcasecmp(token_phrase(value).text, tests[i].name) == 0)
+                test = &tests[i];
+        }
+    }
+    begin_test(reader, test);
+    if (test->name && strcmp(test->name, "OMNI") == 0)
+        read_omni_options(&command, &reader->setup);
+    if (command_line_option(&command, 'H', &value) && value.length > 0 &&
+        is_word_start(value.text[0]))
+        claim_set_address(&reader->setup, END_SERVER, value);
+    reader->claim = reader->setup;
+    reader->banner_end = NULL;
+    *at = skip_word(*at);
+    return true;
+}
+
+/* "from A (A) port 0 AF_INET to B (B) port 0 AF_INET", or in old versions "to B". */
+static void read_peer(struct claim *setup, const char **at)
+{
+    struct token t[SCAN_MAX_TOKENS];
+    const char *ahead = *at;
+
+    for (int words = 0; words < 16 && !scan_sees(ahead, " to"); words++)
+        ahead = skip_word(skip_noise(ahead));
+    if (!scan(&ahead, " to=20 %h", t) && !scan(&ahead, " to %h", t))
+        return;
+    if (scan(&ahead, " (%h)", t + 1))
+        claim_set_address(setup, END_SERVER, t[1]);
+    claim_set_address(setup, END_SERVER, t[0]);
+    scan(&ahead, " port %i %w", t);
+    *at = ahead;
+}
+
+static bool read_banner(struct netperf_reader *reader, const char **at)
+{
+    for (size_t i = 0; **at <= 'Z' && i < COUNT_OF(tests); i++) {
+        if (!scan(at, tests[i].banner, NULL))
+            continue;
+        netperf_finish(reader);
+        begin_test(reader, &tests[i]);
+        read_peer(&reader->setup, at);
+        reader->claim = reader->setup;
+        reader->announced = true;
+        reader->banner_end = *at;
+        return true;
+    }
+    return false;
+}
+
+/* The last line of a classic heading tells both the layout and the unit. */
+static bool read_heading(struct netperf_reader *reader, const char **at)
+{
+    struct token unit;
+    const char *end = *at;
+    enum layout layout = LAYOUT_UDP;
+
+    if (scan(&end, "bytes Bytes bytes bytes secs %w", &unit) ||
+        scan(&end, "bytes bytes bytes bytes secs %w", &unit))
+        layout = LAYOUT_RR;
+    else if (scan(&end, "bytes bytes bytes secs %w", &unit))
+        layout = LAYOUT_STREAM;
+    else if (!scan(&end, "bytes bytes secs %w", &unit))
+        return false;
+    if (bits_in_unit(unit) == 0 && !token_is(unit, "per"))
+        return false;
+
+    if (reader->has_row || reader->selection.count > 0)
+        end_result(reader);
+    if (layout != reader->layout) {
+        reader->setup.test = NULL;
+        reader->setup.transport = layout == LAYOUT_UDP ? TRANSPORT_UDP : TRANSPORT_TCP;
+        reader->setup.pattern = layout == LAYOUT_RR ? PATTERN_RR : PATTERN_STREAM;
+        end_result(reader);
+    }
+    reader->layout = layout;
+    reader->unit = token_is(unit, "per") ? phrase_of(TRANSACTIONS) : token_phrase(unit);
+    reader->announced = true;
+    *at = end;
+    return true;
+}
+
+static void begin_row(struct netperf_reader *reader, const char *at)
+{
+    if (reader->has_row)
+        end_result(reader);
+    reader->has_row = true;
+    reader->claim.tool = "netperf";
+    if (!reader->claim.position)
+        reader->claim.position = at;
+}
+
+static struct figure row_figure(struct netperf_reader *reader, struct token rate)
+{
+    const char *unit = reader->unit.text[0] ? reader->unit.text : commanded_unit(reader);
+
+    reader->claim.unit_from_command = !reader->unit.text[0] && unit[0];
+    return netperf_figure(rate, unit, &reader->claim, reader->claims);
+}
+
+/* The table shows the sizes at the start. Linux grows the buffers that have these defaults. */
+static void set_buffers(struct claim *claim, struct token send, struct token receive)
+{
+    claim->starting_buffers = send.value == 16384 || receive.value == 87380;
+    if (send.value != 16384)
+        claim->send_buffer_bytes = whole_of(send, 1);
+    if (receive.value != 87380 && !(receive.value == 131072 && send.value == 16384))
+        claim->receive_buffer_bytes = whole_of(receive, 1);
+}
+
+static void read_cpu_columns(struct claim *claim, const char **at)
+{
+    struct token t[4];
+
+    if (!scan(at, " %2 %2 %d %d", t))
+        return;
+    claim->cpu_share[END_CLIENT] = cpu_share_of(t[0]);
+    claim->cpu_share[END_SERVER] = cpu_share_of(t[1]);
+}
+
+static bool read_stream_row(struct netperf_reader *reader, const char **at)
+{
+    struct token t[5];
+    struct claim *claim = &reader->claim;
+
+    if (!scan(at, "%i %i %i %2 %2", t))
+        return false;
+    begin_row(reader, t[0].text);
+    claim->received = row_figure(reader, t[4]);
+    claim->received.seconds = amount_of(t[3], 1);
+    set_buffers(claim, t[1], t[0]);
+    claim->message_bytes = whole_of(t[2], 1);
+    read_cpu_columns(claim, at);
+    return true;
+}
+
+static bool read_rr_row(struct netperf_reader *reader, const char **at)
+{
+    struct token t[6];
+    struct claim *claim = &reader->claim;
+
+    if (!scan(at, "%i %i %i %i %2 %2", t))
+        return false;
+    begin_row(reader, t[0].text);
+    claim->request_bytes = whole_of(t[2], 1);
+    claim->response_bytes = whole_of(t[3], 1);
+    claim->received = row_figure(reader, t[5]);
+    claim->received.seconds = amount_of(t[4], 1);
+    read_cpu_columns(claim, at);
+    return true;
+}
+
+static struct figure udp_figure(struct netperf_reader *reader, struct token seconds,
+                                struct token count, struct token rate)
+{
+    struct figure figure = row_figure(reader, rate);
+
+    figure.seconds = amount_of(seconds, 1);
+    figure.bytes = amount_exact(count.value * (double)u64_or(reader->claim.message_bytes, 0));
+    return figure;
+}
+
+static bool read_udp_rows(struct netperf_reader *reader, const char **at)
+{
+    struct token t[6];
+    struct token cpu[2];
+    struct claim *claim = &reader->claim;
+
+    if (!scan(at, "%i %i %2 %i %i %d", t))
+        return false;
+    begin_row(reader, t[0].text);
+    claim->message_bytes = whole_of(t[1], 1);
+    claim->datagrams = whole_of(t[3], 1);
+    claim->sent = udp_figure(reader, t[2], t[3], t[5]);
+    if (scan(at, " %2 %d", cpu))
+        claim->cpu_share[END_CLIENT] = cpu_share_of(cpu[0]);
+    if (!scan(at, " %i %2 %i %d", t))
+        return true;
+    claim->received = udp_figure(reader, t[1], t[2], t[3]);
+    claim->lost_datagrams = counter_delta(whole_of(t[2], 1), claim->datagrams);
+    if (scan(at, " %2 %d", cpu))
+        claim->cpu_share[END_SERVER] = cpu_share_of(cpu[0]);
+    return true;
+}
+
+static bool alone_on_line(const char *start, const char *end)
+{
+    while (start[-1] == ' ' || start[-1] == '>')
+        start--;
+    end += strspn(end, " ");
+    return start[-1] == '\n' && (*end == '\n' || *end == '\0');
+}
+
+/* With -v 0 the result is a number by itself, and with -c or -C not a rate at all. */
+static bool read_lone_number(struct netperf_reader *reader, const char **at)
+{
+    struct token number;
+    struct token verbosity;
+    const char *end = *at;
+
+    if (!scan(&end, "%2", &number) || reader->unit.text[0])
+        return false;
+    const bool asked =
+        command_line_option(&reader->command, 'v', &verbosity) && token_is(verbosity, "0");
+    const bool below_banner = reader->banner_end && *at - reader->banner_end < 120;
+    const bool alone = alone_on_line(*at, end);
+    if (asked ? !alone && !below_banner : !alone || !below_banner)
+        return false;
+    begin_row(reader, *at);
+    *(reader->layout == LAYOUT_UDP ? &reader->claim.sent : &reader->claim.received) =
+        row_figure(reader, number);
+    reader->banner_end = NULL;
+    *at = end;
+    return true;
+}
+
+static bool read_row(struct netperf_reader *reader, const char **at)
+{
+    if (reader->selection.count > 0)
+        return false;
+    switch (reader->layout) {
+    case LAYOUT_STREAM:
+        return read_stream_row(reader, at) || read_lone_number(reader, at);
+    case LAYOUT_RR:
+        return read_rr_row(reader, at) || read_lone_number(reader, at);
+    case LAYOUT_UDP:
+        return read_udp_rows(reader, at) || read_lone_number(reader, at);
+    case LAYOUT_UNKNOWN:
+        break;
+    }
+    if (!reader->claims->trouble[0] &&
+        (scan_sees(*at, "%i %i %i %2 %2") || scan_sees(*at, "%i %i %2 %i %i %d")))
+        claims_trouble(reader->claims, NETPERF_NO_UNIT);
+    return false;
+}
+
+static bool read_interim(struct netperf_reader *reader, const char **at)
+{
+    struct token t[SCAN_MAX_TOKENS];
+    const char *end = *at;
+
+    if (scan(&end, "NETPERF_INTERIM_RESULT[%i] %d NETPERF_UNITS[%i] %w NETPERF_INTERVAL[%i] %d",
+             t)) {
+        t[0] = t[1];
+        t[1] = t[3];
+        t[2] = t[5];
+    } else if (!scan(&end, "Interim result %d %w over %d seconds", t) &&
+               !(scan(&end, "%d,%w,%d,%d", t) && t[3].value > 1e8)) {
+        return false;
+    }
+    if (reader->has_row || reader->selection.count > 0)
+        end_result(reader);
+    struct claim *claim = &reader->claim;
+    if (token_is(t[1], TRANSACTIONS) && claim->pattern == PATTERN_STREAM)
+        claim->pattern = PATTERN_RR;
+    struct figure interval = netperf_figure(t[0], token_phrase(t[1]).text, claim, reader->claims);
+    interval.seconds = amount_of(t[2], 1);
+    timeline_add(&claim->timeline, &interval, UNKNOWN_U64, UNKNOWN_U64);
+    claim->tool = "netperf";
+    claim->timeline_at_sender =
+        claim->pattern == PATTERN_STREAM && claim->direction == DIRECTION_FORWARD;
+    if (!claim->position)
+        claim->position = *at;
+    *at = end;
+    return true;
+}
+
+static bool read_remark(struct netperf_reader *reader, const char **at)
+{
+    struct token t[2];
+    struct claim *claim = &reader->claim;
+
+    if (scan(at, "%n%% @ %i%% conf", t)) {
+        reader->asked_width = 2 * fabs(t[0].value);
+    } else if (scan(at, "Confidence intervals Throughput %n", t)) {
+        if (t[0].value > reader->asked_width)
+            claim->missed_width = known_f64(t[0].value / 100);
+    } else if (scan(at, "Maximum Segment Size bytes %i", t)) {
+        claim->mss_bytes = whole_of(t[0], 1);
+    } else if (scan(at, "tcpi_rtt %i", t)) {
+        claim->rtt_ns = whole_of(t[0], 1e3);
+    } else if (scan(at, "tcpi_pmtu %i", t)) {
+        claim->mtu_bytes = whole_of(t[0], 1);
+    } else if (scan(at, "tcpi_total_retrans %i", t)) {
+        claim->retransmissions = whole_of(t[0], 1);
+    } else if (scan(at, "establish control", t) || scan(at, "establish_control", t)) {
+        claims_trouble(reader->claims, "netperf could not reach netserver, so it measured nothing");
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Without a heading (-P 0), the command line names the columns. */
+static bool read_bare_values(struct netperf_reader *reader, const char **at,
+                             struct selection *found)
+{
+    struct token list;
+
+    return reader->command.count > 0 && command_line_option(&reader->command, 'P', &list) &&
+           token_is(list, "0") &&
+           (command_line_test_option(&reader->command, 'o', &list) ||
+            command_line_test_option(&reader->command, 'O', &list)) &&
+           *at > list.text + list.length && selection_read_listed(found, at, list);
+}
+
+static bool read_selected(struct netperf_reader *reader, const char **at)
+{
+    struct selection found;
+    const char *start = *at;
+
+    if (!selection_read(&found, at) && !read_bare_values(reader, at, &found))
+        return false;
+    if (reader->has_row || selection_overlaps(&reader->selection, &found))
+        end_result(reader);
+    selection_merge(&reader->selection, &found);
+    reader->claim.tool = "netperf";
+    if (!reader->claim.position)
+        reader->claim.position = start;
+    return true;
+}
+
+bool netperf_read(struct netperf_reader *reader, const char **at)
+{
+    if (is_digit(**at))
+        return read_interim(reader, at) || read_remark(reader, at) || read_selected(reader, at) ||
+               read_row(reader, at);
+    return read_command(reader, at) || read_banner(reader, at) || read_heading(reader, at) ||
+           read_interim(reader, at) || read_remark(reader, at) || read_selected(reader, at);
+}

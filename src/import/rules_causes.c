@@ -1,0 +1,328 @@
+/* Why a pasted figure may fall short. A paste allows no experiment, so nothing is confirmed, and
+ * without evidence for one cause the diagnosis is a list of candidates. */
+#include <string.h>
+
+#include "base/units.h"
+#include "import/audit.h"
+
+#define PLATEAU_SHARE 0.95
+#define HEAVY_LOSS 0.01
+#define BUSY_CPU 0.9
+#define IDLE_CPU 0.1
+/* Linux spends up to half of a buffer on bookkeeping, and can overshoot a small one. */
+#define LEAST_BUFFER_USE 0.45
+#define MOST_BUFFER_USE 1.5
+#define LEAST_LOSSLESS_USE 0.3 /* when the buffer cannot fill the link, and nothing else shows */
+#define SMALL_MESSAGE_BYTES 1024
+#define FASTEST_HALF_DUPLEX 100e6
+
+/* Each rule adds a cause that the paste speaks for, or one that it leaves open, or tells what
+ * speaks against it. */
+struct inquiry {
+    struct audit *audit;
+    const struct claim *claim;
+    const struct summary *summary;
+    double rate;
+    bool short_of_link;
+    char ruled_out[400];
+};
+
+/* A cause that the paste speaks for. With no shortfall to explain it is a warning. */
+static struct finding *likely(struct inquiry *q, enum cause cause, enum end end)
+{
+    return audit_find(q->audit, cause, q->short_of_link ? ROLE_LIMIT : ROLE_WARNING, end,
+                      CONFIDENCE_LIKELY);
+}
+
+static struct finding *possible(struct inquiry *q, enum cause cause, enum end end)
+{
+    return q->short_of_link ? audit_find(q->audit, cause, ROLE_LIMIT, end, CONFIDENCE_POSSIBLE)
+                            : &q->audit->spare;
+}
+
+static void consider_slower_link(struct inquiry *q)
+{
+    const uint64_t link = audit_slowest_link(q->audit);
+
+    if (!q->short_of_link || link == 0 ||
+        (double)link >= q->summary->ceiling.link_bits_per_second.value)
+        return;
+    const double share = audit_share_of(q->audit, link);
+    const struct phrase speed = format_rate((double)link);
+    if (share >= HEALTHY_SHARE) {
+        struct finding *found =
+            (share >= PLATEAU_SHARE ? likely : possible)(q, CAUSE_NARROW_LINK, END_PATH);
+        TEXT_FORMAT(found->headline, "The rate sits at the ceiling of a %s link", speed.text);
+        TEXT_FORMAT(found->evidence, "It is %s of what such a link carries.",
+                    format_percent(share).text);
+        TEXT_COPY(found->advice, "If both cards run at full speed, the slow hop is a switch, an "
+                                 "uplink or a shaper between them.");
+    }
+    struct finding *found = possible(q, CAUSE_LINK_SPEED, END_PATH);
+    TEXT_FORMAT(found->headline, "A port may have negotiated only %s", speed.text);
+    TEXT_FORMAT(found->evidence, "The figure fits such a link, at %s of its ceiling.",
+                format_percent(share).text);
+    TEXT_COPY(found->advice,
+              "Read the speed with `ethtool DEVICE` at both ends, and on the switch.");
+}
+
+static void consider_pacing(struct inquiry *q)
+{
+    const struct claim *claim = q->claim;
+    const double asked =
+        f64_or(claim->asked_bits_per_second, 0) * (double)max_u64(claim->streams, 1);
+    const bool as_asked = q->rate > 0.93 * asked && q->rate < 1.1 * asked;
+    const bool paced = claim->transport == TRANSPORT_UDP && strcmp(claim->tool, "netperf") != 0;
+    const bool by_default =
+        paced && fabs(q->rate / (double)max_u64(claim->streams, 1) - 1.025e6) < 0.04e6;
+
+    if (q->summary->verdict == VERDICT_HEALTHY || (!as_asked && !paced) ||
+        (!as_asked && f64_or(q->summary->datagrams.loss_share, 0) >= HEAVY_LOSS))
+        return;
+    struct finding *found =
+        (as_asked || by_default ? likely : possible)(q, CAUSE_RATE_LIMIT, claim_sender(claim));
+    TEXT_COPY(found->headline, as_asked || by_default ? "The sender was told to go no faster"
+                                                      : "The sender may have been told this rate");
+    if (as_asked)
+        TEXT_FORMAT(found->evidence, "The test asked for %s.", format_rate(asked).text);
+    else
+        TEXT_FORMAT(found->evidence, "%s paces UDP, at 1 Mbit/s unless given a rate.", claim->tool);
+    TEXT_COPY(found->advice,
+              "`netproof test HOST --udp` searches for the highest rate that passes.");
+}
+
+static void consider_datagram_loss(struct inquiry *q)
+{
+    const struct datagram_summary *datagrams = &q->summary->datagrams;
+
+    if (f64_or(datagrams->loss_share, 0) < HEAVY_LOSS)
+        return;
+    struct finding *found = likely(q, CAUSE_LOSS, END_PATH);
+    TEXT_FORMAT(found->headline, "%s of the datagrams never arrived",
+                format_percent(datagrams->loss_share.value).text);
+    TEXT_FORMAT(found->evidence,
+                "%s of %s were lost: on the path, or in a full buffer at either end.",
+                format_count(datagrams->lost.value).text, format_count(datagrams->sent.value).text);
+    TEXT_COPY(found->advice,
+              "Send more slowly: a faulty link loses at any rate, a full one only "
+              "above its limit. `nstat UdpRcvbufErrors` shows the receiver's drops.");
+}
+
+static void consider_retransmissions(struct inquiry *q)
+{
+    const struct opt_f64 share = q->summary->retransmitted_share;
+    const bool heavy = share.known && share.value >= HEAVY_LOSS;
+
+    if (q->claim->retransmissions.known && q->claim->retransmissions.value == 0) {
+        TEXT_APPEND(q->ruled_out, " Nothing was sent twice, which rules out loss.");
+        return;
+    }
+    struct finding *found = (heavy ? likely : possible)(q, CAUSE_LOSS, END_PATH);
+    TEXT_COPY(found->headline, heavy ? "Packets are being lost" : "Packets may be getting lost");
+    if (share.known)
+        TEXT_FORMAT(found->evidence, "%s segments were sent again, about %s of all.",
+                    format_count(q->claim->retransmissions.value).text,
+                    format_percent(share.value).text);
+    else
+        TEXT_COPY(found->evidence, "The paste does not count retransmissions.");
+    TEXT_COPY(found->advice, "Send UDP at a low rate with `netproof test HOST --udp --rate 10M`: "
+                             "a faulty link loses at any rate, a full queue does not.");
+    if (q->rate >= FASTEST_HALF_DUPLEX)
+        return;
+    found = possible(q, CAUSE_DUPLEX_MISMATCH, END_PATH);
+    TEXT_COPY(found->headline, "Two ports may disagree on duplex");
+    TEXT_COPY(found->evidence, "That happens at 10 and 100 Mbit/s, and data then collides with "
+                               "acknowledgements.");
+    TEXT_COPY(found->advice, "UDP one way would be clean and `--udp --bidir` would not; "
+                             "`ip -s -s link` shows collisions and CRC errors.");
+}
+
+static void consider_buffer(struct inquiry *q, bool sending, uint64_t bytes)
+{
+    const enum end end = sending ? claim_sender(q->claim) : other_end(claim_sender(q->claim));
+    const enum cause cause = sending ? CAUSE_SEND_BUFFER : CAUSE_RECEIVE_WINDOW;
+    const char *name = sending ? "send buffer" : "receive window";
+    const double bits = 8 * (double)bytes * (double)max_u64(q->claim->streams, 1);
+    const uint64_t implied_ns = round_u64(bits / q->rate * 1e9);
+    const struct phrase implied = format_duration(implied_ns);
+    const struct opt_u64 rtt_ns = q->audit->rtt_ns;
+    const double allowed = bits / seconds_of(max_u64(u64_or(rtt_ns, 1), 1));
+    const double use = q->rate / allowed;
+    const bool too_small = allowed < f64_or(q->summary->ceiling.goodput_bits_per_second, 0);
+
+    q->audit->reading->implied_rtt_ns = known_u64(implied_ns);
+    if (rtt_ns.known && (use > MOST_BUFFER_USE || (use < LEAST_BUFFER_USE && !too_small))) {
+        TEXT_APPEND(q->ruled_out, " The %s would be the limit at a round trip of %s, not at %s.",
+                    name, implied.text, format_duration(rtt_ns.value).text);
+        return;
+    }
+    const bool lossless = q->claim->retransmissions.known && q->claim->retransmissions.value == 0;
+    const bool fits = rtt_ns.known && q->summary->verdict != VERDICT_HEALTHY &&
+                      use >= (too_small && lossless ? LEAST_LOSSLESS_USE : LEAST_BUFFER_USE);
+    struct finding *found = (fits ? likely : possible)(q, cause, end);
+    TEXT_FORMAT(found->headline, fits ? "The %s limits this test" : "The %s may be too small",
+                name);
+    if (rtt_ns.known)
+        TEXT_FORMAT(found->evidence, "%s per %s round trip allows %s at most.",
+                    format_bytes(bytes).text, format_duration(rtt_ns.value).text,
+                    format_rate(allowed).text);
+    else
+        TEXT_FORMAT(found->evidence, "%s would be the limit only at a round trip of %s.%s",
+                    format_bytes(bytes).text, implied.text,
+                    implied_ns > 2 * NS_PER_MS ? " A local switch takes well under 1 ms." : "");
+    TEXT_FORMAT(found->advice, "%sWith `netproof test HOST --buffer 16M` the rate would rise.",
+                rtt_ns.known ? "" : "Give the time from `ping HOST` as `--rtt`. ");
+}
+
+static void consider_buffers(struct inquiry *q)
+{
+    const uint64_t send = u64_or(q->claim->send_buffer_bytes, 0);
+    const uint64_t receive = u64_or(q->claim->receive_buffer_bytes, 0);
+    const struct opt_u64 rtt_ns = q->audit->rtt_ns;
+
+    if (q->rate <= 0)
+        return;
+    if (send > 0 && (receive == 0 || send <= receive)) {
+        consider_buffer(q, true, send);
+    } else if (receive > 0) {
+        consider_buffer(q, false, receive);
+    } else {
+        struct finding *found =
+            possible(q, CAUSE_RECEIVE_WINDOW, other_end(claim_sender(q->claim)));
+        const double streams = (double)max_u64(q->claim->streams, 1);
+        TEXT_COPY(found->headline, "A socket buffer may be too small for the round trip");
+        TEXT_COPY(found->evidence, q->claim->starting_buffers
+                                       ? "The sizes printed are those at the start, and then grow."
+                                       : "The paste does not show the buffers.");
+        if (rtt_ns.known)
+            TEXT_APPEND(
+                found->evidence, " At %s this rate keeps %s in flight on each stream.",
+                format_duration(rtt_ns.value).text,
+                format_bytes(round_u64(q->rate / 8 / streams * seconds_of(rtt_ns.value))).text);
+        TEXT_COPY(found->advice,
+                  "With `netproof test HOST --streams 4` the rate would rise in step.");
+    }
+}
+
+static void consider_cpu(struct inquiry *q)
+{
+    const enum end sender = claim_sender(q->claim);
+    const struct opt_f64 *shares = q->claim->cpu_share;
+    const enum end busier = f64_or(shares[other_end(sender)], 0) > f64_or(shares[sender], 0)
+                                ? other_end(sender)
+                                : sender;
+    const char *name = busier == sender ? "sender" : "receiver";
+    const bool busy = f64_or(shares[busier], 0) >= BUSY_CPU;
+
+    if (q->summary->verdict == VERDICT_HEALTHY)
+        return;
+    /* netperf's share is of all cores, and one full core can hide in it. */
+    if (shares[END_CLIENT].known && shares[END_SERVER].known &&
+        shares[busier].value <
+            (strcmp(q->claim->tool, "netperf") == 0 ? IDLE_CPU / 10 : IDLE_CPU)) {
+        TEXT_APPEND(q->ruled_out, " Neither end used more than %s of its CPU.",
+                    format_percent(shares[busier].value).text);
+        return;
+    }
+    struct finding *found = (busy ? likely : possible)(
+        q, busier == sender ? CAUSE_SENDER_CPU : CAUSE_RECEIVER_CPU, busier);
+    if (busy)
+        TEXT_FORMAT(found->headline, "The %s is out of CPU", name);
+    else
+        TEXT_COPY(found->headline, "A host may be short of CPU");
+    if (shares[busier].known)
+        TEXT_FORMAT(found->evidence, "The %s used %s.", name,
+                    format_percent(shares[busier].value).text);
+    else
+        TEXT_COPY(found->evidence, "The paste does not show CPU use.");
+    TEXT_COPY(found->advice,
+              "Watch each core at both ends with `mpstat -P ALL 1` during the test.");
+}
+
+static void consider_small_writes(struct inquiry *q)
+{
+    const struct opt_u64 bytes = q->claim->message_bytes;
+
+    if (!bytes.known || bytes.value == 0 || bytes.value >= SMALL_MESSAGE_BYTES)
+        return;
+    struct finding *found = possible(q, CAUSE_SMALL_WRITES, claim_sender(q->claim));
+    TEXT_COPY(found->headline, "The messages may be too small to fill the link");
+    TEXT_FORMAT(found->evidence, "At %s each, this rate takes %s calls a second.",
+                format_bytes(bytes.value).text,
+                format_count(round_u64(q->rate / 8 / (double)bytes.value)).text);
+    TEXT_COPY(found->advice, "Larger messages would raise the rate.");
+}
+
+static void consider_other_traffic(struct inquiry *q)
+{
+    struct finding *found = possible(q, CAUSE_POLICER, END_PATH);
+
+    TEXT_COPY(found->headline, "A shaper, a policer or other traffic may take the rest");
+    TEXT_COPY(found->evidence, "A paste shows only its own flow.");
+    TEXT_COPY(found->advice, "A set limit gives the same rate every time, with any number of "
+                             "streams; `tc -s qdisc` shows a local one.");
+}
+
+static int rank_of(const struct finding *finding)
+{
+    if (finding->role == ROLE_WARNING)
+        return 3;
+    if (finding->cause == CAUSE_UNDETERMINED)
+        return 0;
+    return finding->confidence == CONFIDENCE_LIKELY ? 1 : 2;
+}
+
+/* By insertion, which keeps the rules' own order within a rank. */
+static void rank(struct finding *findings, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        for (size_t j = i; j > 0 && rank_of(&findings[j]) < rank_of(&findings[j - 1]); j--) {
+            const struct finding earlier = findings[j - 1];
+            findings[j - 1] = findings[j];
+            findings[j] = earlier;
+        }
+    }
+}
+
+static void conclude(struct inquiry *q)
+{
+    struct result *result = q->audit->result;
+
+    rank(result->findings, result->finding_count);
+    if (!q->short_of_link ||
+        (result->finding_count > 0 && result->findings[0].confidence == CONFIDENCE_LIKELY))
+        return;
+    struct finding *found = possible(q, CAUSE_UNDETERMINED, END_PATH);
+    TEXT_COPY(found->headline, "The paste does not show why this falls short");
+    TEXT_FORMAT(found->evidence,
+                "It reaches %s of the %s possible, so it says little of what the "
+                "systems can do.%s ",
+                format_rate(q->rate).text,
+                format_rate(q->summary->ceiling.goodput_bits_per_second.value).text, q->ruled_out);
+    TEXT_COPY(found->advice, "`netproof test HOST` runs the experiments that tell them apart.");
+    rank(result->findings, result->finding_count);
+}
+
+void audit_causes(struct audit *audit)
+{
+    struct inquiry q = { .audit = audit,
+                         .claim = audit->claim,
+                         .summary = &audit->result->summary,
+                         .rate = audit->headline.per_second.value,
+                         .short_of_link = audit_falls_short(audit) };
+
+    if (q.claim->pattern != PATTERN_STREAM)
+        return;
+    consider_pacing(&q);
+    consider_slower_link(&q);
+    if (q.claim->transport == TRANSPORT_UDP) {
+        consider_datagram_loss(&q);
+    } else {
+        consider_retransmissions(&q);
+        consider_buffers(&q);
+    }
+    consider_cpu(&q);
+    consider_small_writes(&q);
+    consider_other_traffic(&q);
+    conclude(&q);
+}

@@ -1,0 +1,291 @@
+/* Whether a pasted figure can be taken at its word, and what to bear in mind if so. */
+#include <string.h>
+
+#include "base/units.h"
+#include "import/audit.h"
+
+/* Beyond rounding, the tools' own figures disagree by this much: their clocks start apart. */
+#define AGREEMENT 1.12
+/* With --omit, iperf3's receiver counts bytes that its sender has left out. */
+#define MOST_RECEIVED_PER_SENT 1.5
+#define STALL_SECONDS 1.9
+#define JUMBO_MTU_BYTES 9000
+#define LARGE_BUFFER_BYTES 4e6
+
+static double lowest(struct amount amount)
+{
+    return fmax(0, amount.value - amount.step / 2);
+}
+
+static double highest(struct amount amount)
+{
+    return amount.value + amount.step / 2;
+}
+
+static bool disagree(struct amount a, struct amount b)
+{
+    return a.known && b.known &&
+           (lowest(a) > AGREEMENT * highest(b) || lowest(b) > AGREEMENT * highest(a));
+}
+
+static bool contradicts_counts(const struct figure *figure, char *evidence, size_t size)
+{
+    if (!figure->bytes.known || !figure->per_second.known || lowest(figure->seconds) <= 0)
+        return false;
+    const double low = 8 * lowest(figure->bytes) / highest(figure->seconds);
+    const double high = 8 * highest(figure->bytes) / lowest(figure->seconds);
+    if (!disagree(figure->per_second, (struct amount){ (low + high) / 2, high - low, true }))
+        return false;
+    text_format(evidence, size, "%s in %.2f s is %s, but the rate printed beside it is %s.",
+                format_bytes(round_u64(figure->bytes.value)).text, figure->seconds.value,
+                format_rate(8 * figure->bytes.value / figure->seconds.value).text,
+                format_rate(figure->per_second.value).text);
+    return true;
+}
+
+static bool contradicts_intervals(const struct claim *claim, char *evidence, size_t size)
+{
+    const struct timeline *timeline = &claim->timeline;
+    const struct figure *total = claim->timeline_at_sender ? &claim->sent : &claim->received;
+
+    if (timeline->count < 2 || timeline->seconds <= 0 ||
+        fabs(timeline->seconds - total->seconds.value) > 0.02 * timeline->seconds)
+        return false;
+    const struct amount mean = { timeline->work / timeline->seconds,
+                                 2 * timeline->doubt / timeline->seconds, true };
+    if (claim->pattern != PATTERN_STREAM || !disagree(mean, total->per_second))
+        return false;
+    text_format(evidence, size, "The interim lines average %s, but the summary says %s.",
+                format_rate(mean.value).text, format_rate(total->per_second.value).text);
+    return true;
+}
+
+static bool contradicts_totals(const struct audit *audit, char *evidence, size_t size)
+{
+    const struct claim *claim = audit->claim;
+    const struct figure *total = claim->received.per_second.known ? &claim->received : &claim->sent;
+
+    if (claim->sent.bytes.known && claim->received.bytes.known &&
+        lowest(claim->received.bytes) > MOST_RECEIVED_PER_SENT * highest(claim->sent.bytes))
+        text_format(evidence, size, "%s arrived, but only %s was sent.",
+                    format_bytes(round_u64(claim->received.bytes.value)).text,
+                    format_bytes(round_u64(claim->sent.bytes.value)).text);
+    else if (f64_or(opt_ratio(claim->lost_datagrams, claim->datagrams), 0) > 1)
+        text_format(evidence, size, "%s datagrams were lost out of %s.",
+                    format_count(claim->lost_datagrams.value).text,
+                    format_count(claim->datagrams.value).text);
+    else if (strcmp(claim->tool, "iperf3") == 0 &&
+             disagree(claim->streams_per_second, total->per_second))
+        text_format(evidence, size, "The streams add up to %s, but their total says %s.",
+                    format_rate(claim->streams_per_second.value).text,
+                    format_rate(total->per_second.value).text);
+    else
+        return false;
+    return true;
+}
+
+static bool find_contradiction(struct audit *audit)
+{
+    const struct claim *claim = audit->claim;
+    struct summary *summary = &audit->result->summary;
+    char evidence[300];
+
+    if (!contradicts_counts(&claim->sent, evidence, sizeof evidence) &&
+        !contradicts_counts(&claim->received, evidence, sizeof evidence) &&
+        !contradicts_totals(audit, evidence, sizeof evidence) &&
+        !contradicts_intervals(claim, evidence, sizeof evidence))
+        return false;
+    /* A zero that the counts belie is no figure at all. */
+    if (audit->headline.per_second.value == 0) {
+        *summary = (struct summary){ .ceiling = summary->ceiling };
+        audit->reading->note[0] = '\0';
+    }
+    summary->verdict = VERDICT_IMPLAUSIBLE;
+    struct finding *found =
+        audit_find(audit, CAUSE_INCONSISTENT, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
+    TEXT_COPY(found->headline, "This paste is inconsistent: its figures contradict each other");
+    TEXT_COPY(found->evidence, evidence);
+    TEXT_COPY(found->advice, "Draw no conclusion from it: the tool misprinted or the text was "
+                             "edited. Measure again with `netproof test HOST`.");
+    return true;
+}
+
+static bool counted_at_sender(const struct audit *audit)
+{
+    const enum basis basis = audit->reading->basis;
+    return basis == BASIS_SENDER || (basis == BASIS_INTERVALS && audit->claim->timeline_at_sender);
+}
+
+static bool find_excess(struct audit *audit)
+{
+    const struct summary *summary = &audit->result->summary;
+    const double link = summary->ceiling.link_bits_per_second.value;
+    const double rate = audit->headline.per_second.value;
+    const struct framing jumbo = { .transport = audit->claim->transport,
+                                   .mtu_bytes = known_u64(JUMBO_MTU_BYTES) };
+
+    if (summary->verdict != VERDICT_IMPLAUSIBLE)
+        return false;
+    struct finding *found =
+        audit_find(audit, CAUSE_ABOVE_LINK, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
+    TEXT_FORMAT(found->headline, "A link of %s cannot carry this figure", format_rate(link).text);
+    TEXT_FORMAT(found->evidence, "The paste says %s; after framing the link has room for %s.",
+                format_rate(rate).text,
+                format_rate(summary->ceiling.goodput_bits_per_second.value).text);
+    if (audit->claim->loopback)
+        TEXT_COPY(found->advice, "The traffic never left the host. Test between two machines.");
+    else if (!audit->framing.mtu_bytes.known && rate <= 1.005 * link * wire_efficiency(&jumbo))
+        TEXT_COPY(found->advice, "Jumbo frames would explain it. If they were on, check again "
+                                 "with `--mtu 9000`.");
+    else if (counted_at_sender(audit))
+        TEXT_COPY(found->advice, "The sender counted data that was still queued or was dropped. "
+                                 "Ask for the receiver's figure.");
+    else
+        TEXT_COPY(found->advice, "The link is faster than stated, or the traffic took another "
+                                 "way. Look at `ip route get HOST` and `ethtool DEVICE`.");
+    return true;
+}
+
+static void suggest_black_hole(struct audit *audit)
+{
+    struct finding *found =
+        audit_find(audit, CAUSE_MTU_BLACK_HOLE, ROLE_LIMIT, END_PATH, CONFIDENCE_POSSIBLE);
+
+    TEXT_COPY(found->headline, "Full-size packets may be vanishing on the path");
+    TEXT_COPY(found->evidence, "The handshake's small packets passed, and the data did not.");
+    TEXT_COPY(found->advice, "Compare the MTU of every hop. `ping -M do -s 1472 HOST` (8972 with "
+                             "jumbo frames) fails where a plain ping works.");
+}
+
+static bool find_stall(struct audit *audit)
+{
+    const struct claim *claim = audit->claim;
+    const struct timeline *timeline = &claim->timeline;
+    const struct amount rate = audit->headline.per_second;
+    /* In a large unit a slow transfer prints as zero too. */
+    const bool nothing =
+        rate.value == 0 &&
+        (rate.step < 2e5 || (audit->headline.bytes.known && audit->headline.bytes.value == 0));
+    /* On a slow link a sender fills its buffer at once, and looks idle while that drains. */
+    const bool draining = claim->timeline_at_sender && claim->transport == TRANSPORT_TCP &&
+                          claim->received.bytes.value > timeline->work / 16 &&
+                          timeline->work / 8 < LARGE_BUFFER_BYTES;
+    const bool stopped = !draining && timeline->idle_seconds > STALL_SECONDS &&
+                         timeline->idle_seconds >= timeline->seconds / 2;
+
+    if (!nothing && !stopped)
+        return false;
+    audit->result->summary.verdict = VERDICT_RED_FLAG;
+    struct finding *found = audit_find(audit, CAUSE_STALL, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
+    TEXT_COPY(found->headline, "The transfer stalled, so this figure is no rate of the link");
+    if (stopped)
+        TEXT_FORMAT(found->evidence, "Nothing moved in the last %.1f s of %.1f s.",
+                    timeline->idle_seconds, timeline->seconds);
+    else
+        TEXT_COPY(found->evidence, "Nothing was delivered.");
+    if (stopped && claim->timeline_at_sender && timeline->work > 0 &&
+        timeline->seconds - timeline->idle_seconds < STALL_SECONDS)
+        TEXT_APPEND(found->evidence, " The first %s may only have filled the send buffer.",
+                    format_bytes(round_u64(timeline->work / 8)).text);
+    TEXT_COPY(found->advice, "Look for a firewall or an MTU mismatch; `netproof test HOST` "
+                             "searches for the largest packet that passes.");
+    if (claim->pattern == PATTERN_STREAM)
+        suggest_black_hole(audit);
+    return true;
+}
+
+bool audit_soundness(struct audit *audit)
+{
+    return find_contradiction(audit) || find_excess(audit) || find_stall(audit);
+}
+
+static struct finding *warn(struct audit *audit, enum cause cause, enum end end,
+                            const char *headline)
+{
+    struct finding *found = audit_find(audit, cause, ROLE_WARNING, end, CONFIDENCE_LIKELY);
+
+    TEXT_COPY(found->headline, headline);
+    return found;
+}
+
+static void warn_of_sender(struct audit *audit)
+{
+    const struct claim *claim = audit->claim;
+    const struct ceiling *ceiling = &audit->result->summary.ceiling;
+    const double sent = claim->sent.per_second.value;
+
+    if (counted_at_sender(audit) && claim->pattern == PATTERN_STREAM) {
+        struct finding *found = warn(audit, CAUSE_SENDER_ONLY, claim_sender(claim),
+                                     "This is the sender's count, not what arrived");
+        TEXT_COPY(found->evidence, claim->transport == TRANSPORT_UDP
+                                       ? "Any number of the datagrams may have been lost."
+                                       : "It includes data that was still in the send buffer.");
+        TEXT_COPY(found->advice, "Ask for the receiver's output.");
+    } else if (ceiling->source != CEILING_UNKNOWN && claim->transport == TRANSPORT_TCP &&
+               audit->result->summary.verdict != VERDICT_IMPLAUSIBLE &&
+               sent > ceiling->link_bits_per_second.value) {
+        struct finding *found = warn(audit, CAUSE_ABOVE_LINK, claim_sender(claim),
+                                     "The sender's line claims more than the link can carry");
+        TEXT_FORMAT(found->evidence, "Its %s on a link of %s includes data that was still queued.",
+                    format_rate(sent).text, format_rate(ceiling->link_bits_per_second.value).text);
+        TEXT_COPY(found->advice, "Quote the receiver's line.");
+    }
+}
+
+static void warn_of_pauses(struct audit *audit)
+{
+    const struct claim *claim = audit->claim;
+    const struct finding *diagnosis =
+        findings_diagnosis(audit->result->findings, audit->result->finding_count);
+
+    if (claim->timeline.longest_idle_seconds > STALL_SECONDS &&
+        !(diagnosis && diagnosis->cause == CAUSE_STALL)) {
+        struct finding *found = warn(audit, CAUSE_STALL, END_PATH, "The transfer paused");
+        TEXT_FORMAT(found->evidence, "Nothing moved for %.1f s, and the mean hides that.",
+                    claim->timeline.longest_idle_seconds);
+        TEXT_COPY(found->advice, "Look for link flaps and retransmission timeouts at that time.");
+    }
+    if (claim->missed_width.known) {
+        struct finding *found = warn(audit, CAUSE_UNSTABLE, END_PATH, "The runs did not agree");
+        TEXT_FORMAT(found->evidence, "netperf's confidence interval stayed %s wide.",
+                    format_percent(claim->missed_width.value).text);
+        TEXT_COPY(found->advice, "Measure again when the hosts and the path are quiet.");
+    }
+}
+
+static void warn_of_setup(struct audit *audit)
+{
+    const struct claim *claim = audit->claim;
+    const double seconds = audit->headline.seconds.value;
+    const uint64_t mtu = u64_or(audit->framing.mtu_bytes, 1500);
+
+    if (claim->loopback) {
+        struct finding *found = warn(audit, CAUSE_LOOPBACK, END_PATH, "No wire was tested");
+        TEXT_COPY(found->evidence, "Both ends are one host, so this measures its CPU and memory.");
+        TEXT_COPY(found->advice, "Test between two machines.");
+    } else if (claim->transport == TRANSPORT_UDP && u64_or(claim->message_bytes, 0) + 28 > mtu) {
+        struct finding *found =
+            warn(audit, CAUSE_FRAGMENTATION, claim_sender(claim), "The datagrams need fragments");
+        TEXT_FORMAT(
+            found->evidence,
+            "With headers, %s exceed an MTU of %u, and one lost fragment loses a whole datagram.",
+            format_bytes(claim->message_bytes.value).text, (unsigned)mtu);
+        TEXT_COPY(found->advice, "Send smaller datagrams, or state a larger MTU with `--mtu`.");
+    }
+    if (claim->pattern == PATTERN_STREAM && claim->transport == TRANSPORT_TCP && seconds > 0 &&
+        audit->reading->basis != BASIS_INTERVALS &&
+        seconds < 50 * seconds_of(u64_or(audit->rtt_ns, 0))) {
+        struct finding *found =
+            warn(audit, CAUSE_TOO_SHORT, END_PATH, "The run is short for this round trip");
+        TEXT_FORMAT(found->evidence, "%.1f s is only %.0f round trips; slow start takes about ten.",
+                    seconds, seconds / seconds_of(audit->rtt_ns.value));
+        TEXT_COPY(found->advice, "Run for longer.");
+    }
+}
+
+void audit_warnings(struct audit *audit)
+{
+    warn_of_setup(audit);
+    warn_of_sender(audit);
+    warn_of_pauses(audit);
+}

@@ -1,0 +1,27 @@
+/* A whole mesh: launch the hosts, test the pairs, find the suspects, diagnose the worst pair. */
+#ifndef NETPROOF_MESH_MESH_RUN_H
+#define NETPROOF_MESH_MESH_RUN_H
+
+#include "model/mesh.h"
+#include "plan/plan.h"
+#include "remote/launcher.h"
+
+struct survey {
+    struct plan plan; /* of each pair; of its target, only the port and the family count */
+    struct launcher launcher;
+    uint64_t launch_patience_ns;
+    struct opt_u64 parallel;
+    struct opt_u64 sample;
+    uint64_t first_data_port; /* 0: any */
+    uint64_t last_data_port;
+    /* Given a line on how far the run has come, whenever that changes. */
+    void (*show_progress)(const char *line);
+};
+
+/* Fails if this many hosts are too few, or make too many pairs. */
+int survey_check(const struct survey *survey, size_t host_count, struct error *err);
+
+/* `mesh` holds the hosts and is otherwise zeroed. It gains an error if no pair was measured. */
+void survey_run(const struct survey *survey, struct mesh *mesh);
+
+#endif

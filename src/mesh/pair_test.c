@@ -1,0 +1,98 @@
+#include "mesh/pair_test.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "net/interrupt.h"
+#include "net/io.h"
+#include "os/clock.h"
+#include "plan/plan.h"
+
+#define HAND_OVER_NS (30 * NS_PER_S)
+
+/* The parent never writes, so its socket becomes readable only when it is gone. */
+static void *end_with_parent(void *socket)
+{
+    struct pollfd parent = { .fd = *(const int *)socket, .events = POLLIN };
+    while (poll(&parent, 1, -1) < 0 && errno == EINTR)
+        continue;
+    _exit(0);
+}
+
+static void measure(const struct pair_request *request, const struct target *target,
+                    struct pair_reply *reply)
+{
+    struct plan plan = plan_default();
+    plan.target = *target;
+    plan.spec = request->spec;
+    plan.criteria = request->criteria;
+    plan.trials = request->trials;
+    plan.max_time_ns = request->max_time_ns;
+    plan.no_probe = !request->thorough;
+    struct error err;
+    if (contact_choose(&request->peer, &plan.target, &err) < 0) {
+        TEXT_COPY(reply->result.error, err.text);
+        return;
+    }
+    const struct watcher nobody = { 0 };
+    if (plan_run(&plan, &nobody, &reply->result) == 0)
+        TEXT_COPY(reply->address, plan.target.host);
+    if (!request->thorough)
+        reply->result.trial_count = reply->result.experiment_count = 0;
+}
+
+static _Noreturn void run_child(int socket, const struct pair_request *request,
+                                const struct target *target)
+{
+    interrupt_on(SIGTERM);
+    pthread_t watcher;
+    if (pthread_create(&watcher, NULL, end_with_parent, &socket) != 0)
+        _exit(1);
+    pthread_detach(watcher);
+    struct pair_reply reply = { .id = request->id };
+    measure(request, target, &reply);
+    struct channel channel = { .in = socket, .out = socket };
+    struct error err;
+    _exit(channel_send(&channel, message_pack("result", &pair_reply_record, &reply),
+                       clock_now_ns() + HAND_OVER_NS, &err) < 0);
+}
+
+int tester_start(struct tester *tester, const struct pair_request *request,
+                 const struct target *target, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+        return error_sys(err, errno, "cannot start a test");
+    const pid_t pid = fork();
+    const int code = errno;
+    if (pid == 0) {
+        io_close(&ends[0]);
+        run_child(ends[1], request, target);
+    }
+    io_close(&ends[1]);
+    if (pid < 0) {
+        io_close(&ends[0]);
+        return error_sys(err, code, "cannot start a test");
+    }
+    *tester = (struct tester){
+        .pid = pid,
+        .id = request->id,
+        .channel = { .in = ends[0], .out = ends[0], .max_frame_bytes = WHOLE_RESULT_BYTES },
+    };
+    return 0;
+}
+
+void tester_stop(struct tester *tester)
+{
+    if (tester->pid == 0)
+        return;
+    kill(tester->pid, SIGKILL);
+    while (waitpid(tester->pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    io_close(&tester->channel.in);
+    channel_reset(&tester->channel);
+    *tester = (struct tester){ 0 };
+}

@@ -1,0 +1,170 @@
+#include "mesh/statement.h"
+
+#include "base/units.h"
+#include "mesh/suspects.h"
+
+enum { NAMED_SUSPECTS = 3 };
+
+/* A pair has recovered if, alone, it is this much faster than in its round, and near the norm. */
+#define RECOVERY_RATIO 1.3
+
+static struct phrase rate_text(const struct mesh *mesh, double per_second)
+{
+    if (mesh->spec.pattern == PATTERN_STREAM)
+        return format_rate(per_second);
+    return phrase_of("%s transactions a second", format_count(round_u64(per_second)).text);
+}
+
+static struct phrase counted(uint64_t count, const char *noun)
+{
+    return phrase_of("%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+static void describe_side(const struct mesh *mesh, struct mesh_host *host, const char *way,
+                          struct tally tally, struct opt_f64 median)
+{
+    TEXT_APPEND(host->evidence, " %zu of %zu tests %s it ", tally.lagging,
+                tally.lagging + tally.sound, way);
+    if (median.known)
+        TEXT_APPEND(host->evidence, "fall behind, at a median of %s.",
+                    rate_text(mesh, median.value).text);
+    else
+        TEXT_APPEND(host->evidence, "failed.");
+}
+
+void statement_accuse(const struct mesh *mesh, struct mesh_host *host, struct tally out,
+                      struct tally in)
+{
+    static const char *const one_way[] = { "", "when sending", "when receiving",
+                                           "in both directions" };
+    static const char *const two_way[] = { "", "as the client", "as the server",
+                                           "as client and as server" };
+    const bool flows_one_way =
+        mesh->spec.pattern == PATTERN_STREAM && mesh->spec.direction != DIRECTION_BOTH;
+    const bool sending = host->fault != FAULT_RECEIVING;
+    const bool receiving = host->fault != FAULT_SENDING;
+    const bool moves_data =
+        (sending && host->sent_per_second.known) || (receiving && host->received_per_second.known);
+    TEXT_FORMAT(host->evidence, "%s %s %s.", host->name, moves_data ? "is slow" : "fails",
+                (flows_one_way ? one_way : two_way)[host->fault]);
+    if (sending)
+        describe_side(mesh, host, "from", out, host->sent_per_second);
+    if (receiving)
+        describe_side(mesh, host, "to", in, host->received_per_second);
+    TEXT_APPEND(host->evidence, " Sound pairs reach %s.",
+                rate_text(mesh, mesh->norm_per_second.value).text);
+}
+
+struct census {
+    size_t measured;
+    size_t slow;
+    size_t failed;
+    size_t unexplained;
+    size_t dead_hosts;
+    const struct mesh_pair *first_failed;
+    const struct mesh_host *first_dead;
+};
+
+static struct census take_census(const struct mesh *mesh)
+{
+    struct census census = { 0 };
+    for (size_t i = 0; i < mesh->pair_count; i++) {
+        const struct mesh_pair *const pair = &mesh->pairs[i];
+        const bool failed = !pair_measured(mesh, pair) && !pair_orphaned(mesh, pair);
+        census.measured += pair_measured(mesh, pair);
+        census.slow += pair->slow;
+        census.unexplained += (pair->slow || failed) && !pair->explained;
+        if (failed && census.failed++ == 0)
+            census.first_failed = pair;
+    }
+    for (size_t i = 0; i < mesh->host_count; i++)
+        if (mesh->hosts[i].error[0] && census.dead_hosts++ == 0)
+            census.first_dead = &mesh->hosts[i];
+    return census;
+}
+
+static void explain_failure(struct mesh *mesh, const struct census *census)
+{
+    if (census->first_failed)
+        TEXT_FORMAT(mesh->error, "no pair could be measured; %s to %s: %s",
+                    census->first_failed->from, census->first_failed->to,
+                    census->first_failed->error);
+    else if (mesh->partial)
+        TEXT_COPY(mesh->error, "interrupted before any pair was measured");
+    else if (census->first_dead)
+        TEXT_FORMAT(mesh->error, "no pair could be measured; %s %s", census->first_dead->name,
+                    census->first_dead->error);
+}
+
+static void describe_trouble(struct mesh *mesh, const struct census *census)
+{
+    const struct phrase tried = counted(census->measured + census->failed, "pair");
+    TEXT_FORMAT(mesh->statement, "Of %s, ", tried.text);
+    if (census->slow > 0)
+        TEXT_APPEND(mesh->statement, "%s %s slow%s", format_count(census->slow).text,
+                    census->slow == 1 ? "is" : "are", census->failed > 0 ? " and " : ".");
+    if (census->failed > 0)
+        TEXT_APPEND(mesh->statement, "%s failed.", format_count(census->failed).text);
+    const size_t troubled = census->slow + census->failed;
+    if (mesh->suspect_count == 0) {
+        if (census->slow == census->measured && mesh->host_count > 2)
+            TEXT_APPEND(mesh->statement, " No host stands out, so look at what they all share.");
+        else if (troubled > 1 || mesh->host_count == 2)
+            TEXT_APPEND(mesh->statement, " No one host can be blamed.");
+        return;
+    }
+    TEXT_APPEND(mesh->statement, " %s of them involve ",
+                census->unexplained ? format_count(troubled - census->unexplained).text : "All");
+    if (mesh->suspect_count > NAMED_SUSPECTS)
+        TEXT_APPEND(mesh->statement, "one of %s", counted(mesh->suspect_count, "host").text);
+    else
+        for (size_t i = 0; i < mesh->suspect_count; i++)
+            TEXT_APPEND(mesh->statement, "%s%s", i ? " or " : "", mesh->suspects[i].name);
+    TEXT_APPEND(mesh->statement, ".");
+}
+
+static void describe_calm(struct mesh *mesh, const struct census *census)
+{
+    const struct estimate *const range = mesh->spec.pattern == PATTERN_STREAM
+                                             ? &mesh->summary.bits_per_second
+                                             : &mesh->summary.transactions_per_second;
+    TEXT_FORMAT(mesh->statement, "No pair is slow: %s measured, from %s to %s.",
+                counted(census->measured, "pair").text, rate_text(mesh, range->min.value).text,
+                rate_text(mesh, range->max.value).text);
+    if (mesh->summary.verdict == VERDICT_UNKNOWN && mesh->spec.pattern == PATTERN_STREAM)
+        TEXT_APPEND(mesh->statement, " Where no link speed is known, pairs were only compared "
+                                     "with each other; `--link` states one.");
+}
+
+static void describe_retest(struct mesh *mesh)
+{
+    if (mesh->worst_count == 0)
+        return;
+    const struct opt_f64 before = mesh_pair_rate(mesh, &mesh->pairs[mesh->worst_pair.value]);
+    const struct opt_f64 alone = result_headline(mesh->worst)->mean;
+    if (before.known && alone.known && alone.value > RECOVERY_RATIO * before.value &&
+        RECOVERY_RATIO * alone.value > mesh->norm_per_second.value)
+        TEXT_APPEND(
+            mesh->statement,
+            " Tested again alone, the worst pair rose from %s to %s: either the fault comes "
+            "and goes, or the tests share a bottleneck, which `--parallel 1` avoids.",
+            rate_text(mesh, before.value).text, rate_text(mesh, alone.value).text);
+}
+
+void statement_write(struct mesh *mesh)
+{
+    const struct census census = take_census(mesh);
+    if (census.measured == 0) {
+        explain_failure(mesh, &census);
+        return;
+    }
+    if (census.slow + census.failed > 0)
+        describe_trouble(mesh, &census);
+    else
+        describe_calm(mesh, &census);
+    if (census.dead_hosts == 1)
+        TEXT_APPEND(mesh->statement, " %s dropped out.", census.first_dead->name);
+    else if (census.dead_hosts > 1)
+        TEXT_APPEND(mesh->statement, " %s dropped out.", counted(census.dead_hosts, "host").text);
+    describe_retest(mesh);
+}

@@ -1,0 +1,17 @@
+/* What the slow pairs of a mesh have in common. Pure. */
+#ifndef NETPROOF_MESH_SUSPECTS_H
+#define NETPROOF_MESH_SUSPECTS_H
+
+#include "model/mesh.h"
+
+/* From the hosts' errors and the pairs' results, sets the norm, the marks on pairs, the hosts'
+ * medians and faults, the suspects, the worst pair and the summary. Call it once. Fails when memory
+ * is short. */
+int suspects_find(struct mesh *mesh);
+
+/* Whether the pair has a figure. */
+bool pair_measured(const struct mesh *mesh, const struct mesh_pair *pair);
+/* Whether a dead host is the reason that it has none. */
+bool pair_orphaned(const struct mesh *mesh, const struct mesh_pair *pair);
+
+#endif

@@ -1,0 +1,10 @@
+/* Follow-up experiments, chosen by what the evidence leaves in doubt. */
+#ifndef NETPROOF_PLAN_EXPERIMENTS_H
+#define NETPROOF_PLAN_EXPERIMENTS_H
+
+#include "proto/session.h"
+
+/* Appends short, bounded experiments to a summarised result; none if it is healthy. */
+void probe_run(struct session *session, const struct watcher *watcher, struct result *result);
+
+#endif

@@ -1,0 +1,54 @@
+/* The messages of the native control protocol. docs/architecture.md gives their order. */
+#ifndef NETPROOF_PROTO_NATIVE_MESSAGE_H
+#define NETPROOF_PROTO_NATIVE_MESSAGE_H
+
+#include <jansson.h>
+
+#include "model/host.h"
+#include "model/trial.h"
+
+enum message_type {
+    MESSAGE_UNKNOWN, /* from a later version; ignored */
+    MESSAGE_GREETING,
+    MESSAGE_BEAT,
+    MESSAGE_REQUEST,
+    MESSAGE_READY,
+    MESSAGE_ARRIVED,
+    MESSAGE_STARTED,
+    MESSAGE_STEADY,
+    MESSAGE_MEASURED,
+    MESSAGE_STOP,
+    MESSAGE_REPORT,
+    MESSAGE_FAILURE,
+};
+
+enum { SECRET_HEX_BYTES = 65 };
+
+/* Each type uses a few of the members. */
+struct message {
+    enum message_type type;
+    uint64_t crowd;               /* anything from the server: how many other clients it has */
+    char proof[SECRET_HEX_BYTES]; /* greeting, if there is a key */
+    struct host host;             /* greeting of the server */
+    uint64_t clock_ns;            /* beat of the server: its own clock, and how far it has got */
+    uint64_t elapsed_ns;
+    uint64_t received_bytes;
+    struct spec spec; /* request */
+    uint64_t rtt_ns;
+    char ticket[SECRET_HEX_BYTES];  /* ready: for flow 0 */
+    uint64_t port;                  /* ready: where the connect pattern listens */
+    uint64_t flows;                 /* arrived: so far */
+    struct observation observation; /* report */
+    uint64_t overlapping_tests;
+    char reason[ERROR_TEXT_BYTES]; /* failure; it ends the trial, not the session */
+};
+
+extern const struct names message_type_names;
+
+/* NULL when memory is short. */
+json_t *message_to_json(const struct message *message);
+/* After success a report owns memory, which message_free releases. */
+int message_from_json(const json_t *json, struct message *message, struct error *err);
+void message_free(struct message *message);
+
+#endif

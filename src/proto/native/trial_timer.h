@@ -1,0 +1,47 @@
+/* A native trial under way, the same at both ends: its clock, and whether the peer is alive. */
+#ifndef NETPROOF_PROTO_NATIVE_TRIAL_TIMER_H
+#define NETPROOF_PROTO_NATIVE_TRIAL_TIMER_H
+
+#include "proto/native/flows.h"
+#include "proto/native/message_io.h"
+#include "run/run.h"
+
+enum phase { PHASE_WARMING, PHASE_STEADY, PHASE_MEASURED };
+
+/* Set the first six members and zero the rest. */
+struct course {
+    const struct spec *spec;
+    enum end end;
+    uint64_t rtt_ns;
+    struct channel *channel;
+    const struct flows *flows;
+    struct run *run;
+
+    enum phase phase;
+    bool peer_lost; /* the channel failed or fell silent */
+    uint64_t began_ns;
+    uint64_t next_phase_ns;
+    uint64_t quiet_ns;  /* when a stream stops sending unasked */
+    uint64_t broken_ns; /* when the data connections ended early, or 0 */
+    uint64_t sign_ns;   /* of life, on the data path */
+    uint64_t pulse_ns;
+    uint64_t taken_bytes;
+    struct sample last_progress;
+};
+
+/* Starts the clock. A spec with a fixed warm-up then runs by itself. */
+void course_begin(struct course *course);
+/* Ends a warm-up of no fixed length. */
+void course_settle(struct course *course);
+
+/* Samples and keeps time until something happens, by `wake_ns` at the latest. Returns 1 with a
+ * message, else 0, or -1 when the trial cannot go on. */
+int course_step(struct course *course, uint64_t wake_ns, struct message *message,
+                struct error *err);
+
+/* Closes the window if it is still open, and stops sending. */
+void course_halt(struct course *course);
+/* Waits briefly for datagrams still on their way, then stops and closes the run. */
+void course_collect(struct course *course, struct observation *observation);
+
+#endif

@@ -1,0 +1,97 @@
+/* The conversation with a netperf client, between its tests. */
+#include <sodium.h>
+#include <string.h>
+
+#include "net/socket.h"
+#include "os/clock.h"
+#include "os/os.h"
+#include "proto/netperf/monitor.h"
+#include "proto/netperf/netperf.h"
+#include "proto/netperf/server_test.h"
+
+_Static_assert((int)LEGACY_MESSAGE_BYTES == (int)NETPERF_MESSAGE_BYTES, "one message size");
+
+/* Messages other than tests, so that no client holds its seat by chatter. */
+enum { MAX_QUERIES_IN_A_ROW = 8 };
+
+static bool passphrase_matches(const struct netperf_message *message, const char *passphrase)
+{
+    const struct netperf_message right = netperf_encode_passphrase(passphrase);
+    const struct netperf_text expected = netperf_decode_passphrase(&right);
+    const struct netperf_text given = netperf_decode_passphrase(message);
+    return netperf_type_of(message) == NETPERF_PASSPHRASE &&
+           sodium_memcmp(given.text, expected.text, sizeof given.text) == 0;
+}
+
+static bool answer_query(struct legacy_client *client, const struct netperf_message *query)
+{
+    struct netperf_message reply;
+    switch (netperf_type_of(query)) {
+    case NETPERF_PASSPHRASE:
+        return true;
+    case NETPERF_SYSINFO:
+        /* Of stock's clients only 2.6.0 asks. */
+        client->version = client->is_netproof ? NETPERF_VERSION_2_7 : NETPERF_VERSION_2_6;
+        reply = netperf_encode_sysinfo();
+        break;
+    case NETPERF_CALIBRATE:
+        reply = netperf_encode_calibration(
+            &(struct netperf_calibration){ NETPERF_CPU_RATE, (int32_t)os_usable_cores() });
+        break;
+    default:
+        reply = netperf_encode_error(NETPERF_UNKNOWN_REQUEST, "this kind of test is not served");
+        break;
+    }
+    struct error err;
+    return legacy_send(client->control_fd, &reply, &err) == 0;
+}
+
+static bool next_message(const struct legacy_client *client, uint64_t pause_ns,
+                         struct netperf_message *message)
+{
+    struct error err;
+    struct legacy_watch watch = legacy_watch_begin(NULL, client->control_fd);
+    enum legacy_event event = LEGACY_TICK;
+    while (event == LEGACY_TICK && legacy_watch_quiet_ns(&watch) < pause_ns) {
+        /* The system sends no probes while the last reply is still unacknowledged. */
+        if (legacy_watch_quiet_ns(&watch) > LEGACY_PATIENCE_NS &&
+            socket_has_unacknowledged(client->control_fd) == ANSWER_YES)
+            break;
+        event = legacy_watch_wait(&watch, NO_DEADLINE, &err);
+    }
+    legacy_watch_end(&watch);
+    const uint64_t deadline_ns = clock_now_ns() + client->service->policy->handshake_ns;
+    return event == LEGACY_CONTROL &&
+           legacy_receive(client->control_fd, message, deadline_ns, &err) == 0;
+}
+
+void legacy_serve(int control_fd, const uint8_t first[LEGACY_MESSAGE_BYTES],
+                  struct service *service)
+{
+    const struct policy *policy = service->policy;
+    struct legacy_client client = { control_fd, service, NETPERF_VERSION_2_7, false };
+    struct netperf_message message;
+    memcpy(message.bytes, first, sizeof message.bytes);
+    if (policy->passphrase && !passphrase_matches(&message, policy->passphrase)) {
+        service_log(service, "refused: wrong or missing passphrase");
+        return;
+    }
+    (void)os_option_set(control_fd, OS_OPTION_THIN_STREAM, 1);
+    uint64_t pause_ns = policy->handshake_ns * 2;
+    for (int queries = 0; queries < MAX_QUERIES_IN_A_ROW;) {
+        struct netperf_request request;
+        client.is_netproof = netperf_is_signed(&message);
+        if (netperf_decode_request(&message, &request)) {
+            if (!legacy_serve_test(&client, &request))
+                return;
+            queries = 0;
+            pause_ns = legacy_idle_limit_ns(policy);
+        } else if (answer_query(&client, &message)) {
+            queries++;
+        } else {
+            return;
+        }
+        if (!next_message(&client, pause_ns, &message))
+            return;
+    }
+}

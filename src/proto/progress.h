@@ -1,0 +1,20 @@
+/* How a running trial tells whoever shows progress. */
+#ifndef NETPROOF_PROTO_PROGRESS_H
+#define NETPROOF_PROTO_PROGRESS_H
+
+#include "model/trial.h"
+
+struct progress {
+    const char *stage;         /* "trial 2", "trying a larger buffer" */
+    enum pattern pattern;      /* tells the unit of the rate */
+    bool steady;               /* past the warm-up */
+    struct opt_f64 per_second; /* bits or transactions, just now */
+};
+
+/* `update` may be NULL, and is called about ten times a second. */
+struct watcher {
+    void (*update)(void *context, const struct progress *progress);
+    void *context;
+};
+
+#endif

@@ -1,0 +1,143 @@
+#include "proto/service.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "net/socket.h"
+#include "os/clock.h"
+#include "proto/slots.h"
+#include "run/run.h"
+
+struct policy policy_default(void)
+{
+    return (struct policy){ .max_clients = 512,
+                            .max_clients_per_address = 256,
+                            .handshake_ns = 5 * NS_PER_S,
+                            .max_time_ns = NS_PER_S * 86400 * 2,
+                            .max_flows = 2 * SPEC_MAX_STREAMS,
+                            .max_memory_bytes = 2 * GIB,
+                            .max_test_memory_bytes = 256 * MIB };
+}
+
+static int check_limit(const char *what, enum quantity kind, uint64_t asked, uint64_t limit,
+                       const char *flag, struct error *err)
+{
+    if (asked <= limit)
+        return 0;
+    error_set(err, "%s of %s is over the limit of %s (%s)", what, format_quantity(kind, asked).text,
+              format_quantity(kind, limit).text, flag);
+    err->code = EINVAL;
+    return -1;
+}
+
+static int limit_rate(const struct policy *policy, struct spec *spec, struct error *err)
+{
+    if (!policy->max_bits_per_second.known || spec->pattern != PATTERN_STREAM)
+        return 0;
+    const uint64_t limit = policy->max_bits_per_second.value;
+    const uint64_t asked = u64_or(spec->rate_bits_per_second, 0);
+    if (spec_is_netperf(spec)) {
+        spec->rate_bits_per_second = known_u64(asked == 0 ? limit : min_u64(asked, limit));
+        return 0;
+    }
+    if (asked == 0)
+        return error_set(err, "streams are limited to %s (--max-rate); give a --rate within that",
+                         format_rate((double)limit).text);
+    return check_limit("a rate", QUANTITY_RATE, asked, limit, "--max-rate", err);
+}
+
+int service_admit(struct service *service, struct spec *spec, struct error *err)
+{
+    const struct policy *const policy = service->policy;
+    if (spec_validate(spec, err) < 0 ||
+        check_limit("a length", QUANTITY_SECONDS, spec->duration_ns, policy->max_time_ns,
+                    "--max-time", err) < 0 ||
+        check_limit("a flow count", QUANTITY_COUNT, spec_flow_count(spec), policy->max_flows,
+                    "--max-flows", err) < 0 ||
+        limit_rate(policy, spec, err) < 0)
+        return -1;
+    const uint64_t memory_bytes = run_memory_bytes(spec, END_SERVER);
+    if (check_limit("buffer memory", QUANTITY_BYTES, memory_bytes, policy->max_memory_bytes,
+                    "--max-memory", err) < 0 ||
+        check_limit("buffer memory", QUANTITY_BYTES, memory_bytes, policy->max_test_memory_bytes,
+                    "--max-test-memory", err) < 0)
+        return -1;
+    if (board_enter(service->board, service->seat, memory_bytes, policy->max_memory_bytes))
+        return 0;
+    error_set(err, "other tests leave less than %s of the %s of buffer memory (--max-memory)",
+              format_bytes(memory_bytes).text, format_bytes(policy->max_memory_bytes).text);
+    err->code = ENOMEM;
+    return -1;
+}
+
+int service_check_rate(const struct service *service, const struct sample *progress,
+                       struct error *err)
+{
+    const struct opt_u64 limit = service->policy->max_bits_per_second;
+    /* What goes into the send buffer at the start has not crossed the wire yet. */
+    const uint64_t left_bytes =
+        u64_or(progress->acked_bytes, excess_u64(progress->sent_bytes, 8 * MIB));
+    const double bits = 8 * (double)max_u64(progress->received_bytes, left_bytes);
+    if (!limit.known || bits <= 1.1 * (double)limit.value * (seconds_of(progress->at_ns) + 0.25))
+        return 0;
+    return error_set(err, "the test ran over the limit of %s (--max-rate)",
+                     format_rate((double)limit.value).text);
+}
+
+/* TCP needs SO_REUSEADDR to take a port that old connections linger on. UDP must go without, or
+ * two tests could be given the same port. */
+static int bind_exclusively(int fd, const struct address *address, struct error *err)
+{
+    int type = 0;
+    getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type });
+    if (type == SOCK_STREAM)
+        return socket_bind(fd, address, err);
+    if (bind(fd, &address->as.any, address->length) < 0)
+        return error_sys(err, errno, "cannot bind a UDP data port");
+    return 0;
+}
+
+int service_bind(const struct service *service, int fd, const struct address *address,
+                 struct error *err)
+{
+    const uint64_t first = service->policy->first_data_port;
+    const uint64_t last = service->policy->last_data_port;
+    const uint16_t wanted = address_port(address);
+    const bool allowed = first == 0 ? wanted >= IPPORT_RESERVED : wanted >= first && wanted <= last;
+    if (allowed && bind_exclusively(fd, address, err) == 0)
+        return 0;
+    const uint32_t count = first == 0 ? 1 : (uint32_t)(last - first + 1);
+    const uint32_t start = randombytes_uniform(count);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct address choice =
+            address_with_port(*address, (uint16_t)(first + (start + i) % count));
+        if (bind_exclusively(fd, &choice, err) == 0)
+            return 0;
+        if (err->code != EADDRINUSE || first == 0)
+            return -1;
+    }
+    return error_sys(err, EADDRINUSE,
+                     "no port is free from %" PRIu64 " to %" PRIu64 " (--data-ports)", first, last);
+}
+
+uint64_t service_finish(struct service *service)
+{
+    return board_leave(service->board, service->seat);
+}
+
+void service_log(const struct service *service, const char *format, ...)
+{
+    if (service->policy->quiet)
+        return;
+    char now[24];
+    clock_utc_text(now, sizeof now);
+    char text[2 * ERROR_TEXT_BYTES];
+    va_list args;
+    va_start(args, format);
+    text_vformat(text, sizeof text, format, args);
+    va_end(args);
+    fprintf(stderr, "%s %s %s\n", now, address_text(&service->peer).text, text);
+}

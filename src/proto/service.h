@@ -1,0 +1,57 @@
+/* The server's side of one control connection, in either protocol: its limits and its log. */
+#ifndef NETPROOF_PROTO_SERVICE_H
+#define NETPROOF_PROTO_SERVICE_H
+
+#include "model/trial.h"
+#include "net/address.h"
+#include "proto/key.h"
+
+struct policy {
+    uint64_t max_clients;
+    uint64_t max_clients_per_address;
+    uint64_t handshake_ns; /* also bounds the wait between tests of a stock client, times 12 */
+    uint64_t max_time_ns;  /* of one trial; the server ends an open-ended one there */
+    uint64_t max_flows;
+    uint64_t max_memory_bytes; /* of buffers, over all clients */
+    uint64_t max_test_memory_bytes;
+    struct opt_u64 max_bits_per_second; /* of one test */
+    uint64_t first_data_port;           /* 0: any */
+    uint64_t last_data_port;
+    struct key key;
+    const char *passphrase; /* netserver -Z, or NULL */
+    bool quiet;             /* no log */
+};
+
+struct board;
+
+struct service {
+    const struct policy *policy;
+    struct address peer; /* of the control connection: the only host that data may go to */
+    struct address local;
+    struct board *board; /* shared with the other children */
+    size_t seat;
+};
+
+struct policy policy_default(void);
+
+/* Validates the spec, applies the limits and reserves memory. A refusal names its limit. A
+ * netperf stream that the server sends gains the rate limit. Success must be followed by
+ * service_finish. */
+int service_admit(struct service *service, struct spec *spec, struct error *err);
+
+/* Fails, naming the limit, once a running test has moved more than the rate limit allows. */
+int service_check_rate(const struct service *service, const struct sample *progress,
+                       struct error *err);
+
+/* Binds a data socket to `address`, on its port if the policy allows that, else on any allowed. */
+int service_bind(const struct service *service, int fd, const struct address *address,
+                 struct error *err);
+
+/* Releases what service_admit reserved. Returns how many other tests ran meanwhile. */
+uint64_t service_finish(struct service *service);
+
+/* One line, with the time and the peer's address before it. */
+void service_log(const struct service *service, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

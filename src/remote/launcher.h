@@ -1,0 +1,44 @@
+/* The command that starts netproof on another host. No shell runs on this side. */
+#ifndef NETPROOF_REMOTE_LAUNCHER_H
+#define NETPROOF_REMOTE_LAUNCHER_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum { LAUNCHER_MAX_WORDS = 64, LAUNCHER_MAX_BYTES = 4096 };
+
+/* Words, each ending in a NUL, one after another. */
+struct launcher {
+    char text[LAUNCHER_MAX_BYTES];
+    size_t used_bytes;
+    size_t word_count;
+};
+
+/* Splits at blanks, heeding quotes and backslashes as a shell does. A word must hold {host}. */
+int launcher_parse(struct launcher *launcher, const char *template, struct error *err);
+
+/* Appends `PATH serve --stdio`; NULL stands for "netproof". ssh hands these words to a shell and
+ * srun does not, so a path that the two would read differently is refused. */
+int launcher_add_server(struct launcher *launcher, const char *remote_path, struct error *err);
+
+/* Refuses a name that a launcher could take as an option, or a remote shell as syntax. */
+int launcher_check_host(const char *host, struct error *err);
+
+/* The launcher with `host` in place of each {host}. */
+int launcher_expand(const struct launcher *launcher, const char *host, struct launcher *command,
+                    struct error *err);
+
+/* Neither descriptor blocks. */
+struct launched {
+    pid_t pid;      /* 0: none, or reaped */
+    int pipe;       /* its standard input and output */
+    int complaints; /* its standard error */
+};
+
+/* The process keeps the terminal, for passwords, but Ctrl-C is left to the caller. */
+int launcher_start(const struct launcher *launcher, const char *host, struct launched *launched,
+                   struct error *err);
+
+#endif

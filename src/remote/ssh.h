@@ -1,0 +1,19 @@
+/* Servers started on other hosts for one run, through ssh or another launcher. */
+#ifndef NETPROOF_REMOTE_SSH_H
+#define NETPROOF_REMOTE_SSH_H
+
+#include "proto/session.h"
+#include "server/server.h"
+
+struct remote;
+
+/* Starts `netproof serve --stdio` on `target->host` through ssh, then rewrites the target's host,
+ * port and key so that session_open reaches that server. */
+struct remote *remote_start_ssh(struct target *target, struct error *err);
+/* Ends the server and the launcher. Accepts NULL. */
+void remote_close(struct remote *remote);
+
+/* The far side: `netproof serve --stdio`. A port of 0 in the config picks a free one. */
+int serve_stdio(struct server_config *config, struct error *err);
+
+#endif

@@ -1,0 +1,31 @@
+/* One worker's way of receiving. A way that the system refuses gives way to plain recv(). */
+#ifndef NETPROOF_RUN_IO_RECEIVER_H
+#define NETPROOF_RUN_IO_RECEIVER_H
+
+#include "net/address.h"
+#include "os/datapath.h"
+#include "run/io/ring.h"
+#include "run/io/technique.h"
+
+struct receiver_plan {
+    enum technique way; /* RECV, DISCARD or COALESCE */
+    struct ring_shape ring;
+};
+
+struct receiver {
+    enum technique way;
+    unsigned used; /* techniques that have moved data */
+    struct ring ring;
+    const uint8_t *data;    /* of the last call, unless it discarded */
+    struct arrival arrival; /* of the last call, if it coalesced */
+};
+
+int receiver_open(struct receiver *receiver, const struct receiver_plan *plan, struct error *err);
+/* Accepts a zeroed receiver. */
+void receiver_close(struct receiver *receiver);
+
+/* Takes up to `bytes` in one call, and the source too unless `from` is NULL. Returns the bytes
+ * taken or a negative errno. */
+ssize_t receiver_receive(struct receiver *receiver, int fd, struct address *from, size_t bytes);
+
+#endif

@@ -1,0 +1,28 @@
+/* The means by which data was really moved, as a set that the result names. */
+#ifndef NETPROOF_RUN_IO_TECHNIQUE_H
+#define NETPROOF_RUN_IO_TECHNIQUE_H
+
+#include <stddef.h>
+
+enum technique {
+    TECHNIQUE_SEND = 1 << 0,
+    TECHNIQUE_WRITE = 1 << 1,
+    TECHNIQUE_SENDFILE = 1 << 2,
+    TECHNIQUE_SPLICE = 1 << 3,
+    TECHNIQUE_SEGMENT = 1 << 4,
+    TECHNIQUE_RECV = 1 << 5,
+    TECHNIQUE_DISCARD = 1 << 6,
+    TECHNIQUE_COALESCE = 1 << 7,
+    TECHNIQUE_BATCHED_READS = 1 << 8,
+    TECHNIQUE_CONNECT = 1 << 9,
+    TECHNIQUE_ACCEPT = 1 << 10,
+    TECHNIQUE_POLL = 1 << 11,
+    TECHNIQUE_QUEUE = 1 << 12,
+    TECHNIQUE_PACING = 1 << 13,
+    TECHNIQUE_SPINNING = 1 << 14,
+};
+
+/* Such as "splice, epoll, timer pacing". */
+void techniques_text(unsigned techniques, char *to, size_t size);
+
+#endif

@@ -1,0 +1,36 @@
+/* Accounts for every numbered datagram of one flow. Pure. */
+#ifndef NETPROOF_RUN_SEQ_TRACKER_H
+#define NETPROOF_RUN_SEQ_TRACKER_H
+
+#include "model/trial.h"
+
+struct ledger {
+    uint64_t *seen;     /* one bit for each of the latest `span` numbers; the caller's, zeroed */
+    uint64_t span;      /* a power of two, 64 or more */
+    uint64_t next;      /* one above the highest number seen */
+    uint64_t received;  /* each number once */
+    uint64_t reordered; /* arrived after a higher number */
+    uint64_t duplicated;
+
+    /* The clocks of the two ends are unrelated, so transit times count from the first. */
+    bool timed;
+    uint64_t first_transit_ns;
+    uint64_t last_sent_ns;
+    double last_transit_ns;
+    double least_transit_ns;
+    double jitter_ns;
+    double steady_transit_sum_ns;
+    uint64_t steady_transits;
+};
+
+/* Returns whether the number is new. One too late for the span counts while any is missing. */
+bool ledger_enter(struct ledger *ledger, uint64_t number);
+/* Datagrams that one call sent share a time, and only the first of them is timed. */
+void ledger_time(struct ledger *ledger, uint64_t sent_ns, uint64_t arrived_ns, bool steady);
+/* Forgets the transit times that were called steady so far. */
+void ledger_restart_steady(struct ledger *ledger);
+
+/* Counts are sums over the flows, and times are means. */
+struct datagram_faults ledger_faults(const struct ledger *ledgers, size_t count);
+
+#endif
