@@ -37,8 +37,8 @@ int input_read_document(const char *path, struct document *document, struct erro
 /* Whether this descriptor is a terminal that understands escape sequences. */
 bool terminal_takes_escapes(int fd);
 
-/* A watcher that keeps one line up to date on standard error, if that is a terminal. */
-struct watcher progress_watcher(void);
+/* A sink that keeps one line up to date on standard error, if that is a terminal. */
+struct progress_sink progress_display(void);
 void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void progress_clear(void);
 

@@ -46,7 +46,7 @@ static void show_progress(void *context, const struct progress *progress)
                   progress->steady ? "" : " (warming up)");
 }
 
-struct watcher progress_watcher(void)
+struct progress_sink progress_display(void)
 {
-    return (struct watcher){ .update = isatty(STDERR_FILENO) ? show_progress : NULL };
+    return (struct progress_sink){ .update = isatty(STDERR_FILENO) ? show_progress : NULL };
 }

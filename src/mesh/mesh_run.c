@@ -304,7 +304,7 @@ void survey_run(const struct survey *survey, struct mesh *mesh)
         .first_data_port = survey->first_data_port,
         .last_data_port = survey->last_data_port,
     };
-    const struct key key = key_random();
+    const struct shared_key key = key_random();
     start_set_key(&start, &key);
     struct tour tour = { .survey = survey, .mesh = mesh };
     struct error err;

@@ -37,7 +37,7 @@ static void measure(const struct pair_request *request, const struct target *tar
         TEXT_COPY(reply->result.error, err.text);
         return;
     }
-    const struct watcher nobody = { 0 };
+    const struct progress_sink nobody = { 0 };
     if (plan_run(&plan, &nobody, &reply->result) == 0)
         TEXT_COPY(reply->address, plan.target.host);
     if (!request->thorough)
@@ -48,10 +48,10 @@ static _Noreturn void run_child(int socket, const struct pair_request *request,
                                 const struct target *target)
 {
     interrupt_on(SIGTERM);
-    pthread_t watcher;
-    if (pthread_create(&watcher, NULL, end_with_parent, &socket) != 0)
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, end_with_parent, &socket) != 0)
         _exit(1);
-    pthread_detach(watcher);
+    pthread_detach(thread);
     struct pair_reply reply = { .id = request->id };
     measure(request, target, &reply);
     struct channel channel = { .in = socket, .out = socket };

@@ -24,16 +24,16 @@ static void run_pairs(struct series *series[2], const struct plan *plan)
     }
 }
 
-int compare_run(const struct plan plans[2], const struct watcher *watcher,
+int compare_run(const struct plan plans[2], const struct progress_sink *sink,
                 struct comparison *comparison)
 {
     struct plan counted[2] = { plans[0], plans[1] };
     struct series *series[2] = { NULL, NULL };
 
     counted[0].trials = counted[1].trials = known_u64(u64_or(plans[0].trials, DEFAULT_PAIRS));
-    series[0] = series_open(&counted[0], watcher, &comparison->a);
+    series[0] = series_open(&counted[0], sink, &comparison->a);
     if (series[0])
-        series[1] = series_open(&counted[1], watcher, &comparison->b);
+        series[1] = series_open(&counted[1], sink, &comparison->b);
     if (series[1])
         run_pairs(series, &counted[0]);
 

@@ -7,7 +7,7 @@
 
 /* Runs both plans, as often and as long as the first asks, into a comparison that holds only its
  * labels. Returns -1, with `comparison->error` set, when a side could not be measured. */
-int compare_run(const struct plan plans[2], const struct watcher *watcher,
+int compare_run(const struct plan plans[2], const struct progress_sink *sink,
                 struct comparison *comparison);
 
 #endif

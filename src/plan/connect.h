@@ -5,15 +5,15 @@
 #include "remote/ssh.h"
 
 /* A zeroed one is closed. */
-struct reach {
+struct connection {
     struct session *session;
     struct remote *remote;
     struct spawned_server embedded;
 };
 
-/* Fills the result's hosts too. It needs reach_close after a failure as well. */
-int reach_open(struct reach *reach, const struct target *target, struct result *result,
-               struct error *err);
-void reach_close(struct reach *reach);
+/* Fills the result's hosts too. It needs connection_close after a failure as well. */
+int connection_open(struct connection *connection, const struct target *target,
+                    struct result *result, struct error *err);
+void connection_close(struct connection *connection);
 
 #endif

@@ -28,7 +28,7 @@ static uint64_t budget_ns(const struct result *result)
     return max_u64(excess_u64(BUDGET_NS, late_ns), LEAST_BUDGET_NS);
 }
 
-void probe_run(struct session *session, const struct watcher *watcher, struct result *result)
+void probe_run(struct session *session, const struct progress_sink *sink, struct result *result)
 {
     const uint64_t deadline_ns = clock_now_ns() + budget_ns(result);
     uint64_t overhead_ns = 0; /* the most that setting up and draining has taken */
@@ -45,7 +45,7 @@ void probe_run(struct session *session, const struct watcher *watcher, struct re
         experiment->spec = probe.spec;
         /* A failed experiment keeps its reason, and is only less evidence. */
         struct error err;
-        (void)session_trial(session, &experiment->spec, probe.stage, watcher, &experiment->trial,
+        (void)session_trial(session, &experiment->spec, probe.stage, sink, &experiment->trial,
                             &err);
         overhead_ns =
             max_u64(overhead_ns, excess_u64(clock_now_ns() - start_ns, planned_ns(&probe.spec)));

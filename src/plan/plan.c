@@ -17,9 +17,9 @@ enum { MIN_TRIALS = 3 };
 
 struct series {
     const struct plan *plan;
-    const struct watcher *watcher;
+    const struct progress_sink *sink;
     struct result *result;
-    struct reach reach;
+    struct connection connection;
     uint64_t spent_ns; /* in this series' own trials */
 };
 
@@ -38,7 +38,7 @@ static int record_failure(struct result *result, const struct error *err)
     return -1;
 }
 
-struct series *series_open(const struct plan *plan, const struct watcher *watcher,
+struct series *series_open(const struct plan *plan, const struct progress_sink *sink,
                            struct result *result)
 {
     struct error err;
@@ -51,12 +51,12 @@ struct series *series_open(const struct plan *plan, const struct watcher *watche
         TEXT_COPY(result->error, "not enough memory for a test");
         return NULL;
     }
-    *series = (struct series){ .plan = plan, .watcher = watcher, .result = result };
+    *series = (struct series){ .plan = plan, .sink = sink, .result = result };
     const struct spec *const spec = &plan->spec;
     const bool searches = transport_is_datagram(spec->transport) &&
                           spec->pattern == PATTERN_STREAM && !spec->rate_bits_per_second.known;
-    if (reach_open(&series->reach, &plan->target, result, &err) < 0 ||
-        (searches && udp_search(series->reach.session, watcher, result, &err) < 0)) {
+    if (connection_open(&series->connection, &plan->target, result, &err) < 0 ||
+        (searches && udp_search(series->connection.session, sink, result, &err) < 0)) {
         record_failure(result, &err);
         series_finish(series);
         return NULL;
@@ -73,7 +73,7 @@ static uint64_t max_time_ns(const struct plan *plan)
 static uint64_t trial_length_ns(const struct series *series)
 {
     const uint64_t wanted_ns =
-        clamp_u64(20 * session_rtt_ns(series->reach.session), 700 * NS_PER_MS, 2 * NS_PER_S);
+        clamp_u64(20 * session_rtt_ns(series->connection.session), 700 * NS_PER_MS, 2 * NS_PER_S);
     return clamp_u64(max_time_ns(series->plan) / (MIN_TRIALS + 2), 100 * NS_PER_MS, wanted_ns);
 }
 
@@ -138,8 +138,8 @@ int series_step(struct series *series)
         result->spec.duration_ns = trial_length_ns(series);
     const uint64_t began_ns = clock_now_ns();
     const struct phrase stage = phrase_of("trial %zu", result->trial_count);
-    const int status = session_trial(series->reach.session, &result->spec, stage.text,
-                                     series->watcher, trial, &err);
+    const int status = session_trial(series->connection.session, &result->spec, stage.text,
+                                     series->sink, trial, &err);
     series->spent_ns += clock_now_ns() - began_ns;
     summarize(result);
     if (status < 0)
@@ -160,7 +160,7 @@ int series_finish(struct series *series)
     struct result *const result = series->result;
     summarize(result);
     if (!series->plan->no_probe && !result->error[0] && !interrupted() && result->trial_count > 0)
-        probe_run(series->reach.session, series->watcher, result);
+        probe_run(series->connection.session, series->sink, result);
     result->partial |= interrupted();
     if (!result->error[0] && !result->partial && delivered_nothing(result))
         explain_emptiness(result);
@@ -169,14 +169,14 @@ int series_finish(struct series *series)
     if (cause && cause->cause != CAUSE_UNDETERMINED && result->error[0] &&
         delivered_nothing(result))
         TEXT_APPEND(result->error, ". %s", cause->headline);
-    reach_close(&series->reach);
+    connection_close(&series->connection);
     free(series);
     return result->error[0] ? -1 : 0;
 }
 
-int plan_run(const struct plan *plan, const struct watcher *watcher, struct result *result)
+int plan_run(const struct plan *plan, const struct progress_sink *sink, struct result *result)
 {
-    struct series *const series = series_open(plan, watcher, result);
+    struct series *const series = series_open(plan, sink, result);
     while (series && !series_done(series))
         series_step(series);
     return series_finish(series);

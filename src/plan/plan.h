@@ -20,13 +20,13 @@ struct plan plan_default(void);
 /* Runs the whole plan into a zeroed result, which always comes back summarised and diagnosed.
  * Returns -1, with `result->error` set, when nothing could be measured. An interrupt sets
  * `result->partial`. */
-int plan_run(const struct plan *plan, const struct watcher *watcher, struct result *result);
+int plan_run(const struct plan *plan, const struct progress_sink *sink, struct result *result);
 
 /* The same in steps, for commands that interleave the trials of several tests. The plan, the
- * watcher and the result must outlive the series. A failed step sets `result->error`. */
+ * sink and the result must outlive the series. A failed step sets `result->error`. */
 struct series;
 
-struct series *series_open(const struct plan *plan, const struct watcher *watcher,
+struct series *series_open(const struct plan *plan, const struct progress_sink *sink,
                            struct result *result);
 /* Adds one trial and brings the summary up to date. */
 int series_step(struct series *series);

@@ -9,9 +9,9 @@
 
 enum { DEFAULT_ROUNDS = 3 };
 
-/* Tells the watcher which setting is running. */
+/* Tells the sink which setting is running. */
 struct visit {
-    const struct watcher *watcher;
+    const struct progress_sink *sink;
     char stage[260];
     char failure[ERROR_TEXT_BYTES]; /* the last of a setting that had been measured before */
 };
@@ -22,8 +22,8 @@ static void relay_progress(void *context, const struct progress *progress)
     struct progress labelled = *progress;
 
     labelled.stage = visit->stage;
-    if (visit->watcher->update)
-        visit->watcher->update(visit->watcher->context, &labelled);
+    if (visit->sink->update)
+        visit->sink->update(visit->sink->context, &labelled);
 }
 
 static void keep_trial(struct result *into, struct result *from)
@@ -41,12 +41,12 @@ static void keep_trial(struct result *into, struct result *from)
 /* Each visit has a session of its own: a server would not hold one open for every setting. */
 static void visit_point(struct plan *plan, struct visit *visit, struct sweep_point *point)
 {
-    const struct watcher watcher = { relay_progress, visit };
+    const struct progress_sink sink = { relay_progress, visit };
     struct result run = { 0 };
 
     plan->trials = known_u64(1);
     plan->no_probe = true;
-    plan_run(plan, &watcher, &run);
+    plan_run(plan, &sink, &run);
     if (point->result.trial_count == 0 && !run.partial) {
         result_free(&point->result);
         point->result = run;
@@ -68,14 +68,14 @@ static bool unreachable(const struct result *result)
     return result->error[0] && result->trial_count == 0 && !result->hosts[END_SERVER].address[0];
 }
 
-int sweep_run(struct plan *plans, const struct watcher *watcher, struct sweep *sweep)
+int sweep_run(struct plan *plans, const struct progress_sink *sink, struct sweep *sweep)
 {
     const uint64_t rounds = u64_or(plans[0].trials, DEFAULT_ROUNDS);
     const struct opt_u64 max_time_ns = plans[0].max_time_ns;
     const uint64_t deadline_ns =
         max_time_ns.known ? clock_now_ns() + max_time_ns.value : NO_DEADLINE;
     struct random random = { sweep->seed };
-    struct visit visit = { .watcher = watcher };
+    struct visit visit = { .sink = sink };
     size_t order[SWEEP_MAX_POINTS];
     bool going = true;
 

@@ -10,6 +10,6 @@ enum { SWEEP_MAX_POINTS = 256 };
 
 /* `plans` has one for each of the sweep's points; the first says how many rounds and for how long.
  * Returns -1, with `sweep->error` set, when nothing could be measured. */
-int sweep_run(struct plan *plans, const struct watcher *watcher, struct sweep *sweep);
+int sweep_run(struct plan *plans, const struct progress_sink *sink, struct sweep *sweep);
 
 #endif

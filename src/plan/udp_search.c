@@ -50,7 +50,7 @@ static struct opt_f64 one_way_ceiling(struct result *result)
                                                                   : both;
 }
 
-int udp_search(struct session *session, const struct watcher *watcher, struct result *result,
+int udp_search(struct session *session, const struct progress_sink *sink, struct result *result,
                struct error *err)
 {
     struct rate_search search = rate_search_begin(one_way_ceiling(result));
@@ -62,7 +62,7 @@ int udp_search(struct session *session, const struct watcher *watcher, struct re
         step->spec = step_spec(&result->spec, &search);
         step->spec.warm_up_ns.value += session_rtt_ns(session);
         const struct phrase stage = phrase_of("trying %s", format_rate(search.next).text);
-        if (session_trial(session, &step->spec, stage.text, watcher, &step->trial, err) < 0)
+        if (session_trial(session, &step->spec, stage.text, sink, &step->trial, err) < 0)
             return -1;
         rate_search_add(&search, read_step(step));
     }

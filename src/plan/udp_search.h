@@ -5,7 +5,7 @@
 #include "proto/session.h"
 
 /* Sets the rate in the result's spec, and keeps the steps as experiments. */
-int udp_search(struct session *session, const struct watcher *watcher, struct result *result,
+int udp_search(struct session *session, const struct progress_sink *sink, struct result *result,
                struct error *err);
 
 #endif

@@ -7,7 +7,7 @@
 enum { KEY_FILE_MIN_BYTES = 16 };
 #define KEY_FILE_MAX_BYTES MIB
 
-int key_load(const char *path, struct key *key, struct error *err)
+int key_load(const char *path, struct shared_key *key, struct error *err)
 {
     FILE *const file = fopen(path, "rb");
     if (!file)
@@ -36,14 +36,14 @@ int key_load(const char *path, struct key *key, struct error *err)
     return 0;
 }
 
-struct key key_random(void)
+struct shared_key key_random(void)
 {
-    struct key key = { .set = true };
+    struct shared_key key = { .set = true };
     randombytes_buf(key.bytes, sizeof key.bytes);
     return key;
 }
 
-void key_prove(const struct key *key, const struct challenge *challenge, enum end prover,
+void key_prove(const struct shared_key *key, const struct challenge *challenge, enum end prover,
                uint8_t proof[PROOF_BYTES])
 {
     const uint8_t role = prover == END_CLIENT ? 'c' : 's';
@@ -54,7 +54,7 @@ void key_prove(const struct key *key, const struct challenge *challenge, enum en
     crypto_auth_hmacsha256_final(&state, proof);
 }
 
-bool key_verify(const struct key *key, const struct challenge *challenge, enum end prover,
+bool key_verify(const struct shared_key *key, const struct challenge *challenge, enum end prover,
                 const uint8_t proof[PROOF_BYTES])
 {
     uint8_t expected[PROOF_BYTES];

@@ -12,7 +12,7 @@ struct progress {
 };
 
 /* `update` may be NULL, and is called about ten times a second. */
-struct watcher {
+struct progress_sink {
     void (*update)(void *context, const struct progress *progress);
     void *context;
 };

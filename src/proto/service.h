@@ -17,7 +17,7 @@ struct policy {
     struct opt_u64 max_bits_per_second; /* of one test */
     uint64_t first_data_port;           /* 0: any */
     uint64_t last_data_port;
-    struct key key;
+    struct shared_key key;
     const char *passphrase; /* netserver -Z, or NULL */
     bool quiet;             /* no log */
 };

@@ -59,7 +59,7 @@ static int read_welcome(struct session *session, uint8_t bytes[OPENING_BYTES], u
 
 static int greet(struct session *session, const struct challenge *challenge, struct error *err)
 {
-    const struct key *const key = &session->target.key;
+    const struct shared_key *const key = &session->target.key;
     struct message greeting = { .type = MESSAGE_GREETING };
     uint8_t proof[PROOF_BYTES];
     if (key->set) {
@@ -213,23 +213,23 @@ static int refresh(struct session *session, struct error *err)
 }
 
 static int run_trial(struct session *session, const struct spec *spec, const char *stage,
-                     const struct watcher *watcher, struct trial *trial, struct error *err)
+                     const struct progress_sink *sink, struct trial *trial, struct error *err)
 {
     if (spec_validate(spec, err) < 0)
         return -1;
     if (session->stock)
         return legacy_trial(&session->server, &session->source, &session->hosts[END_CLIENT].link,
-                            spec, stage, watcher, trial, err);
+                            spec, stage, sink, trial, err);
     if (refresh(session, err) < 0)
         return -1;
-    return client_trial(session, spec, stage, watcher, trial, err);
+    return client_trial(session, spec, stage, sink, trial, err);
 }
 
 int session_trial(struct session *session, const struct spec *spec, const char *stage,
-                  const struct watcher *watcher, struct trial *trial, struct error *err)
+                  const struct progress_sink *sink, struct trial *trial, struct error *err)
 {
     *trial = (struct trial){ .status = TRIAL_COMPLETE };
-    if (run_trial(session, spec, stage, watcher, trial, err) == 0)
+    if (run_trial(session, spec, stage, sink, trial, err) == 0)
         return 0;
     if (trial->status == TRIAL_COMPLETE)
         trial->status = err->code == EINTR ? TRIAL_INTERRUPTED : TRIAL_FAILED;

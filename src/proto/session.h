@@ -13,7 +13,7 @@ struct target {
     uint64_t port;
     char bind[HOST_NAME_BYTES];
     enum family family;
-    struct key key;
+    struct shared_key key;
     bool ssh; /* start the server on `host` through ssh */
     const char *remote_path;
 };
@@ -30,7 +30,7 @@ void session_describe(const struct session *session, struct result *result);
  * freed; unless it is complete, -1 is returned with its reason. A trial in which nothing arrives is
  * complete. After a failure the session goes on if session_alive says so. */
 int session_trial(struct session *session, const struct spec *spec, const char *stage,
-                  const struct watcher *watcher, struct trial *trial, struct error *err);
+                  const struct progress_sink *sink, struct trial *trial, struct error *err);
 bool session_alive(const struct session *session);
 /* The idle round trip, or 0 when unknown. */
 uint64_t session_rtt_ns(const struct session *session);

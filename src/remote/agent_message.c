@@ -20,12 +20,12 @@ DEFINE_RECORD(pair_request, VALUE(pair_request, id), NESTED(pair_request, peer, 
 DEFINE_RECORD(pair_reply, VALUE(pair_reply, id), TEXT(pair_reply, address),
               NESTED(pair_reply, result, result_record));
 
-void start_set_key(struct start *start, const struct key *key)
+void start_set_key(struct start *start, const struct shared_key *key)
 {
     sodium_bin2hex(start->key, sizeof start->key, key->bytes, sizeof key->bytes);
 }
 
-int start_get_key(const struct start *start, struct key *key, struct error *err)
+int start_get_key(const struct start *start, struct shared_key *key, struct error *err)
 {
     size_t bytes = 0;
     key->set = sodium_hex2bin(key->bytes, sizeof key->bytes, start->key, strlen(start->key), NULL,

@@ -52,8 +52,8 @@ struct pair_reply {
 
 extern const struct record start_record, ready_record, pair_request_record, pair_reply_record;
 
-void start_set_key(struct start *start, const struct key *key);
-int start_get_key(const struct start *start, struct key *key, struct error *err);
+void start_set_key(struct start *start, const struct shared_key *key);
+int start_get_key(const struct start *start, struct shared_key *key, struct error *err);
 
 /* NULL when memory is short. */
 json_t *message_pack(const char *kind, const struct record *record, const void *object);

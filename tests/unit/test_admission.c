@@ -38,8 +38,8 @@ TEST(with_no_list_loopback_and_private_peers_are_let_in)
 
 TEST(a_proof_fits_one_key_one_challenge_and_one_role)
 {
-    const struct key key = { .bytes = { 1 }, .set = true };
-    const struct key other = { .bytes = { 2 }, .set = true };
+    const struct shared_key key = { .bytes = { 1 }, .set = true };
+    const struct shared_key other = { .bytes = { 2 }, .set = true };
     struct challenge challenge = { .nonces = { { 3 }, { 4 } } };
     uint8_t proof[PROOF_BYTES];
     key_prove(&key, &challenge, END_CLIENT, proof);

@@ -151,10 +151,10 @@ static enum exit_code run_compare(void *context, struct operands operands)
     TEXT_COPY(comparison->a_label, operands.words[0]);
     TEXT_COPY(comparison->b_label, operands.words[1]);
     if (live) {
-        const struct watcher watcher = progress_watcher();
+        const struct progress_sink sink = progress_display();
         interrupt_on(SIGINT);
         interrupt_on(SIGTERM);
-        compare_run(plans, &watcher, comparison);
+        compare_run(plans, &sink, comparison);
         progress_clear();
     } else {
         compare_files(settings, operands.words, comparison);

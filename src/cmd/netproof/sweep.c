@@ -200,7 +200,7 @@ static enum exit_code measure(struct sweep_settings *settings, struct plan *plan
                               struct document *document)
 {
     struct sweep *sweep = &document->as.sweep;
-    const struct watcher watcher = progress_watcher();
+    const struct progress_sink sink = progress_display();
     struct error err = { 0 };
 
     if (output_prepare(&settings->output, &err) < 0)
@@ -208,7 +208,7 @@ static enum exit_code measure(struct sweep_settings *settings, struct plan *plan
     sweep->seed = u64_or(settings->seed, clock_unix_ns() / NS_PER_US % UINT32_MAX);
     interrupt_on(SIGINT);
     interrupt_on(SIGTERM);
-    sweep_run(plans, &watcher, sweep);
+    sweep_run(plans, &sink, sweep);
     progress_clear();
     const enum exit_code code = output_write(&settings->output, document, 1);
     if (sweep->partial)

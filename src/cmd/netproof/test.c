@@ -42,8 +42,8 @@ static enum exit_code run(void *context, struct operands operands)
     }
     interrupt_on(SIGINT);
     interrupt_on(SIGTERM);
-    const struct watcher watcher = progress_watcher();
-    plan_run(&settings->test.plan, &watcher, &document.as.test);
+    const struct progress_sink sink = progress_display();
+    plan_run(&settings->test.plan, &sink, &document.as.test);
     const enum exit_code code =
         judge(&document.as.test, output_write(&settings->output, &document, 1));
     document_free(&document);

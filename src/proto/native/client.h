@@ -39,6 +39,6 @@ int client_await_start(struct session *session, const struct spec *spec, const s
                        struct error *err);
 
 int client_trial(struct session *session, const struct spec *spec, const char *stage,
-                 const struct watcher *watcher, struct trial *trial, struct error *err);
+                 const struct progress_sink *sink, struct trial *trial, struct error *err);
 
 #endif

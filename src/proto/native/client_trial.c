@@ -16,7 +16,7 @@ struct attempt {
     struct spec spec;
     struct flows flows;
     struct course course;
-    const struct watcher *watcher;
+    const struct progress_sink *sink;
     struct progress progress;
     struct warm_up warm_up;
     bool settled;
@@ -85,7 +85,7 @@ static int settle(struct attempt *attempt, struct error *err)
 
 static void show(struct attempt *attempt, uint64_t at_ns, uint64_t work)
 {
-    if (!attempt->watcher || !attempt->watcher->update ||
+    if (!attempt->sink || !attempt->sink->update ||
         at_ns < attempt->shown_at_ns + 2 * WARMING_BEAT_NS)
         return;
     const double unit = attempt->spec.pattern == PATTERN_STREAM ? 8 : 1;
@@ -94,7 +94,7 @@ static void show(struct attempt *attempt, uint64_t at_ns, uint64_t work)
                                              seconds_of(at_ns - attempt->shown_at_ns));
     attempt->shown_work = work;
     attempt->shown_at_ns = at_ns;
-    attempt->watcher->update(attempt->watcher->context, &attempt->progress);
+    attempt->sink->update(attempt->sink->context, &attempt->progress);
 }
 
 static int on_beat(struct attempt *attempt, const struct message *beat, struct error *err)
@@ -210,11 +210,11 @@ static int conclude(struct attempt *attempt, uint64_t patience_ns, struct trial 
 }
 
 int client_trial(struct session *session, const struct spec *spec, const char *stage,
-                 const struct watcher *watcher, struct trial *trial, struct error *err)
+                 const struct progress_sink *sink, struct trial *trial, struct error *err)
 {
     struct attempt attempt = { .session = session,
                                .spec = *spec,
-                               .watcher = watcher,
+                               .sink = sink,
                                .progress = { .stage = stage, .pattern = spec->pattern } };
     attempt.course = (struct course){ .spec = &attempt.spec,
                                       .end = END_CLIENT,

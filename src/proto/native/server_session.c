@@ -71,7 +71,7 @@ static int send_welcome(struct visit *visit, const struct hello *hello, struct c
 static int greet(struct visit *visit, const struct hello *hello, struct error *err)
 {
     const struct service *const service = visit->service;
-    const struct key *const key = &service->policy->key;
+    const struct shared_key *const key = &service->policy->key;
     count_crowd(visit);
     const uint64_t deadline_ns = clock_now_ns() + service->policy->handshake_ns +
                                  talk_patience_ns(&visit->channel) - SILENCE_LIMIT_NS;

@@ -23,7 +23,7 @@ struct job {
     size_t call_count;
     struct run *run;
     struct trial *trial;
-    const struct watcher *watcher;
+    const struct progress_sink *sink;
     struct progress progress;
     struct sample shown;
 };
@@ -163,11 +163,11 @@ static uint64_t work_of(const struct spec *spec, const struct sample *sample)
 
 static void show_progress(struct job *job, const struct sample *now)
 {
-    if (!job->watcher || !job->watcher->update || now->at_ns < job->shown.at_ns + SHOW_EVERY_NS)
+    if (!job->sink || !job->sink->update || now->at_ns < job->shown.at_ns + SHOW_EVERY_NS)
         return;
     const uint64_t work = excess_u64(work_of(&job->spec, now), work_of(&job->spec, &job->shown));
     job->progress.per_second = known_f64((double)work / seconds_of(now->at_ns - job->shown.at_ns));
-    job->watcher->update(job->watcher->context, &job->progress);
+    job->sink->update(job->sink->context, &job->progress);
     job->shown = *now;
 }
 
@@ -270,7 +270,7 @@ static void close_job(struct job *job)
 
 int legacy_trial(const struct address *server, const struct address *source,
                  const struct link *link, const struct spec *spec, const char *stage,
-                 const struct watcher *watcher, struct trial *trial, struct error *err)
+                 const struct progress_sink *sink, struct trial *trial, struct error *err)
 {
     *trial = (struct trial){ .status = TRIAL_FAILED };
     struct job *job = calloc(1, sizeof *job);
@@ -278,7 +278,7 @@ int legacy_trial(const struct address *server, const struct address *source,
     if (job && status == 0) {
         job->spec = spec_for_stock(spec, link, address_family(server));
         job->trial = trial;
-        job->watcher = watcher;
+        job->sink = sink;
         job->progress = (struct progress){ .stage = stage, .pattern = spec->pattern };
         status = open_controls(job, server, source, err) < 0 ? -1 : run_job(job, link, err);
     }

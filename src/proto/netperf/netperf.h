@@ -16,6 +16,6 @@ void legacy_serve(int control_fd, const uint8_t first[LEGACY_MESSAGE_BYTES],
  * its own. `source` may be unset. What stock cannot do is refused by name. */
 int legacy_trial(const struct address *server, const struct address *source,
                  const struct link *link, const struct spec *spec, const char *stage,
-                 const struct watcher *watcher, struct trial *trial, struct error *err);
+                 const struct progress_sink *sink, struct trial *trial, struct error *err);
 
 #endif
