@@ -5,9 +5,9 @@
 
 #define LEAST_ADVISED_BYTES (256 * KIB)
 
-static enum trying alone(enum buffer buffer)
+static enum variation alone(enum buffer buffer)
 {
-    return buffer == BUFFER_SEND ? TRY_SEND_BUFFER : TRY_RECEIVE_BUFFER;
+    return buffer == BUFFER_SEND ? VARY_SEND_BUFFER : VARY_RECEIVE_BUFFER;
 }
 
 /* Flows that gain with no loss and no queue each have a window of their own: the smaller buffer. */
@@ -16,19 +16,19 @@ static bool only_flows_tell(const struct facts *facts, enum buffer buffer)
     const enum buffer other = buffer == BUFFER_SEND ? BUFFER_RECEIVE : BUFFER_SEND;
     const uint64_t own_bytes = buffer_bytes(facts, &facts->test, buffer);
     const uint64_t other_bytes = buffer_bytes(facts, &facts->test, other);
-    return facts_gain(facts, TRY_MORE_FLOWS) >= 1.5 && facts->ladder.calm_steps > 0 &&
-           !ladder_loses_at_random(&facts->ladder) && !facts_queue_stands(facts, &facts->test) &&
-           sign_buffer_proof(facts, other) == TRY_COUNT && own_bytes > 0 &&
+    return facts_gain(facts, VARY_MORE_FLOWS) >= 1.5 && facts->ramp.light_steps > 0 &&
+           !ramp_loses_at_random(&facts->ramp) && !facts_queue_stands(facts, &facts->test) &&
+           shows_buffer_proof(facts, other) == VARY_COUNT && own_bytes > 0 &&
            own_bytes <= other_bytes && facts_flight_bytes(facts) >= 0.25 * (double)own_bytes;
 }
 
 static bool suspected(const struct facts *facts, enum buffer buffer)
 {
-    const struct reading *larger = &facts->with[alone(buffer)];
+    const struct flow_metrics *larger = &facts->with[alone(buffer)];
     const bool was_granted_in_vain =
         larger->known && facts_gain(facts, alone(buffer)) < 1.05 &&
         buffer_bytes(facts, larger, buffer) > 2 * buffer_bytes(facts, &facts->test, buffer);
-    const enum answer full = sign_buffer_full(facts, buffer);
+    const enum answer full = shows_buffer_full(facts, buffer);
     if (was_granted_in_vain || full == ANSWER_NO)
         return false;
     if (full == ANSWER_UNKNOWN)
@@ -37,22 +37,22 @@ static bool suspected(const struct facts *facts, enum buffer buffer)
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
     const bool queued =
         facts_queue_stands(facts, &facts->test) && facts->test.queue_ns.value > idle_ns / 2;
-    return !queued && !sign_fills(facts, facts->capacity_bits_per_second);
+    return !queued && !shows_fills(facts, facts->capacity_bits_per_second);
 }
 
 static void describe_window(const struct facts *facts, enum buffer buffer, struct finding *finding)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     const uint64_t bytes = buffer_bytes(facts, test, buffer);
     const double rtt_ns = fmax(f64_or(test->rtt_ns, 0), (double)u64_or(facts->idle_rtt_ns, 0));
-    const double pipe_bytes = facts_pipe_bytes(facts) / (double)facts->spec->streams;
+    const double bdp_bytes = facts_bdp_bytes(facts) / (double)facts->spec->streams;
     if (bytes > 0 && rtt_ns > 0)
         add_evidence(finding, "A buffer of %s moved %s per %s round trip, which makes %s%s.",
                      BYTES(bytes), BYTES(facts_flight_bytes(facts)), TIME(rtt_ns),
                      RATE(test->bits_per_second / (double)facts->spec->streams),
                      facts->spec->streams > 1 ? " a flow" : "");
-    if (pipe_bytes > facts_flight_bytes(facts))
-        add_evidence(finding, "This link needs %s in flight.", BYTES(pipe_bytes));
+    if (bdp_bytes > facts_flight_bytes(facts))
+        add_evidence(finding, "This link needs %s in flight.", BYTES(bdp_bytes));
     if (buffer == BUFFER_RECEIVE && f64_or(test->window_limited, 0) >= 0.2)
         add_evidence(finding, "The sender waited for the window %s of the time.",
                      PERCENT(fmin(test->window_limited.value, 1)));
@@ -64,31 +64,31 @@ static void describe_window(const struct facts *facts, enum buffer buffer, struc
                               "from sampled windows.");
 }
 
-static void describe_proof(const struct facts *facts, enum buffer buffer, enum trying proof,
+static void describe_proof(const struct facts *facts, enum buffer buffer, enum variation proof,
                            struct finding *finding)
 {
-    const struct reading *with = &facts->with[proof];
+    const struct flow_metrics *with = &facts->with[proof];
     const struct end_spec *asked = &with->spec->ends[buffer_end(facts, buffer)];
     const uint64_t asked_bytes =
         u64_or(buffer == BUFFER_SEND ? asked->send_buffer_bytes : asked->receive_buffer_bytes, 0);
     const uint64_t granted_bytes = buffer_bytes(facts, with, buffer);
-    if (proof == TRY_MORE_FLOWS)
+    if (proof == VARY_MORE_FLOWS)
         add_evidence(finding, "With %s flows, each with its own buffer, the same test ran at %s.",
                      COUNT(with->spec->streams), RATE(with->bits_per_second));
     else
         add_evidence(finding, "With a buffer of %s%s the same test ran at %s.",
                      BYTES(granted_bytes > 0 ? granted_bytes : asked_bytes),
-                     proof == TRY_BOTH_BUFFERS ? ", and a larger one at the other end," : "",
+                     proof == VARY_BOTH_BUFFERS ? ", and a larger one at the other end," : "",
                      RATE(with->bits_per_second));
 }
 
 /* Half of a buffer goes on bookkeeping, and recovery from a loss takes a second round trip. */
 static uint64_t advised_bytes(const struct facts *facts, enum buffer buffer)
 {
-    const double pipe_bytes =
-        facts_pipe_bytes(facts) > 0 ? facts_pipe_bytes(facts) : 4 * facts_flight_bytes(facts);
+    const double bdp_bytes =
+        facts_bdp_bytes(facts) > 0 ? facts_bdp_bytes(facts) : 4 * facts_flight_bytes(facts);
     const double needed =
-        fmax(4 * pipe_bytes, 2 * (double)buffer_bytes(facts, &facts->test, buffer));
+        fmax(4 * bdp_bytes, 2 * (double)buffer_bytes(facts, &facts->test, buffer));
     uint64_t bytes = LEAST_ADVISED_BYTES;
     while ((double)bytes < needed && bytes < SPEC_MAX_BUFFER_BYTES)
         bytes *= 2;
@@ -120,24 +120,25 @@ static void advise_on_buffer(const struct facts *facts, enum buffer buffer, stru
 /* A larger buffer also tides a flow over a stalling host and over late acknowledgements. */
 static bool rule_buffer(const struct facts *facts, enum buffer buffer, struct finding *finding)
 {
-    if (!facts->tcp_stream || sign_cpu_bound(facts) != END_PATH || sign_reaches_asked_rate(facts) ||
-        sign_return_queue(facts) || sign_return_too_narrow(facts))
+    if (!facts->tcp_stream || shows_cpu_bound(facts) != END_PATH ||
+        shows_reaches_asked_rate(facts) || shows_return_queue(facts) ||
+        shows_return_too_narrow(facts))
         return false;
-    const enum trying proof = sign_buffer_proof(facts, buffer);
-    if (proof == TRY_COUNT && !suspected(facts, buffer))
+    const enum variation proof = shows_buffer_proof(facts, buffer);
+    if (proof == VARY_COUNT && !suspected(facts, buffer))
         return false;
     finding->end = buffer_end(facts, buffer);
     HEADLINE(finding, "The %s on %s limits this test",
              buffer == BUFFER_SEND ? "send buffer" : "receive window",
              host_name(facts, finding->end));
     describe_window(facts, buffer, finding);
-    if (proof != TRY_COUNT) {
+    if (proof != VARY_COUNT) {
         finding->confidence = CONFIDENCE_CONFIRMED;
         describe_proof(facts, buffer, proof, finding);
-    } else if (sign_helped(facts, TRY_MORE_FLOWS)) {
-        describe_proof(facts, buffer, TRY_MORE_FLOWS, finding);
+    } else if (shows_helped(facts, VARY_MORE_FLOWS)) {
+        describe_proof(facts, buffer, VARY_MORE_FLOWS, finding);
     }
-    if (proof == TRY_COUNT && sign_tcp_loses(facts) == ANSWER_YES)
+    if (proof == VARY_COUNT && shows_tcp_loses(facts) == ANSWER_YES)
         finding->confidence = CONFIDENCE_POSSIBLE;
     advise_on_buffer(facts, buffer, finding);
     return true;

@@ -2,9 +2,6 @@
 
 #include "diagnose/framing.h"
 
-/* A shaper counts 1514 bytes a frame and so passes 1.6% more than Ethernet; the rest is noise. */
-#define PLAUSIBLE_SHARE 1.03
-
 double wire_efficiency(const struct framing *framing)
 {
     const struct packet_cost cost = packet_cost_of(framing);

@@ -2,10 +2,8 @@
 #ifndef NETPROOF_DIAGNOSE_CEILING_H
 #define NETPROOF_DIAGNOSE_CEILING_H
 
+#include "diagnose/thresholds.h"
 #include "model/result.h"
-
-#define HEALTHY_SHARE 0.9
-#define DEGRADED_SHARE 0.5
 
 /* Unknown members take Ethernet's usual values: MTU 1500, IPv4, TCP timestamps, full packets. */
 struct framing {

@@ -14,23 +14,23 @@ static uint64_t round_trips_ns(const struct facts *facts, uint64_t count)
     return count * min_u64(u64_or(facts->idle_rtt_ns, 0), NS_PER_S);
 }
 
-static struct probe variation(const struct facts *facts, enum change change, const char *stage)
+static struct experiment_plan short_trial(const struct facts *facts, enum change change,
+                                          const char *stage)
 {
-    struct probe probe = { .change = change, .spec = *facts->spec, .stage = stage };
-    probe.spec.count = 0;
-    probe.spec.warm_up_ns = known_u64(
+    struct experiment_plan plan = { .change = change, .spec = *facts->spec, .stage = stage };
+    plan.spec.count = 0;
+    plan.spec.warm_up_ns = known_u64(
         clamp_u64(round_trips_ns(facts, SLOW_START_ROUND_TRIPS), 250 * NS_PER_MS, 2 * NS_PER_S));
-    probe.spec.duration_ns =
-        clamp_u64(round_trips_ns(facts, 10), 600 * NS_PER_MS, 1500 * NS_PER_MS);
-    return probe;
+    plan.spec.duration_ns = clamp_u64(round_trips_ns(facts, 10), 600 * NS_PER_MS, 1500 * NS_PER_MS);
+    return plan;
 }
 
 /* Some systems refuse a size above their limit, where others cut it down. */
 static struct opt_u64 larger_size(const struct facts *facts, enum buffer buffer)
 {
     const struct buffer_limits *limits = &facts->result->hosts[buffer_end(facts, buffer)].limits;
-    const double pipe_bytes = facts_pipe_bytes(facts) / (double)facts->spec->streams;
-    const double wanted = fmax(pipe_bytes > 0 ? 2 * pipe_bytes : (double)UNKNOWN_PATH_BUFFER_BYTES,
+    const double bdp_bytes = facts_bdp_bytes(facts) / (double)facts->spec->streams;
+    const double wanted = fmax(bdp_bytes > 0 ? 2 * bdp_bytes : (double)UNKNOWN_PATH_BUFFER_BYTES,
                                4 * facts_flight_bytes(facts));
     uint64_t bytes = MIN_BUFFER_BYTES;
     while ((double)bytes < wanted && bytes < MAX_BUFFER_BYTES)
@@ -40,53 +40,55 @@ static struct opt_u64 larger_size(const struct facts *facts, enum buffer buffer)
         u64_or(buffer == BUFFER_SEND ? limits->send_max_bytes : limits->receive_max_bytes, bytes)));
 }
 
-struct probe probe_larger_buffer(const struct facts *facts, enum trying trying)
+struct experiment_plan plan_larger_buffer(const struct facts *facts, enum variation variation)
 {
-    const char *stage = trying == TRY_SEND_BUFFER      ? "trying a larger send buffer"
-                        : trying == TRY_RECEIVE_BUFFER ? "trying a larger receive buffer"
-                                                       : "trying larger buffers";
-    struct probe probe = variation(facts, CHANGE_LARGER_BUFFER, stage);
-    if (trying != TRY_RECEIVE_BUFFER)
-        probe.spec.ends[facts->sender].send_buffer_bytes = larger_size(facts, BUFFER_SEND);
-    if (trying != TRY_SEND_BUFFER)
-        probe.spec.ends[facts->receiver].receive_buffer_bytes = larger_size(facts, BUFFER_RECEIVE);
-    return probe;
+    const char *stage = variation == VARY_SEND_BUFFER      ? "trying a larger send buffer"
+                        : variation == VARY_RECEIVE_BUFFER ? "trying a larger receive buffer"
+                                                           : "trying larger buffers";
+    struct experiment_plan plan = short_trial(facts, CHANGE_LARGER_BUFFER, stage);
+    if (variation != VARY_RECEIVE_BUFFER)
+        plan.spec.ends[facts->sender].send_buffer_bytes = larger_size(facts, BUFFER_SEND);
+    if (variation != VARY_SEND_BUFFER)
+        plan.spec.ends[facts->receiver].receive_buffer_bytes = larger_size(facts, BUFFER_RECEIVE);
+    return plan;
 }
 
-struct probe probe_more_flows(const struct facts *facts)
+struct experiment_plan plan_more_flows(const struct facts *facts)
 {
-    struct probe probe = variation(facts, CHANGE_MORE_FLOWS, "trying more flows");
-    probe.spec.streams =
-        max_u64(min_u64(FLOW_FACTOR * probe.spec.streams, MAX_FLOWS), probe.spec.streams);
-    return probe;
+    struct experiment_plan plan = short_trial(facts, CHANGE_MORE_FLOWS, "trying more flows");
+    plan.spec.streams =
+        max_u64(min_u64(FLOW_FACTOR * plan.spec.streams, MAX_FLOWS), plan.spec.streams);
+    return plan;
 }
 
-struct probe probe_larger_messages(const struct facts *facts)
+struct experiment_plan plan_larger_messages(const struct facts *facts)
 {
-    struct probe probe = variation(facts, CHANGE_LARGER_MESSAGES, "trying larger messages");
+    struct experiment_plan plan =
+        short_trial(facts, CHANGE_LARGER_MESSAGES, "trying larger messages");
     for (size_t end = 0; end < END_COUNT; end++) {
-        probe.spec.ends[end].send_bytes = UNKNOWN_U64;
-        probe.spec.ends[end].receive_bytes = UNKNOWN_U64;
+        plan.spec.ends[end].send_bytes = UNKNOWN_U64;
+        plan.spec.ends[end].receive_bytes = UNKNOWN_U64;
     }
-    return probe;
+    return plan;
 }
 
-struct probe probe_smaller_packets(const struct facts *facts, uint64_t packet_bytes)
+struct experiment_plan plan_smaller_packets(const struct facts *facts, uint64_t packet_bytes)
 {
-    struct probe probe = variation(facts, CHANGE_SMALLER_PACKETS, "searching for the path's MTU");
+    struct experiment_plan plan =
+        short_trial(facts, CHANGE_SMALLER_PACKETS, "searching for the path's MTU");
     const uint64_t after_ip_bytes = packet_bytes - ip_header_bytes(facts->result->family);
-    probe.spec.streams = 1;
-    probe.spec.direction = facts->sender == END_CLIENT ? DIRECTION_FORWARD : DIRECTION_REVERSE;
-    probe.spec.warm_up_ns = known_u64(0);
-    probe.spec.duration_ns = 150 * NS_PER_MS + round_trips_ns(facts, 2);
+    plan.spec.streams = 1;
+    plan.spec.direction = facts->sender == END_CLIENT ? DIRECTION_FORWARD : DIRECTION_REVERSE;
+    plan.spec.warm_up_ns = known_u64(0);
+    plan.spec.duration_ns = 150 * NS_PER_MS + round_trips_ns(facts, 2);
     if (facts->tcp_stream) {
         for (size_t end = 0; end < END_COUNT; end++)
-            probe.spec.ends[end].mss_bytes = known_u64(after_ip_bytes - TCP_HEADER_BYTES);
+            plan.spec.ends[end].mss_bytes = known_u64(after_ip_bytes - TCP_HEADER_BYTES);
     } else {
-        probe.spec.ends[facts->sender].send_bytes = known_u64(after_ip_bytes - UDP_HEADER_BYTES);
-        probe.spec.rate_bits_per_second = known_u64(1000000);
+        plan.spec.ends[facts->sender].send_bytes = known_u64(after_ip_bytes - UDP_HEADER_BYTES);
+        plan.spec.rate_bits_per_second = known_u64(1000000);
     }
-    return probe;
+    return plan;
 }
 
 /* Datagrams as large as the test's own packets, which are known to get through. */
@@ -103,16 +105,16 @@ static struct framing datagram_framing(const struct facts *facts)
     return framing;
 }
 
-struct probe probe_paced_udp(const struct facts *facts, enum end sender, double bits_per_second,
-                             double datagrams)
+struct experiment_plan plan_paced_udp(const struct facts *facts, enum end sender,
+                                      double bits_per_second, double datagrams)
 {
     const struct framing framing = datagram_framing(facts);
     const struct packet_cost cost = packet_cost_of(&framing);
     const double sending_ns = 1e9 * datagrams * 8 * (double)cost.wire_bytes / bits_per_second;
-    struct probe probe = { .change = CHANGE_PACED_UDP,
-                           .spec = spec_default(),
-                           .stage = "trying paced UDP" };
-    struct spec *spec = &probe.spec;
+    struct experiment_plan plan = { .change = CHANGE_PACED_UDP,
+                                    .spec = spec_default(),
+                                    .stage = "trying paced UDP" };
+    struct spec *spec = &plan.spec;
     spec->transport = TRANSPORT_UDP;
     spec->engine = facts->spec->engine;
     spec->direction = sender == END_CLIENT ? DIRECTION_FORWARD : DIRECTION_REVERSE;
@@ -129,14 +131,14 @@ struct probe probe_paced_udp(const struct facts *facts, enum end sender, double 
             spec->ends[end].receive_buffer_bytes =
                 known_u64(min_u64(most_bytes.value, UDP_BUFFER_BYTES));
     }
-    return probe;
+    return plan;
 }
 
-struct probe probe_both_ways(const struct facts *facts, double bits_per_second)
+struct experiment_plan plan_both_ways(const struct facts *facts, double bits_per_second)
 {
-    struct probe probe = probe_paced_udp(facts, facts->sender, bits_per_second, 0);
-    probe.change = CHANGE_BOTH_WAYS;
-    probe.stage = "trying both ways at once";
-    probe.spec.direction = DIRECTION_BOTH;
-    return probe;
+    struct experiment_plan plan = plan_paced_udp(facts, facts->sender, bits_per_second, 0);
+    plan.change = CHANGE_BOTH_WAYS;
+    plan.stage = "trying both ways at once";
+    plan.spec.direction = DIRECTION_BOTH;
+    return plan;
 }

@@ -1,7 +1,5 @@
 #include "diagnose/facts.h"
 
-#define QUEUE_MIN_NS 1e6
-#define QUEUE_MIN_RTT_SHARE 0.1
 /* The handshake and a token get through where data does not. */
 #define TRICKLE_BYTES 256
 
@@ -12,10 +10,10 @@ static enum end sender_of(const struct result *result)
         return spec->response_bytes > spec->request_bytes ? END_SERVER : END_CLIENT;
     if (spec->direction != DIRECTION_BOTH)
         return spec->direction == DIRECTION_REVERSE ? END_SERVER : END_CLIENT;
-    const struct reading out =
-        reading_of(result, spec, result->trials, result->trial_count, END_CLIENT);
-    const struct reading back =
-        reading_of(result, spec, result->trials, result->trial_count, END_SERVER);
+    const struct flow_metrics out =
+        metrics_of(result, spec, result->trials, result->trial_count, END_CLIENT);
+    const struct flow_metrics back =
+        metrics_of(result, spec, result->trials, result->trial_count, END_SERVER);
     return back.known && back.bits_per_second < out.bits_per_second ? END_SERVER : END_CLIENT;
 }
 
@@ -89,26 +87,26 @@ static bool differs(struct opt_u64 a, struct opt_u64 b)
     return u64_or(a, 0) != u64_or(b, 0);
 }
 
-static enum trying trying_of(const struct facts *facts, const struct experiment *experiment)
+static enum variation variation_of(const struct facts *facts, const struct experiment *experiment)
 {
     const struct end_spec *before = facts->spec->ends, *after = experiment->spec.ends;
     switch (experiment->change) {
     case CHANGE_MORE_FLOWS:
-        return TRY_MORE_FLOWS;
+        return VARY_MORE_FLOWS;
     case CHANGE_LARGER_MESSAGES:
-        return TRY_LARGER_MESSAGES;
+        return VARY_LARGER_MESSAGES;
     case CHANGE_BOTH_WAYS:
-        return TRY_BOTH_WAYS;
+        return VARY_BOTH_WAYS;
     case CHANGE_LARGER_BUFFER:
         if (!differs(before[facts->sender].send_buffer_bytes,
                      after[facts->sender].send_buffer_bytes))
-            return TRY_RECEIVE_BUFFER;
+            return VARY_RECEIVE_BUFFER;
         return differs(before[facts->receiver].receive_buffer_bytes,
                        after[facts->receiver].receive_buffer_bytes)
-                   ? TRY_BOTH_BUFFERS
-                   : TRY_SEND_BUFFER;
+                   ? VARY_BOTH_BUFFERS
+                   : VARY_SEND_BUFFER;
     default:
-        return TRY_COUNT;
+        return VARY_COUNT;
     }
 }
 
@@ -151,45 +149,45 @@ static void add_experiment(struct facts *facts, const struct experiment *experim
         facts->asked_bits_per_second = 0;
     if (experiment->change == CHANGE_SMALLER_PACKETS)
         add_size(facts, experiment);
-    const enum trying trying = trying_of(facts, experiment);
-    if (trying == TRY_COUNT)
+    const enum variation variation = variation_of(facts, experiment);
+    if (variation == VARY_COUNT)
         return;
-    facts->tried[trying] = true;
-    facts->with[trying] = reading_of_experiment(facts->result, experiment, facts->sender);
-    if (trying == TRY_BOTH_WAYS)
-        facts->both_ways_back = reading_of_experiment(facts->result, experiment, facts->receiver);
+    facts->tried[variation] = true;
+    facts->with[variation] = metrics_of_experiment(facts->result, experiment, facts->sender);
+    if (variation == VARY_BOTH_WAYS)
+        facts->both_ways_back = metrics_of_experiment(facts->result, experiment, facts->receiver);
     else
         facts->best_bits_per_second =
-            fmax(facts->best_bits_per_second, facts->with[trying].wire_bits_per_second);
+            fmax(facts->best_bits_per_second, facts->with[variation].wire_bits_per_second);
 }
 
-/* Whether two TCP readings ran into the same rate. */
+/* Whether two TCP metrics ran into the same rate. */
 static bool best_rate_repeats(const struct facts *facts)
 {
     const double near = 0.9 * facts->best_bits_per_second;
     size_t count = facts->test.wire_bits_per_second >= near;
-    for (size_t i = 0; i < TRY_COUNT; i++)
-        count += i != TRY_BOTH_WAYS && facts->with[i].wire_bits_per_second >= near;
+    for (size_t i = 0; i < VARY_COUNT; i++)
+        count += i != VARY_BOTH_WAYS && facts->with[i].wire_bits_per_second >= near;
     return count >= 2;
 }
 
 /* Where UDP tells nothing, several flows that keep a queue standing fill the narrowest hop. */
 static double capacity_from_flows(const struct facts *facts)
 {
-    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     const bool hosts_keep_up =
-        fmax(reading_demand(flows, END_CLIENT), reading_demand(flows, END_SERVER)) < 0.5;
+        fmax(metrics_demand(flows, END_CLIENT), metrics_demand(flows, END_SERVER)) < 0.5;
     const bool one_way = facts->spec->direction != DIRECTION_BOTH &&
                          f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
     const bool udp_did_better =
-        facts->ladder.top_bits_per_second > 1.04 * facts->best_bits_per_second;
+        facts->ramp.top_bits_per_second > 1.04 * facts->best_bits_per_second;
     const double with_lost =
         facts->best_bits_per_second /
-        (1 - fmin(f64_or(reading_loss(&facts->test), ladder_loss(&facts->ladder)), 0.5));
+        (1 - fmin(f64_or(metrics_loss(&facts->test), ramp_loss(&facts->ramp)), 0.5));
     const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
                             with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
     if (!facts_queue_stands(facts, flows) || !best_rate_repeats(facts) || !hosts_keep_up ||
-        !one_way || udp_did_better || facts->ladder.overloads > 0 || only_loses)
+        !one_way || udp_did_better || facts->ramp.overloads > 0 || only_loses)
         return 0;
     return facts->best_bits_per_second;
 }
@@ -197,37 +195,36 @@ static double capacity_from_flows(const struct facts *facts)
 /* With no delays from UDP, a TCP that fills the hop shows what it does with too much. */
 static enum overflow overflow_seen_by_tcp(const struct facts *facts)
 {
-    const struct reading *test = &facts->test;
-    const bool fills = facts->best_bits_per_second >= 0.8 * facts->ladder.capacity_bits_per_second;
+    const struct flow_metrics *test = &facts->test;
+    const bool fills = facts->best_bits_per_second >= 0.8 * facts->ramp.capacity_bits_per_second;
     if (fills && (facts_queue_stands(facts, test) ||
-                  facts_queue_stands(facts, &facts->with[TRY_MORE_FLOWS])))
+                  facts_queue_stands(facts, &facts->with[VARY_MORE_FLOWS])))
         return OVERFLOW_QUEUED;
     const bool clipped =
-        f64_or(reading_loss(test), 0) > 0.002 && !ladder_loses_at_random(&facts->ladder);
+        f64_or(metrics_loss(test), 0) > 0.002 && !ramp_loses_at_random(&facts->ramp);
     return clipped && f64_or(test->queue_ns, INFINITY) < QUEUE_MIN_NS / 2 ? OVERFLOW_DROPPED
                                                                           : OVERFLOW_UNCLEAR;
 }
 
 static void find_capacity(struct facts *facts)
 {
-    struct ladder *ladder = &facts->ladder;
-    const struct opt_f64 *foreign = facts->test.foreign_bits_per_second;
-    if (ladder->overflow == OVERFLOW_UNCLEAR)
-        ladder->overflow = overflow_seen_by_tcp(facts);
+    struct udp_ramp *ramp = &facts->ramp;
+    const struct opt_f64 *other = facts->test.other_bits_per_second;
+    if (ramp->overflow == OVERFLOW_UNCLEAR)
+        ramp->overflow = overflow_seen_by_tcp(facts);
     /* An overflow well below what TCP achieved is a limit on UDP alone, unless a stall lowered
      * the one or a policer's burst lifted the other. */
-    const bool inexact =
-        ladder->overload_disturbed ||
-        (ladder->overflow == OVERFLOW_DROPPED && f64_or(reading_loss(&facts->test), 0) > 0.01);
-    if (ladder->capacity_bits_per_second < (inexact ? 0.5 : 0.85) * facts->best_bits_per_second)
-        ladder->overflow = OVERFLOW_NONE_SEEN;
-    facts->capacity_bits_per_second = ladder->overflow == OVERFLOW_NONE_SEEN
+    const bool inexact = ramp->overload_disturbed || (ramp->overflow == OVERFLOW_DROPPED &&
+                                                      f64_or(metrics_loss(&facts->test), 0) > 0.01);
+    if (ramp->capacity_bits_per_second < (inexact ? 0.5 : 0.85) * facts->best_bits_per_second)
+        ramp->overflow = OVERFLOW_NONE_SEEN;
+    facts->capacity_bits_per_second = ramp->overflow == OVERFLOW_NONE_SEEN
                                           ? capacity_from_flows(facts)
-                                          : ladder->capacity_bits_per_second;
-    if (facts->capacity_bits_per_second <= 0 || ladder->overflow == OVERFLOW_DROPPED)
+                                          : ramp->capacity_bits_per_second;
+    if (facts->capacity_bits_per_second <= 0 || ramp->overflow == OVERFLOW_DROPPED)
         return;
     /* Other traffic that leaves one host and reaches the other has crossed the same hop. */
-    const double beside = fmin(f64_or(foreign[END_CLIENT], 0), f64_or(foreign[END_SERVER], 0));
+    const double beside = fmin(f64_or(other[END_CLIENT], 0), f64_or(other[END_SERVER], 0));
     facts->capacity_bits_per_second =
         fmax(fmax(facts->capacity_bits_per_second, facts->best_bits_per_second),
              facts->test.wire_bits_per_second + beside);
@@ -245,9 +242,9 @@ struct facts facts_of(const struct result *result)
         .tcp_stream = spec->pattern == PATTERN_STREAM && transport_is_stream(spec->transport),
         .idle_rtt_ns = idle_rtt_of(result, sender),
         .asked_bits_per_second = (double)u64_or(spec->rate_bits_per_second, 0),
-        .test = reading_of(result, spec, result->trials, result->trial_count, sender),
-        .ladder = ladder_of(result, sender),
-        .return_ladder = ladder_of(result, other_end(sender)),
+        .test = metrics_of(result, spec, result->trials, result->trial_count, sender),
+        .ramp = ramp_of(result, sender),
+        .return_ramp = ramp_of(result, other_end(sender)),
     };
     if (!facts.test.known) {
         facts.test.framing = framing_of_trial(result, spec, NULL, sender);
@@ -270,10 +267,10 @@ double facts_path_bits_per_second(const struct facts *facts)
     return estimated ? facts->capacity_bits_per_second : facts->link_bits_per_second;
 }
 
-double facts_foreign_bits_per_second(const struct facts *facts, enum end *end)
+double facts_other_bits_per_second(const struct facts *facts, enum end *end)
 {
-    const double out = f64_or(facts->test.foreign_bits_per_second[facts->sender], 0);
-    const double in = f64_or(facts->test.foreign_bits_per_second[facts->receiver], 0);
+    const double out = f64_or(facts->test.other_bits_per_second[facts->sender], 0);
+    const double in = f64_or(facts->test.other_bits_per_second[facts->receiver], 0);
     /* Traffic from one host to the other shows at both, and belongs to the one that sends it. */
     const bool at_receiver = in > 1.5 * out;
     if (end)
@@ -287,19 +284,19 @@ bool facts_hop_is_narrow(const struct facts *facts)
            facts->capacity_bits_per_second < HEALTHY_SHARE * facts->link_bits_per_second;
 }
 
-bool facts_queue_stands(const struct facts *facts, const struct reading *reading)
+bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics)
 {
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
-    return f64_or(reading->queue_ns, 0) >= fmax(QUEUE_MIN_NS, QUEUE_MIN_RTT_SHARE * idle_ns);
+    return f64_or(metrics->queue_ns, 0) >= fmax(QUEUE_MIN_NS, QUEUE_MIN_RTT_SHARE * idle_ns);
 }
 
-double facts_gain(const struct facts *facts, enum trying trying)
+double facts_gain(const struct facts *facts, enum variation variation)
 {
     const double before = facts->test.best_bits_per_second;
-    return before > 0 ? facts->with[trying].bits_per_second / before : 0;
+    return before > 0 ? facts->with[variation].bits_per_second / before : 0;
 }
 
-double facts_pipe_bytes(const struct facts *facts)
+double facts_bdp_bytes(const struct facts *facts)
 {
     return facts_path_bits_per_second(facts) * facts->test.efficiency / 8 *
            seconds_of(u64_or(facts->idle_rtt_ns, 0));

@@ -5,14 +5,14 @@
 #include "diagnose/udp_ramp.h"
 
 /* A trial with one thing changed, as far as it was tried and could be measured. */
-enum trying {
-    TRY_SEND_BUFFER,
-    TRY_RECEIVE_BUFFER,
-    TRY_BOTH_BUFFERS,
-    TRY_MORE_FLOWS,
-    TRY_LARGER_MESSAGES,
-    TRY_BOTH_WAYS,
-    TRY_COUNT,
+enum variation {
+    VARY_SEND_BUFFER,
+    VARY_RECEIVE_BUFFER,
+    VARY_BOTH_BUFFERS,
+    VARY_MORE_FLOWS,
+    VARY_LARGER_MESSAGES,
+    VARY_BOTH_WAYS,
+    VARY_COUNT,
 };
 
 /* The sizes of IP packet between which a search has closed in; 0 for none yet. */
@@ -35,12 +35,12 @@ struct facts {
     struct opt_u64 idle_rtt_ns;
     double asked_bits_per_second; /* payload, if the user limited it; else 0 */
 
-    struct reading test;
-    bool tried[TRY_COUNT];
-    struct reading with[TRY_COUNT];
-    struct reading both_ways_back; /* the other direction of that experiment */
-    struct ladder ladder;
-    struct ladder return_ladder;
+    struct flow_metrics test;
+    bool tried[VARY_COUNT];
+    struct flow_metrics with[VARY_COUNT];
+    struct flow_metrics both_ways_back; /* the other direction of that experiment */
+    struct udp_ramp ramp;
+    struct udp_ramp return_ramp;
     struct size_search sizes;
 
     double link_bits_per_second; /* as stated, or as the cards and shapers have it */
@@ -60,13 +60,13 @@ double facts_path_bits_per_second(const struct facts *facts);
 /* Whether the path carries clearly less than the link should. */
 bool facts_hop_is_narrow(const struct facts *facts);
 /* The larger of the other traffic through the two cards, and where. */
-double facts_foreign_bits_per_second(const struct facts *facts, enum end *end);
-/* Whether a TCP reading kept a queue standing on the data's way. */
-bool facts_queue_stands(const struct facts *facts, const struct reading *reading);
+double facts_other_bits_per_second(const struct facts *facts, enum end *end);
+/* Whether a TCP metrics kept a queue standing on the data's way. */
+bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics);
 /* An experiment's rate over the test's best trial; 0 if it was not measured. */
-double facts_gain(const struct facts *facts, enum trying trying);
+double facts_gain(const struct facts *facts, enum variation variation);
 /* The data that must be in flight to fill the path; 0 when unknown. */
-double facts_pipe_bytes(const struct facts *facts);
+double facts_bdp_bytes(const struct facts *facts);
 /* The data that one flow of the test moved in a round trip. */
 double facts_flight_bytes(const struct facts *facts);
 

@@ -5,21 +5,21 @@
 /* A window counts as used up from here: senders hold back less than a burst. */
 #define FULL_WINDOW_SHARE 0.7
 
-/* One member of a reading, folded over its trials. */
+/* One member of a metrics, folded over its trials. */
 struct fold {
     size_t offset;
     enum { FOLD_MEAN, FOLD_SUM, FOLD_AT_LEAST /* the mean, less twice its standard error */ } kind;
 };
 
 /* clang-format off */
-#define MEAN(member) { offsetof(struct reading, member), FOLD_MEAN }
-#define SUM(member) { offsetof(struct reading, member), FOLD_SUM }
-#define AT_LEAST(member) { offsetof(struct reading, member), FOLD_AT_LEAST }
+#define MEAN(member) { offsetof(struct flow_metrics, member), FOLD_MEAN }
+#define SUM(member) { offsetof(struct flow_metrics, member), FOLD_SUM }
+#define AT_LEAST(member) { offsetof(struct flow_metrics, member), FOLD_AT_LEAST }
 /* clang-format on */
 #define OF_END(end)                                                                                \
     MEAN(load[end].running), MEAN(load[end].waiting), MEAN(load[end].throttled),                   \
         MEAN(load[end].stolen), MEAN(load[end].busiest_core), MEAN(load[end].softirq),             \
-        AT_LEAST(foreign_bits_per_second[end])
+        AT_LEAST(other_bits_per_second[end])
 
 static const struct fold folds[] = {
     MEAN(offered_bits_per_second),
@@ -118,7 +118,7 @@ static struct opt_f64 steady_median(const struct observation *seen, size_t membe
 }
 
 /* Where a system does not count the bytes in flight, a round trip's worth stands in. */
-static void read_windows(struct reading *reading, const struct observation *from)
+static void read_windows(struct flow_metrics *metrics, const struct observation *from)
 {
     double seen = 0, full = 0, seen_unsent = 0, idle = 0, closed = 0;
     uint64_t widest_bytes = 0;
@@ -128,7 +128,7 @@ static void read_windows(struct reading *reading, const struct observation *from
         if (!sample_is_steady(from, sample) || !sample->peer_window_bytes.known)
             continue;
         const double per_round_trip =
-            reading->bits_per_second / 8 * seconds_of(u64_or(sample->rtt_ns, 0));
+            metrics->bits_per_second / 8 * seconds_of(u64_or(sample->rtt_ns, 0));
         const double in_flight = f64_or(as_f64(sample->in_flight_bytes), per_round_trip);
         const bool used_up =
             in_flight >= FULL_WINDOW_SHARE * (double)sample->peer_window_bytes.value;
@@ -138,12 +138,12 @@ static void read_windows(struct reading *reading, const struct observation *from
         seen_unsent += sample->unsent_bytes.known;
         idle += !used_up && sample->unsent_bytes.known && sample->unsent_bytes.value == 0;
     }
-    reading->window_full = known_f64(full / seen);
-    reading->window_closed = known_f64(closed / seen);
-    reading->sender_idle = known_f64(idle / seen_unsent);
-    reading->peer_window_bytes = steady_median(from, offsetof(struct sample, peer_window_bytes));
-    reading->buffer_limited = opt_ratio(from->tcp.buffer_limited_ns, from->tcp.busy_ns);
-    reading->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
+    metrics->window_full = known_f64(full / seen);
+    metrics->window_closed = known_f64(closed / seen);
+    metrics->sender_idle = known_f64(idle / seen_unsent);
+    metrics->peer_window_bytes = steady_median(from, offsetof(struct sample, peer_window_bytes));
+    metrics->buffer_limited = opt_ratio(from->tcp.buffer_limited_ns, from->tcp.busy_ns);
+    metrics->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
 }
 
 static struct opt_f64 sender_empty_share(const struct observation *from, uint64_t flows)
@@ -162,45 +162,45 @@ static struct opt_f64 sender_empty_share(const struct observation *from, uint64_
     return known_f64(empty / seen);
 }
 
-static void read_segments(struct reading *reading, const struct observation *from)
+static void read_segments(struct flow_metrics *metrics, const struct observation *from)
 {
     const bool windowed = from->steady.retransmitted_segments.known;
     const struct opt_u64 again =
         windowed ? from->steady.retransmitted_segments : from->tcp.retransmitted_segments;
     const struct opt_u64 sent = windowed ? from->steady.sent_segments : from->tcp.sent_segments;
-    const double delivered = reading->bits_per_second / 8 * seconds_of(observed_ns(from)) /
-                             (double)packet_cost_of(&reading->framing).payload_bytes;
+    const double delivered = metrics->bits_per_second / 8 * seconds_of(observed_ns(from)) /
+                             (double)packet_cost_of(&metrics->framing).payload_bytes;
     const struct opt_f64 needless =
         opt_ratio(from->tcp.needless_retransmissions, from->tcp.retransmitted_segments);
 
-    reading->packets = f64_or(as_f64(sent), delivered + (double)u64_or(again, 0));
-    reading->lost = as_f64(again);
-    reading->lost.value *= 1 - fmin(f64_or(needless, 0), 1);
-    reading->reordered_share = opt_ratio(from->tcp.reorderings, from->tcp.sent_segments);
-    reading->sender_empty = sender_empty_share(from, reading->spec->streams);
-    read_windows(reading, from);
+    metrics->packets = f64_or(as_f64(sent), delivered + (double)u64_or(again, 0));
+    metrics->lost = as_f64(again);
+    metrics->lost.value *= 1 - fmin(f64_or(needless, 0), 1);
+    metrics->reordered_share = opt_ratio(from->tcp.reorderings, from->tcp.sent_segments);
+    metrics->sender_empty = sender_empty_share(from, metrics->spec->streams);
+    read_windows(metrics, from);
 }
 
-static void read_datagrams(struct reading *reading, const struct trial *trial, enum end sender)
+static void read_datagrams(struct flow_metrics *metrics, const struct trial *trial, enum end sender)
 {
     const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
-    reading->lost = as_f64(to->datagrams.missing);
+    metrics->lost = as_f64(to->datagrams.missing);
     /* Gaps in the numbering do not show a stream that stopped arriving altogether. */
-    if (reading->lost.known && reading->bits_per_second > 0) {
-        reading->packets = (double)to->totals.received_datagrams + reading->lost.value;
+    if (metrics->lost.known && metrics->bits_per_second > 0) {
+        metrics->packets = (double)to->totals.received_datagrams + metrics->lost.value;
     } else {
-        reading->packets = (double)from->totals.sent_datagrams;
-        reading->lost = trial_loss_share(trial, other_end(sender));
-        reading->lost.value *= reading->packets;
+        metrics->packets = (double)from->totals.sent_datagrams;
+        metrics->lost = trial_loss_share(trial, other_end(sender));
+        metrics->lost.value *= metrics->packets;
     }
-    reading->reordered_share =
+    metrics->reordered_share =
         opt_ratio(to->datagrams.reordered, known_u64(to->totals.received_datagrams));
     if (to->datagrams.queue_delay_ns.known)
-        reading->queue_ns = as_f64(to->datagrams.queue_delay_ns);
+        metrics->queue_ns = as_f64(to->datagrams.queue_delay_ns);
 }
 
 /* With no heartbeats, TCP's own round trip tells the growth, but not on which way it is. */
-static void read_delays(struct reading *reading, const struct trial *trial, enum end sender)
+static void read_delays(struct flow_metrics *metrics, const struct trial *trial, enum end sender)
 {
     const struct delays *delays = &trial->delays;
     const struct observation *from = &trial->ends[sender];
@@ -209,31 +209,31 @@ static void read_delays(struct reading *reading, const struct trial *trial, enum
     const struct opt_u64 idle_ns =
         from->tcp.min_rtt_ns.known ? from->tcp.min_rtt_ns : delays->idle_rtt_ns;
 
-    reading->rtt_ns = delays->loaded_rtt_ns.known ? as_f64(delays->loaded_rtt_ns) : tcp_rtt_ns;
-    reading->queue_ns = as_f64(forward ? delays->forward_growth_ns : delays->reverse_growth_ns);
-    reading->return_queue_ns =
+    metrics->rtt_ns = delays->loaded_rtt_ns.known ? as_f64(delays->loaded_rtt_ns) : tcp_rtt_ns;
+    metrics->queue_ns = as_f64(forward ? delays->forward_growth_ns : delays->reverse_growth_ns);
+    metrics->return_queue_ns =
         as_f64(forward ? delays->reverse_growth_ns : delays->forward_growth_ns);
     if (!tcp_rtt_ns.known || !idle_ns.known)
         return;
     /* A heartbeat that was lost and sent again is late, though it met no queue. */
     const double growth_ns = fmax(tcp_rtt_ns.value - (double)idle_ns.value, 0);
-    reading->rtt_ns.value = fmin(reading->rtt_ns.value, tcp_rtt_ns.value);
-    reading->queue_ns = known_f64(fmin(f64_or(reading->queue_ns, INFINITY), growth_ns));
-    if (reading->return_queue_ns.known)
-        reading->return_holdup_ns = known_f64(fmax(reading->return_queue_ns.value - growth_ns, 0));
-    reading->return_queue_ns.value = fmin(reading->return_queue_ns.value, growth_ns);
+    metrics->rtt_ns.value = fmin(metrics->rtt_ns.value, tcp_rtt_ns.value);
+    metrics->queue_ns = known_f64(fmin(f64_or(metrics->queue_ns, INFINITY), growth_ns));
+    if (metrics->return_queue_ns.known)
+        metrics->return_holdup_ns = known_f64(fmax(metrics->return_queue_ns.value - growth_ns, 0));
+    metrics->return_queue_ns.value = fmin(metrics->return_queue_ns.value, growth_ns);
 }
 
 /* Our own share is taken generously, so that what is left over is certainly someone else's. */
-static void read_foreign_traffic(struct reading *reading, const struct trial *trial,
-                                 enum end sender)
+static void read_other_traffic(struct flow_metrics *metrics, const struct trial *trial,
+                               enum end sender)
 {
     const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
-    const double sent_again = fmin(f64_or(reading_loss(reading), 0), 0.5);
-    const double own = transport_is_datagram(reading->spec->transport)
-                           ? f64_or(reading->offered_bits_per_second, 0) / reading->efficiency
-                           : reading->bits_per_second / reading->efficiency / (1 - sent_again);
-    const uint64_t segment_bytes = packet_cost_of(&reading->framing).wire_bytes;
+    const double sent_again = fmin(f64_or(metrics_loss(metrics), 0), 0.5);
+    const double own = transport_is_datagram(metrics->spec->transport)
+                           ? f64_or(metrics->offered_bits_per_second, 0) / metrics->efficiency
+                           : metrics->bits_per_second / metrics->efficiency / (1 - sent_again);
+    const uint64_t segment_bytes = packet_cost_of(&metrics->framing).wire_bytes;
     const double own_sent = fmax(
         own, f64_or(bits_per_second_of(as_f64(from->steady.sent_segments), observed_ns(from)), 0) *
                  (double)segment_bytes);
@@ -243,16 +243,16 @@ static void read_foreign_traffic(struct reading *reading, const struct trial *tr
     struct opt_f64 received = bits_per_second_of(as_f64(to->interface.received_bytes), receiver_ns);
     sent.value = fmax(sent.value - own_sent, 0);
     received.value = fmax(received.value - own, 0);
-    reading->foreign_bits_per_second[sender] = sent;
-    reading->foreign_bits_per_second[other_end(sender)] = received;
+    metrics->other_bits_per_second[sender] = sent;
+    metrics->other_bits_per_second[other_end(sender)] = received;
 }
 
-static struct reading read_trial(const struct result *result, const struct spec *spec,
-                                 const struct trial *trial, enum end sender)
+static struct flow_metrics read_trial(const struct result *result, const struct spec *spec,
+                                      const struct trial *trial, enum end sender)
 {
     const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
     const struct opt_f64 delivered = trial_bits_per_second_to(trial, other_end(sender));
-    struct reading reading = {
+    struct flow_metrics metrics = {
         .known = delivered.known,
         .spec = spec,
         .last = trial,
@@ -264,19 +264,19 @@ static struct reading read_trial(const struct result *result, const struct spec 
         .receiver_drops = as_f64(opt_sum(to->stack.udp_buffer_drops, to->stack.backlog_drops)),
         .load = { load_of(&trial->ends[END_CLIENT]), load_of(&trial->ends[END_SERVER]) },
     };
-    reading.efficiency = wire_efficiency(&reading.framing);
-    read_delays(&reading, trial, sender);
+    metrics.efficiency = wire_efficiency(&metrics.framing);
+    read_delays(&metrics, trial, sender);
     if (transport_is_datagram(spec->transport))
-        read_datagrams(&reading, trial, sender);
+        read_datagrams(&metrics, trial, sender);
     else
-        read_segments(&reading, from);
-    read_foreign_traffic(&reading, trial, sender);
-    return reading;
+        read_segments(&metrics, from);
+    read_other_traffic(&metrics, trial, sender);
+    return metrics;
 }
 
-static struct opt_f64 *member_of(struct reading *reading, const struct fold *fold)
+static struct opt_f64 *member_of(struct flow_metrics *metrics, const struct fold *fold)
 {
-    return (void *)((char *)reading + fold->offset);
+    return (void *)((char *)metrics + fold->offset);
 }
 
 static double fold_value(const struct fold *fold, const struct moments *values)
@@ -287,16 +287,16 @@ static double fold_value(const struct fold *fold, const struct moments *values)
     return fold->kind == FOLD_SUM ? values->mean * count : values->mean;
 }
 
-struct reading reading_of(const struct result *result, const struct spec *spec,
-                          const struct trial *trials, size_t count, enum end sender)
+struct flow_metrics metrics_of(const struct result *result, const struct spec *spec,
+                               const struct trial *trials, size_t count, enum end sender)
 {
     struct moments folded[COUNT_OF(folds)] = { 0 }, rate = { 0 };
-    struct reading all = { 0 };
+    struct flow_metrics all = { 0 };
     double packets = 0;
     for (size_t i = 0; i < count; i++) {
         if (!trial_counts(trials, count, i))
             continue;
-        struct reading one = read_trial(result, spec, &trials[i], sender);
+        struct flow_metrics one = read_trial(result, spec, &trials[i], sender);
         if (!one.known)
             continue;
         for (size_t f = 0; f < COUNT_OF(folds); f++)
@@ -318,24 +318,24 @@ struct reading reading_of(const struct result *result, const struct spec *spec,
     return all;
 }
 
-struct reading reading_of_experiment(const struct result *result,
-                                     const struct experiment *experiment, enum end sender)
+struct flow_metrics metrics_of_experiment(const struct result *result,
+                                          const struct experiment *experiment, enum end sender)
 {
     if (experiment->trial.status != TRIAL_COMPLETE ||
         trial_was_cut_short(&experiment->trial, &experiment->spec) ||
         !spec_sends(&experiment->spec, sender))
-        return (struct reading){ 0 };
-    return reading_of(result, &experiment->spec, &experiment->trial, 1, sender);
+        return (struct flow_metrics){ 0 };
+    return metrics_of(result, &experiment->spec, &experiment->trial, 1, sender);
 }
 
-struct opt_f64 reading_loss(const struct reading *reading)
+struct opt_f64 metrics_loss(const struct flow_metrics *metrics)
 {
-    return reading->lost.known ? known_f64(reading->lost.value / reading->packets) : UNKNOWN_F64;
+    return metrics->lost.known ? known_f64(metrics->lost.value / metrics->packets) : UNKNOWN_F64;
 }
 
-double reading_demand(const struct reading *reading, enum end end)
+double metrics_demand(const struct flow_metrics *metrics, enum end end)
 {
-    const struct thread_load *load = &reading->load[end];
+    const struct thread_load *load = &metrics->load[end];
     /* A throttled thread also counts as waiting, so the two do not add up. */
     const double held_back = fmax(f64_or(load->waiting, 0), f64_or(load->throttled, 0));
     return fmin(f64_or(load->running, 0) + held_back + f64_or(load->stolen, 0), 1);

@@ -14,7 +14,7 @@ struct thread_load {
     struct opt_f64 softirq; /* of that core */
 };
 
-struct reading {
+struct flow_metrics {
     bool known; /* false: no such trial was measured, and all the rest is zero */
     const struct spec *spec;
     const struct trial *last;
@@ -45,7 +45,7 @@ struct reading {
     struct opt_f64 sender_idle;    /* share of the samples with room to send and nothing to */
 
     struct thread_load load[END_COUNT];
-    struct opt_f64 foreign_bits_per_second[END_COUNT]; /* through that card, the data's way */
+    struct opt_f64 other_bits_per_second[END_COUNT]; /* through that card, the data's way */
 };
 
 /* Complete trials count; interrupted ones only when there is no complete one. */
@@ -54,15 +54,15 @@ bool trial_counts(const struct trial *trials, size_t count, size_t index);
 /* Whether a host froze, and left a steady window too brief to mean anything. */
 bool trial_was_cut_short(const struct trial *trial, const struct spec *spec);
 
-struct reading reading_of(const struct result *result, const struct spec *spec,
-                          const struct trial *trials, size_t count, enum end sender);
-struct reading reading_of_experiment(const struct result *result,
-                                     const struct experiment *experiment, enum end sender);
+struct flow_metrics metrics_of(const struct result *result, const struct spec *spec,
+                               const struct trial *trials, size_t count, enum end sender);
+struct flow_metrics metrics_of_experiment(const struct result *result,
+                                          const struct experiment *experiment, enum end sender);
 
 /* The share of the packets that were lost. */
-struct opt_f64 reading_loss(const struct reading *reading);
+struct opt_f64 metrics_loss(const struct flow_metrics *metrics);
 /* The share of the time that an end's busiest thread wanted a core; 0 when unknown. */
-double reading_demand(const struct reading *reading, enum end end);
+double metrics_demand(const struct flow_metrics *metrics, enum end end);
 
 /* The time that an observation's counters cover. */
 uint64_t observed_ns(const struct observation *seen);

@@ -3,7 +3,7 @@
 
 bool rule_asked_rate(const struct facts *facts, struct finding *finding)
 {
-    if (!sign_reaches_asked_rate(facts))
+    if (!shows_reaches_asked_rate(facts))
         return false;
     finding->end = facts->sender;
     HEADLINE(finding, "The test ran at the rate that was asked for");
@@ -21,7 +21,7 @@ bool rule_shaper(const struct facts *facts, struct finding *finding)
     const bool is_ceiling = facts->result->summary.ceiling.source == CEILING_SHAPER;
     const bool below_link =
         facts->shaper_bits_per_second < HEALTHY_SHARE * facts->link_bits_per_second;
-    if (!sign_fills(facts, facts->shaper_bits_per_second) ||
+    if (!shows_fills(facts, facts->shaper_bits_per_second) ||
         !(finding->role == ROLE_LIMIT ? below_link : is_ceiling))
         return false;
     finding->end = facts->sender;
@@ -37,12 +37,12 @@ bool rule_shaper(const struct facts *facts, struct finding *finding)
 
 bool rule_slow_card(const struct facts *facts, struct finding *finding)
 {
-    const enum end end = sign_card_below_link(facts);
+    const enum end end = shows_card_below_link(facts);
     if (end == END_PATH)
         return false;
     const struct link *link = link_at(facts, end);
     finding->end = end;
-    if (!sign_fills(facts, (double)link->bits_per_second.value))
+    if (!shows_fills(facts, (double)link->bits_per_second.value))
         finding->confidence = CONFIDENCE_POSSIBLE;
     HEADLINE(finding, "The card in %s runs at %s, not %s", host_name(facts, end),
              RATE(link->bits_per_second.value), RATE(facts->link_bits_per_second));
@@ -58,15 +58,15 @@ bool rule_slow_card(const struct facts *facts, struct finding *finding)
 
 static bool larger_writes_helped(const struct facts *facts)
 {
-    return sign_small_writes(facts) && sign_helped(facts, TRY_LARGER_MESSAGES) &&
-           (sign_tcp_loses(facts) != ANSWER_YES || facts_gain(facts, TRY_LARGER_MESSAGES) >= 3);
+    return shows_small_writes(facts) && shows_helped(facts, VARY_LARGER_MESSAGES) &&
+           (shows_tcp_loses(facts) != ANSWER_YES || facts_gain(facts, VARY_LARGER_MESSAGES) >= 3);
 }
 
 bool rule_small_writes(const struct facts *facts, struct finding *finding)
 {
-    const struct reading *larger = &facts->with[TRY_LARGER_MESSAGES];
+    const struct flow_metrics *larger = &facts->with[VARY_LARGER_MESSAGES];
     const bool suspected =
-        sign_small_writes(facts) && !larger->known && sign_cpu_bound(facts) != END_PATH;
+        shows_small_writes(facts) && !larger->known && shows_cpu_bound(facts) != END_PATH;
     if (!larger_writes_helped(facts) && !suspected)
         return false;
     const uint64_t bytes = facts->spec->ends[facts->sender].send_bytes.value;
@@ -132,19 +132,19 @@ static void advise_on_load(const struct facts *facts, enum end end, struct findi
 
 static bool rule_cpu(const struct facts *facts, enum end end, struct finding *finding)
 {
-    if (sign_cpu_bound(facts) != end || larger_writes_helped(facts) ||
-        sign_reaches_asked_rate(facts))
+    if (shows_cpu_bound(facts) != end || larger_writes_helped(facts) ||
+        shows_reaches_asked_rate(facts))
         return false;
     finding->end = end;
     HEADLINE(finding, "The CPU on %s limits this test", host_name(facts, end));
     describe_load(facts, end, finding);
-    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     if (flows->known)
         add_evidence(finding, "With %s flows the same test ran at %s.", COUNT(flows->spec->streams),
                      RATE(flows->bits_per_second));
     /* More flows also help against loss and small buffers, so those must be out of the question. */
-    if (sign_helped(facts, TRY_MORE_FLOWS) && reading_demand(&facts->test, end) >= 0.9 &&
-        reading_demand(&facts->test, other_end(end)) < 0.5 && sign_tcp_loses(facts) == ANSWER_NO)
+    if (shows_helped(facts, VARY_MORE_FLOWS) && metrics_demand(&facts->test, end) >= 0.9 &&
+        metrics_demand(&facts->test, other_end(end)) < 0.5 && shows_tcp_loses(facts) == ANSWER_NO)
         finding->confidence = CONFIDENCE_CONFIRMED;
     advise_on_load(facts, end, finding);
     return true;
@@ -163,11 +163,11 @@ bool rule_receiver_cpu(const struct facts *facts, struct finding *finding)
 /* More flows take a larger part of a queue that others keep full, and no more of one of our own. */
 static bool rule_unseen_traffic(const struct facts *facts, struct finding *finding)
 {
-    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
-    if (!facts_queue_stands(facts, &facts->test) || facts_gain(facts, TRY_MORE_FLOWS) < 1.4 ||
-        facts->ladder.steps == 0 || sign_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
-        sign_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES ||
-        ladder_loses_at_random(&facts->ladder))
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
+    if (!facts_queue_stands(facts, &facts->test) || facts_gain(facts, VARY_MORE_FLOWS) < 1.4 ||
+        facts->ramp.steps == 0 || shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
+        shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES ||
+        ramp_loses_at_random(&facts->ramp))
         return false;
     finding->confidence = CONFIDENCE_POSSIBLE;
     HEADLINE(finding, "Other hosts' traffic may share the path");
@@ -182,21 +182,21 @@ static bool rule_unseen_traffic(const struct facts *facts, struct finding *findi
 bool rule_cross_traffic(const struct facts *facts, struct finding *finding)
 {
     enum end end;
-    const double foreign = facts_foreign_bits_per_second(facts, &end);
+    const double other = facts_other_bits_per_second(facts, &end);
     const double own = facts->test.wire_bits_per_second;
-    const bool fills = sign_shares_the_link(facts);
-    if (!fills && (foreign < 0.15 * facts_path_bits_per_second(facts) ||
-                   foreign < fmax(0.25 * own, 1e6) || link_at(facts, end)->kind == LINK_LOOPBACK))
+    const bool fills = shows_shares_the_link(facts);
+    if (!fills && (other < 0.15 * facts_path_bits_per_second(facts) ||
+                   other < fmax(0.25 * own, 1e6) || link_at(facts, end)->kind == LINK_LOOPBACK))
         return rule_unseen_traffic(facts, finding);
     finding->end = end;
     finding->confidence = fills ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE;
     HEADLINE(finding, "Other traffic %s %s shares the link", end == facts->sender ? "from" : "to",
              host_name(facts, end));
     add_evidence(finding, "Besides this test's %s, %s %s %s.", RATE(own), link_at(facts, end)->name,
-                 end == facts->sender ? "sent" : "received", RATE(foreign));
+                 end == facts->sender ? "sent" : "received", RATE(other));
     if (fills)
         add_evidence(finding, "Together they come to %s of the path's %s.",
-                     PERCENT((own + foreign) / facts_path_bits_per_second(facts)),
+                     PERCENT((own + other) / facts_path_bits_per_second(facts)),
                      RATE(facts_path_bits_per_second(facts)));
     add_advice(finding, "Stop it, or test at a quiet time.");
     advise(finding, facts->result, end, REMEDY_SHOW_TRAFFIC, 0);

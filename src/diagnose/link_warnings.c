@@ -5,7 +5,6 @@
 #define GROWING_BLOAT_MIN_NS 22e6
 #define GROWING_BLOAT_MIN_BYTES 80e3
 #define SMALL_MTU_BYTES 1400
-#define NOTABLE_LOSS 0.002
 
 /* The speed that a card could be expected to run at, going by what it and its peer offer. */
 static uint64_t expected_speed(const struct facts *facts, enum end end)
@@ -84,7 +83,7 @@ bool warn_link_errors(const struct facts *facts, struct finding *finding)
  * counts in the sampled intervals vary no more than a Poisson process's. */
 static bool resends_evenly(const struct facts *facts)
 {
-    const double loss = f64_or(reading_loss(&facts->test), 0);
+    const double loss = f64_or(metrics_loss(&facts->test), 0);
     const double segment_bytes = (double)packet_cost_of(&facts->test.framing).payload_bytes;
     double intervals = 0, dispersion = 0;
     for (size_t t = 0; t < facts->result->trial_count; t++) {
@@ -113,7 +112,7 @@ static bool is_a_sawtooth(const struct facts *facts)
 {
     const double window =
         facts_flight_bytes(facts) / (double)packet_cost_of(&facts->test.framing).payload_bytes;
-    const bool rare = f64_or(reading_loss(&facts->test), 0) * window * window < 6;
+    const bool rare = f64_or(metrics_loss(&facts->test), 0) * window * window < 6;
     return (backs_off_on_loss(facts) || rare) && facts_queue_stands(facts, &facts->test);
 }
 
@@ -127,23 +126,23 @@ static bool loses_singly(const struct facts *facts)
         again = opt_sum(again, ends[facts->sender].tcp.retransmitted_segments);
     }
     const double per_loss = f64_or(opt_ratio(out_of_order, again), INFINITY);
-    return per_loss >= fmin(5.5, 0.5 / f64_or(reading_loss(&facts->test), 1));
+    return per_loss >= fmin(5.5, 0.5 / f64_or(metrics_loss(&facts->test), 1));
 }
 
 bool warn_loss(const struct facts *facts, struct finding *finding)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     const double in_hosts = f64_or(test->sender_drops, 0) + f64_or(test->receiver_drops, 0);
     const double on_path = fmax(f64_or(test->lost, 0) - in_hosts, 0);
     const bool udp = transport_is_datagram(facts->spec->transport);
     const bool had_room = f64_or(test->offered_bits_per_second, 0) / test->efficiency <
                           0.95 * facts_path_bits_per_second(facts);
     const bool udp_is_clean =
-        facts->ladder.calm_steps > 0 && facts->ladder.least_loss < on_path / test->packets;
-    if (sign_collides(facts) || sign_policed(facts))
+        facts->ramp.light_steps > 0 && facts->ramp.least_loss < on_path / test->packets;
+    if (shows_collides(facts) || shows_policed(facts))
         return false;
-    if (ladder_loses_at_random(&facts->ladder) && ladder_loss(&facts->ladder) >= NOTABLE_LOSS) {
-        HEADLINE(finding, "The path loses %s of its packets", PERCENT(ladder_loss(&facts->ladder)));
+    if (ramp_loses_at_random(&facts->ramp) && ramp_loss(&facts->ramp) >= NOTABLE_LOSS) {
+        HEADLINE(finding, "The path loses %s of its packets", PERCENT(ramp_loss(&facts->ramp)));
         add_evidence(finding, "Paced UDP lost them at rates that the path had room for.");
     } else if (on_path >= 20 && on_path >= NOTABLE_LOSS * test->packets &&
                (udp ? had_room
@@ -167,7 +166,7 @@ bool warn_loss(const struct facts *facts, struct finding *finding)
  */
 static bool queue_has_no_bottom(const struct facts *facts)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     const double queue_ns = f64_or(test->queue_ns, 0);
     if (!facts->tcp_stream ||
         queue_ns < fmax(GROWING_BLOAT_MIN_NS, 4 * (double)u64_or(facts->idle_rtt_ns, 0)) ||
@@ -184,7 +183,7 @@ bool warn_bufferbloat(const struct facts *facts, struct finding *finding)
     const double queue_ns = f64_or(facts->test.queue_ns, 0);
     const bool deep = queue_ns >= fmax(BLOAT_MIN_NS, 2 * idle_ns);
     if (facts->spec->pattern != PATTERN_STREAM || !(deep || queue_has_no_bottom(facts)) ||
-        sign_cpu_bound(facts) != END_PATH)
+        shows_cpu_bound(facts) != END_PATH)
         return false;
     HEADLINE(finding, "A deep queue delays everything else while the link is busy");
     add_evidence(finding, "The round trip grew from %s to %s, which is %s of queue.", TIME(idle_ns),

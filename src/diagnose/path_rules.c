@@ -44,13 +44,13 @@ static enum end half_duplex_end(const struct facts *facts)
 
 bool rule_duplex_mismatch(const struct facts *facts, struct finding *finding)
 {
-    const struct reading *both = &facts->with[TRY_BOTH_WAYS];
+    const struct flow_metrics *both = &facts->with[VARY_BOTH_WAYS];
     const enum end half = half_duplex_end(facts);
-    const bool collides = sign_collides(facts);
-    const bool jammed = sign_return_jammed(facts) && !sign_return_too_narrow(facts);
-    const bool cleared = both->known && fmax(f64_or(reading_loss(both), 0),
-                                             f64_or(reading_loss(&facts->both_ways_back), 0)) <
-                                            0.03 + 3 * ladder_loss(&facts->ladder);
+    const bool collides = shows_collides(facts);
+    const bool jammed = shows_return_jammed(facts) && !shows_return_too_narrow(facts);
+    const bool cleared = both->known && fmax(f64_or(metrics_loss(both), 0),
+                                             f64_or(metrics_loss(&facts->both_ways_back), 0)) <
+                                            0.03 + 3 * ramp_loss(&facts->ramp);
     if (!collides && (cleared || !(jammed || half != END_PATH)))
         return false;
     finding->end = half;
@@ -58,9 +58,9 @@ bool rule_duplex_mismatch(const struct facts *facts, struct finding *finding)
     if (collides) {
         finding->confidence = CONFIDENCE_CONFIRMED;
         add_evidence(finding, "Paced UDP lost %s one way, and %s at %s both ways at once.",
-                     PERCENT(ladder_loss(&facts->ladder)),
-                     PERCENT(fmax(f64_or(reading_loss(both), 0),
-                                  f64_or(reading_loss(&facts->both_ways_back), 0))),
+                     PERCENT(ramp_loss(&facts->ramp)),
+                     PERCENT(fmax(f64_or(metrics_loss(both), 0),
+                                  f64_or(metrics_loss(&facts->both_ways_back), 0))),
                      RATE(u64_or(both->spec->rate_bits_per_second, 0)));
     }
     if (jammed && !collides)
@@ -88,20 +88,20 @@ static bool queue_is_elsewhere(const struct facts *facts)
     return facts->tcp_stream && !facts->test.return_queue_ns.known &&
            facts_queue_stands(facts, &facts->test) &&
            facts->test.queue_ns.value > fmax((double)u64_or(facts->idle_rtt_ns, 0), 5e6) &&
-           facts->ladder.top_bits_per_second > 1.3 * facts->best_bits_per_second &&
-           !sign_shares_the_link(facts);
+           facts->ramp.top_bits_per_second > 1.3 * facts->best_bits_per_second &&
+           !shows_shares_the_link(facts);
 }
 
 bool rule_reverse_path(const struct facts *facts, struct finding *finding)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     const bool two_way = facts->spec->direction == DIRECTION_BOTH;
-    const bool narrow = sign_return_too_narrow(facts);
+    const bool narrow = shows_return_too_narrow(facts);
     const bool behind_data =
         two_way && facts->tcp_stream && f64_or(test->return_queue_ns, 0) >= 1e6;
-    if (sign_cpu_bound(facts) != END_PATH || sign_collides(facts) ||
-        (sign_return_jammed(facts) && !narrow) ||
-        !(narrow || behind_data || sign_return_queue(facts) || queue_is_elsewhere(facts)))
+    if (shows_cpu_bound(facts) != END_PATH || shows_collides(facts) ||
+        (shows_return_jammed(facts) && !narrow) ||
+        !(narrow || behind_data || shows_return_queue(facts) || queue_is_elsewhere(facts)))
         return false;
     HEADLINE(finding, "The way back from %s holds up the acknowledgements",
              host_name(facts, facts->receiver));
@@ -112,14 +112,14 @@ bool rule_reverse_path(const struct facts *facts, struct finding *finding)
     else
         add_evidence(finding,
                      "The round trip grew by %s, though paced UDP carried %s on the way out.",
-                     TIME(test->queue_ns.value), RATE(facts->ladder.top_bits_per_second));
+                     TIME(test->queue_ns.value), RATE(facts->ramp.top_bits_per_second));
     if (narrow) {
-        finding->confidence = sign_return_queue(facts) ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
+        finding->confidence = shows_return_queue(facts) ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
         add_evidence(finding, "Paced UDP got no more than %s back.",
-                     RATE(facts->return_ladder.capacity_bits_per_second));
+                     RATE(facts->return_ramp.capacity_bits_per_second));
     }
     if (two_way && !narrow) {
-        finding->confidence = sign_buffer_proven(facts) || ladder_loses_at_random(&facts->ladder)
+        finding->confidence = shows_buffer_proven(facts) || ramp_loses_at_random(&facts->ramp)
                                   ? CONFIDENCE_POSSIBLE
                                   : CONFIDENCE_LIKELY;
         add_advice(finding, "They wait behind the other direction's data. A fair queue such as "
@@ -135,18 +135,18 @@ bool rule_reverse_path(const struct facts *facts, struct finding *finding)
 
 static void describe_overload(const struct facts *facts, struct finding *finding)
 {
-    const struct ladder *ladder = &facts->ladder;
+    const struct udp_ramp *ramp = &facts->ramp;
     add_evidence(finding, "Paced UDP offered %s and %s arrived, framing included.",
-                 RATE(ladder->overload_bits_per_second), RATE(ladder->plateau_bits_per_second));
+                 RATE(ramp->overload_bits_per_second), RATE(ramp->plateau_bits_per_second));
 }
 
 /* Under random loss each flow gets as much as one alone. Under a policer they share one rate. */
 static bool flows_are_policed(const struct facts *facts)
 {
-    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     const double sent =
-        facts->best_bits_per_second / (1 - fmin(f64_or(reading_loss(&facts->test), 0), 0.5));
-    return facts->ladder.steps == 0 && flows->known && sign_tcp_loses(facts) == ANSWER_YES &&
+        facts->best_bits_per_second / (1 - fmin(f64_or(metrics_loss(&facts->test), 0), 0.5));
+    return facts->ramp.steps == 0 && flows->known && shows_tcp_loses(facts) == ANSWER_YES &&
            fabs(flows->bits_per_second / facts->test.bits_per_second - 1) < 0.15 &&
            f64_or(flows->queue_ns, INFINITY) < 0.5e6 &&
            (facts->link_source == CEILING_UNKNOWN || sent < 0.7 * facts->link_bits_per_second);
@@ -154,15 +154,15 @@ static bool flows_are_policed(const struct facts *facts)
 
 bool rule_policer_without_udp(const struct facts *facts, struct finding *finding)
 {
-    if (!flows_are_policed(facts) || sign_cpu_bound(facts) != END_PATH)
+    if (!flows_are_policed(facts) || shows_cpu_bound(facts) != END_PATH)
         return false;
-    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     HEADLINE(finding, "A policer seems to drop whatever exceeds %s",
              RATE(facts->best_bits_per_second));
     add_evidence(
         finding,
         "TCP sent %s of its segments again with no queue building, and %s flows got no more: %s.",
-        PERCENT(reading_loss(&facts->test).value), COUNT(flows->spec->streams),
+        PERCENT(metrics_loss(&facts->test).value), COUNT(flows->spec->streams),
         RATE(flows->bits_per_second));
     add_advice(finding,
                "Look for a rate limit in a switch, a firewall or the provider's contract.");
@@ -171,20 +171,19 @@ bool rule_policer_without_udp(const struct facts *facts, struct finding *finding
 
 bool rule_policer(const struct facts *facts, struct finding *finding)
 {
-    const struct ladder *ladder = &facts->ladder;
-    if (!sign_policed(facts) || sign_shares_the_link(facts) ||
-        sign_known_limit_at(facts, facts->capacity_bits_per_second))
+    const struct udp_ramp *ramp = &facts->ramp;
+    if (!shows_policed(facts) || shows_shares_the_link(facts) ||
+        shows_known_limit_at(facts, facts->capacity_bits_per_second))
         return false;
-    const bool clean_below =
-        ladder->calm_steps > 0 && ladder_loss(ladder) < ladder->overload_loss / 4;
-    if (clean_below && ladder->plateau_repeats && ladder->overload_queue_ns.known)
+    const bool clean_below = ramp->light_steps > 0 && ramp_loss(ramp) < ramp->overload_loss / 4;
+    if (clean_below && ramp->plateau_repeats && ramp->overload_queue_ns.known)
         finding->confidence = CONFIDENCE_CONFIRMED;
     HEADLINE(finding, "A policer drops whatever exceeds %s", RATE(facts->capacity_bits_per_second));
     describe_overload(facts, finding);
-    add_evidence(finding, "It lost %s with no queue building.", PERCENT(ladder->overload_loss));
-    if (ladder->calm_steps > 0)
-        add_evidence(finding, "Up to %s it lost %s.", RATE(ladder->calm_high_bits_per_second),
-                     PERCENT(ladder_loss(ladder)));
+    add_evidence(finding, "It lost %s with no queue building.", PERCENT(ramp->overload_loss));
+    if (ramp->light_steps > 0)
+        add_evidence(finding, "Up to %s it lost %s.", RATE(ramp->light_high_bits_per_second),
+                     PERCENT(ramp_loss(ramp)));
     add_advice(finding, "Look for a rate limit in a switch, a firewall or the provider's contract. "
                         "If it is meant, send just below it.");
     advise(finding, facts->result, facts->sender, REMEDY_SHAPE,
@@ -194,25 +193,25 @@ bool rule_policer(const struct facts *facts, struct finding *finding)
 
 static bool has_narrow_hop(const struct facts *facts)
 {
-    const double foreign = facts_foreign_bits_per_second(facts, NULL);
-    return facts_hop_is_narrow(facts) && !sign_policed(facts) &&
+    const double other = facts_other_bits_per_second(facts, NULL);
+    return facts_hop_is_narrow(facts) && !shows_policed(facts) &&
            facts->result->summary.ceiling.source != CEILING_ESTIMATED &&
-           !sign_known_limit_at(facts, facts->capacity_bits_per_second) &&
-           facts->capacity_bits_per_second + foreign < HEALTHY_SHARE * facts->link_bits_per_second;
+           !shows_known_limit_at(facts, facts->capacity_bits_per_second) &&
+           facts->capacity_bits_per_second + other < HEALTHY_SHARE * facts->link_bits_per_second;
 }
 
 static void describe_narrow_hop(const struct facts *facts, double bits_per_second,
                                 struct finding *finding)
 {
-    const struct reading *flows = &facts->with[TRY_MORE_FLOWS];
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     HEADLINE(finding, "A hop between the hosts carries about %s, not %s", RATE(bits_per_second),
              RATE(facts->link_bits_per_second));
     if (facts_queue_stands(facts, &facts->test))
         add_evidence(finding, "Under load a queue added %s to the round trip of %s.",
                      TIME(facts->test.queue_ns.value), TIME(u64_or(facts->idle_rtt_ns, 0)));
-    if (facts->ladder.overflow != OVERFLOW_NONE_SEEN)
+    if (facts->ramp.overflow != OVERFLOW_NONE_SEEN)
         describe_overload(facts, finding);
-    if (facts->ladder.overflow == OVERFLOW_UNCLEAR)
+    if (facts->ramp.overflow == OVERFLOW_UNCLEAR)
         add_evidence(finding, "No delays were to be had, so it may also be a policer.");
     if (flows->known)
         add_evidence(finding, "With %s flows the test ran at %s.", COUNT(flows->spec->streams),
@@ -228,10 +227,10 @@ static void describe_narrow_hop(const struct facts *facts, double bits_per_secon
 static bool looks_narrow(const struct facts *facts)
 {
     const double own = facts->test.wire_bits_per_second;
-    return facts->capacity_bits_per_second <= 0 && facts->ladder.steps == 0 &&
+    return facts->capacity_bits_per_second <= 0 && facts->ramp.steps == 0 &&
            facts->link_source != CEILING_UNKNOWN && facts_queue_stands(facts, &facts->test) &&
-           !sign_return_queue(facts) && !sign_shares_the_link(facts) &&
-           sign_cpu_bound(facts) == END_PATH && !sign_known_limit_at(facts, own) &&
+           !shows_return_queue(facts) && !shows_shares_the_link(facts) &&
+           shows_cpu_bound(facts) == END_PATH && !shows_known_limit_at(facts, own) &&
            facts->best_bits_per_second < 1.2 * own &&
            facts->test.best_bits_per_second < 1.1 * facts->test.bits_per_second &&
            own < 0.8 * facts->link_bits_per_second;
@@ -244,9 +243,9 @@ bool rule_narrow_link(const struct facts *facts, struct finding *finding)
         describe_narrow_hop(facts, facts->test.wire_bits_per_second, finding);
         return true;
     }
-    if (!has_narrow_hop(facts) || !sign_fills(facts, facts->capacity_bits_per_second))
+    if (!has_narrow_hop(facts) || !shows_fills(facts, facts->capacity_bits_per_second))
         return false;
-    if (facts->ladder.overflow == OVERFLOW_QUEUED)
+    if (facts->ramp.overflow == OVERFLOW_QUEUED)
         finding->confidence = CONFIDENCE_CONFIRMED;
     describe_narrow_hop(facts, facts->capacity_bits_per_second, finding);
     return true;
@@ -255,7 +254,7 @@ bool rule_narrow_link(const struct facts *facts, struct finding *finding)
 /* A hop that the test did not fill is the next limit, once another is lifted. */
 bool rule_narrow_link_ahead(const struct facts *facts, struct finding *finding)
 {
-    if (!has_narrow_hop(facts) || sign_fills(facts, facts->capacity_bits_per_second))
+    if (!has_narrow_hop(facts) || shows_fills(facts, facts->capacity_bits_per_second))
         return false;
     describe_narrow_hop(facts, facts->capacity_bits_per_second, finding);
     add_evidence(finding, "The test itself filled only %s of that hop.",
@@ -265,13 +264,13 @@ bool rule_narrow_link_ahead(const struct facts *facts, struct finding *finding)
 
 static void describe_resending(const struct facts *facts, struct finding *finding)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     if (!test->lost.known || test->lost.value < 1)
         return;
     add_evidence(finding,
                  facts->tcp_stream ? "TCP sent %s of its segments again."
                                    : "The test lost %s of its datagrams.",
-                 PERCENT(f64_or(reading_loss(test), 0)));
+                 PERCENT(f64_or(metrics_loss(test), 0)));
     if (f64_or(test->sender_drops, 0) >= test->lost.value / 2)
         add_evidence(finding, "The queue on %s itself dropped %s packets.",
                      host_name(facts, facts->sender), COUNT(test->sender_drops.value));
@@ -291,7 +290,7 @@ static void advise_on_loss(const struct facts *facts, bool random, struct findin
         add_advice(
             finding,
             "Look for drops in the queues along the path: one of %s would hold a round trip.",
-            BYTES(fmax(facts_pipe_bytes(facts), 64.0 * KIB)));
+            BYTES(fmax(facts_bdp_bytes(facts), 64.0 * KIB)));
     }
     if (facts->tcp_stream && backs_off_on_loss(facts)) {
         add_advice(finding, "Meanwhile BBR suffers less.");
@@ -301,60 +300,60 @@ static void advise_on_loss(const struct facts *facts, bool random, struct findin
 
 bool rule_loss(const struct facts *facts, struct finding *finding)
 {
-    const struct ladder *ladder = &facts->ladder;
+    const struct udp_ramp *ramp = &facts->ramp;
     const double path = facts_path_bits_per_second(facts);
-    const enum answer tcp_loses = sign_tcp_loses(facts);
-    const bool random = ladder_loses_at_random(&facts->ladder) && tcp_loses != ANSWER_NO;
-    const bool explained = sign_collides(facts) || flows_are_policed(facts) ||
-                           sign_shares_the_link(facts) || sign_reaches_asked_rate(facts) ||
-                           sign_known_limit_at(facts, facts->test.wire_bits_per_second) ||
-                           sign_cpu_bound(facts) != END_PATH || sign_return_queue(facts) ||
-                           (!random && (sign_policed(facts) || has_narrow_hop(facts))) ||
+    const enum answer tcp_loses = shows_tcp_loses(facts);
+    const bool random = ramp_loses_at_random(&facts->ramp) && tcp_loses != ANSWER_NO;
+    const bool explained = shows_collides(facts) || flows_are_policed(facts) ||
+                           shows_shares_the_link(facts) || shows_reaches_asked_rate(facts) ||
+                           shows_known_limit_at(facts, facts->test.wire_bits_per_second) ||
+                           shows_cpu_bound(facts) != END_PATH || shows_return_queue(facts) ||
+                           (!random && (shows_policed(facts) || has_narrow_hop(facts))) ||
                            (path > 0 && facts->test.wire_bits_per_second >= HEALTHY_SHARE * path);
     const bool test_loses =
-        facts->tcp_stream ? tcp_loses == ANSWER_YES : f64_or(reading_loss(&facts->test), 0) >= 0.05;
+        facts->tcp_stream ? tcp_loses == ANSWER_YES : f64_or(metrics_loss(&facts->test), 0) >= 0.05;
     if (explained || !(random || test_loses))
         return false;
     HEADLINE(finding, "Packet loss on the path limits this test");
     describe_resending(facts, finding);
     if (random) {
         /* Bursts that a policer clips, and frames that collide, are lost at any rate too. */
-        const bool sole = !sign_policed(facts) && !sign_half_duplex(facts) &&
-                          !sign_return_jammed(facts) &&
-                          (facts->with[TRY_BOTH_WAYS].known || !facts->tcp_stream);
+        const bool sole = !shows_policed(facts) && !shows_half_duplex(facts) &&
+                          !shows_return_jammed(facts) &&
+                          (facts->with[VARY_BOTH_WAYS].known || !facts->tcp_stream);
         finding->confidence = sole ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
         add_evidence(finding, "Paced UDP lost %s at rates from %s to %s, where the path had room.",
-                     PERCENT(ladder_loss(ladder)), RATE(ladder->calm_low_bits_per_second),
-                     RATE(ladder->calm_high_bits_per_second));
-    } else if (ladder->calm_steps > 0) {
-        const bool udp_is_clean = ladder_loss(ladder) < f64_or(reading_loss(&facts->test), 0) / 4;
+                     PERCENT(ramp_loss(ramp)), RATE(ramp->light_low_bits_per_second),
+                     RATE(ramp->light_high_bits_per_second));
+    } else if (ramp->light_steps > 0) {
+        const bool udp_is_clean = ramp_loss(ramp) < f64_or(metrics_loss(&facts->test), 0) / 4;
         finding->confidence = udp_is_clean ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY;
-        add_evidence(finding, "Paced UDP lost %s of %s datagrams%s.", COUNT(ladder->calm_lost),
-                     COUNT(ladder->calm_packets),
+        add_evidence(finding, "Paced UDP lost %s of %s datagrams%s.", COUNT(ramp->light_lost),
+                     COUNT(ramp->light_packets),
                      udp_is_clean ? ", so bursts may be overflowing a shallow queue" : "");
-    } else if (facts_queue_stands(facts, &facts->test) || sign_buffer_proven(facts)) {
+    } else if (facts_queue_stands(facts, &facts->test) || shows_buffer_proven(facts)) {
         finding->confidence = CONFIDENCE_POSSIBLE;
     } else {
         add_evidence(
             finding,
             "No queue built up. Without paced UDP, a policer or a duplex mismatch looks the same.");
     }
-    advise_on_loss(facts, random || ladder->calm_steps == 0, finding);
+    advise_on_loss(facts, random || ramp->light_steps == 0, finding);
     return true;
 }
 
 bool rule_reordering(const struct facts *facts, struct finding *finding)
 {
     const double share = f64_or(facts->test.reordered_share, 0);
-    const bool seen_by_udp = facts->ladder.reordered_share >= REORDERED_SHARE;
+    const bool seen_by_udp = facts->ramp.reordered_share >= REORDERED_SHARE;
     if ((share < REORDERED_SHARE || share * facts->test.packets < 10) && !seen_by_udp)
         return false;
     if (finding->role == ROLE_LIMIT &&
-        (!seen_by_udp || facts_path_bits_per_second(facts) <= 0 || sign_buffer_proven(facts)))
+        (!seen_by_udp || facts_path_bits_per_second(facts) <= 0 || shows_buffer_proven(facts)))
         return false;
     HEADLINE(finding, "Packets arrive out of order");
     add_evidence(finding, "%s of them were overtaken on the way, which TCP can mistake for loss.",
-                 PERCENT(seen_by_udp ? facts->ladder.reordered_share : share));
+                 PERCENT(seen_by_udp ? facts->ramp.reordered_share : share));
     add_advice(finding,
                "Look for a bond or a multipath route that balances by packet, not by flow.");
     return true;

@@ -4,13 +4,13 @@
 
 #include "model/result.h"
 
-struct probe {
+struct experiment_plan {
     enum change change;
     struct spec spec;
     const char *stage; /* for the progress line */
 };
 
 /* Returns false when no experiment would add anything. The summary must be up to date. */
-bool probe_choose(const struct result *result, struct probe *probe);
+bool experiment_choose(const struct result *result, struct experiment_plan *plan);
 
 #endif

@@ -10,7 +10,7 @@
 #define BURST_BYTES (64.0 * KIB)
 
 /* Sums and series over the trials that count. */
-struct tally {
+struct trial_sums {
     struct moments bits;
     struct moments bits_to[END_COUNT];
     struct moments transactions;
@@ -39,7 +39,7 @@ static struct opt_u64 whole_mean_of(const struct moments *moments)
     return moments->count ? known_u64(round_u64(moments->mean)) : UNKNOWN_U64;
 }
 
-static void add_datagrams(struct datagram_summary *summary, struct tally *tally,
+static void add_datagrams(struct datagram_summary *summary, struct trial_sums *sums,
                           const struct trial *trial, enum end sender)
 {
     const struct datagram_faults *faults = &trial->ends[other_end(sender)].datagrams;
@@ -52,59 +52,59 @@ static void add_datagrams(struct datagram_summary *summary, struct tally *tally,
     summary->reordered = opt_sum(summary->reordered, faults->reordered);
     summary->duplicated = opt_sum(summary->duplicated, faults->duplicated);
     if (faults->jitter_ns.known)
-        moments_add(&tally->jitter_ns, (double)faults->jitter_ns.value);
+        moments_add(&sums->jitter_ns, (double)faults->jitter_ns.value);
 }
 
-static void add_end(struct summary *summary, struct tally *tally, const struct spec *spec,
+static void add_end(struct summary *summary, struct trial_sums *sums, const struct spec *spec,
                     const struct trial *trial, enum end end)
 {
     const struct observation *seen = &trial->ends[end];
-    add_known(&tally->process_cores[end],
+    add_known(&sums->process_cores[end],
               opt_ratio(seen->cpu.process_ns, known_u64(observed_ns(seen))));
-    add_known(&tally->busy_share[end], seen->cpu.busy_share);
+    add_known(&sums->busy_share[end], seen->cpu.busy_share);
     if (spec_receives(spec, end))
-        add_known(&tally->bits_to[end], trial_bits_per_second_to(trial, end));
+        add_known(&sums->bits_to[end], trial_bits_per_second_to(trial, end));
     if (seen->latency && end == END_CLIENT)
-        histogram_merge(&tally->latency, seen->latency);
+        histogram_merge(&sums->latency, seen->latency);
     if (spec->pattern != PATTERN_STREAM && end == END_CLIENT)
         summary->timeouts = opt_sum(summary->timeouts, known_u64(seen->totals.timeouts));
     if (!spec_sends(spec, end))
         return;
     if (transport_is_datagram(spec->transport) && spec->pattern == PATTERN_STREAM)
-        add_datagrams(&summary->datagrams, tally, trial, end);
+        add_datagrams(&summary->datagrams, sums, trial, end);
     if (!summary->congestion[0])
         TEXT_COPY(summary->congestion, seen->socket_end.congestion);
     const bool windowed = seen->steady.retransmitted_segments.known;
     summary->retransmitted_segments =
         opt_sum(summary->retransmitted_segments,
                 windowed ? seen->steady.retransmitted_segments : seen->tcp.retransmitted_segments);
-    tally->sent_segments = opt_sum(tally->sent_segments,
-                                   windowed ? seen->steady.sent_segments : seen->tcp.sent_segments);
+    sums->sent_segments = opt_sum(sums->sent_segments,
+                                  windowed ? seen->steady.sent_segments : seen->tcp.sent_segments);
 }
 
-static void add_trial(struct summary *summary, struct tally *tally, const struct facts *facts,
+static void add_trial(struct summary *summary, struct trial_sums *sums, const struct facts *facts,
                       const struct trial *trial)
 {
     const struct spec *spec = facts->spec;
     if (!trial_headline(trial, spec).known)
         return;
     summary->trials++;
-    add_known(&tally->bits, trial_bits_per_second(trial, spec));
+    add_known(&sums->bits, trial_bits_per_second(trial, spec));
     if (spec->pattern != PATTERN_STREAM)
-        add_known(&tally->transactions, trial_transactions_per_second(trial));
+        add_known(&sums->transactions, trial_transactions_per_second(trial));
     struct opt_f64 offered = UNKNOWN_F64;
     for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
-        add_end(summary, tally, spec, trial, end);
+        add_end(summary, sums, spec, trial, end);
         if (!spec_sends(spec, end))
             continue;
-        const struct reading reading = reading_of(facts->result, spec, trial, 1, end);
-        if (reading.offered_bits_per_second.known)
-            offered = known_f64(f64_or(offered, 0) + reading.offered_bits_per_second.value);
+        const struct flow_metrics metrics = metrics_of(facts->result, spec, trial, 1, end);
+        if (metrics.offered_bits_per_second.known)
+            offered = known_f64(f64_or(offered, 0) + metrics.offered_bits_per_second.value);
         if (end == facts->sender)
-            add_known(&tally->loaded_rtt_ns, reading.rtt_ns);
+            add_known(&sums->loaded_rtt_ns, metrics.rtt_ns);
     }
     if (transport_is_datagram(spec->transport) && spec->pattern == PATTERN_STREAM)
-        add_known(&tally->offered, offered);
+        add_known(&sums->offered, offered);
 }
 
 static struct latency latency_of(const struct histogram *histogram)
@@ -123,36 +123,37 @@ static struct latency latency_of(const struct histogram *histogram)
     };
 }
 
-static void close_tally(struct summary *summary, const struct tally *tally, const struct spec *spec)
+static void summarize_sums(struct summary *summary, const struct trial_sums *sums,
+                           const struct spec *spec)
 {
-    summary->bits_per_second = moments_estimate(&tally->bits);
-    summary->transactions_per_second = moments_estimate(&tally->transactions);
+    summary->bits_per_second = moments_estimate(&sums->bits);
+    summary->transactions_per_second = moments_estimate(&sums->transactions);
     if (spec->pattern == PATTERN_STREAM && spec->direction == DIRECTION_BOTH) {
-        summary->forward_bits_per_second = moments_estimate(&tally->bits_to[END_SERVER]);
-        summary->reverse_bits_per_second = moments_estimate(&tally->bits_to[END_CLIENT]);
+        summary->forward_bits_per_second = moments_estimate(&sums->bits_to[END_SERVER]);
+        summary->reverse_bits_per_second = moments_estimate(&sums->bits_to[END_CLIENT]);
     }
-    summary->loaded_rtt_ns = whole_mean_of(&tally->loaded_rtt_ns);
-    summary->retransmitted_share = opt_ratio(summary->retransmitted_segments, tally->sent_segments);
-    summary->latency = latency_of(&tally->latency);
-    summary->datagrams.offered_bits_per_second = mean_of(&tally->offered);
+    summary->loaded_rtt_ns = whole_mean_of(&sums->loaded_rtt_ns);
+    summary->retransmitted_share = opt_ratio(summary->retransmitted_segments, sums->sent_segments);
+    summary->latency = latency_of(&sums->latency);
+    summary->datagrams.offered_bits_per_second = mean_of(&sums->offered);
     summary->datagrams.loss_share = opt_ratio(summary->datagrams.lost, summary->datagrams.sent);
-    summary->datagrams.jitter_ns = whole_mean_of(&tally->jitter_ns);
+    summary->datagrams.jitter_ns = whole_mean_of(&sums->jitter_ns);
     for (size_t end = 0; end < END_COUNT; end++)
-        summary->cpu[end] = (struct cpu_summary){ mean_of(&tally->process_cores[end]),
-                                                  mean_of(&tally->busy_share[end]) };
+        summary->cpu[end] = (struct cpu_summary){ mean_of(&sums->process_cores[end]),
+                                                  mean_of(&sums->busy_share[end]) };
 }
 
 /* A policer and other traffic are faults of the moment, and no measure of the path. */
 static bool estimate_is_the_ceiling(const struct facts *facts)
 {
-    if (facts->capacity_bits_per_second <= 0 || facts->ladder.overflow == OVERFLOW_DROPPED)
+    if (facts->capacity_bits_per_second <= 0 || facts->ramp.overflow == OVERFLOW_DROPPED)
         return false;
     if (facts->link_source == CEILING_UNKNOWN)
         return true;
-    const double with_foreign =
-        facts->capacity_bits_per_second + facts_foreign_bits_per_second(facts, NULL);
+    const double with_other =
+        facts->capacity_bits_per_second + facts_other_bits_per_second(facts, NULL);
     return facts->routed && facts->link_source != CEILING_STATED &&
-           with_foreign < HEALTHY_SHARE * facts->link_bits_per_second;
+           with_other < HEALTHY_SHARE * facts->link_bits_per_second;
 }
 
 /* How many times one direction's goodput the test can deliver; 0 if the link does not bound it. */
@@ -232,11 +233,11 @@ struct summary summary_of(const struct facts *facts)
 {
     const struct result *result = facts->result;
     struct summary summary = { .idle_rtt_ns = facts->idle_rtt_ns };
-    struct tally tally = { 0 };
+    struct trial_sums sums = { 0 };
     for (size_t i = 0; i < result->trial_count; i++)
         if (trial_counts(result->trials, result->trial_count, i))
-            add_trial(&summary, &tally, facts, &result->trials[i]);
-    close_tally(&summary, &tally, facts->spec);
+            add_trial(&summary, &sums, facts, &result->trials[i]);
+    summarize_sums(&summary, &sums, facts->spec);
     if (facts->capacity_bits_per_second > 0)
         summary.capacity_bits_per_second = known_f64(facts->capacity_bits_per_second);
     judge(&summary, facts);

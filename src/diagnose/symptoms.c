@@ -1,19 +1,16 @@
 #include "diagnose/symptoms.h"
 
-#define FILLED_SHARE 0.8
-#define SMALL_WRITE_BYTES (16 * KIB)
 #define RETRANSMISSION_TIMEOUT_NS 200e6
-#define CLEAR_GAIN 1.2
 /* Under loss TCP's rate varies this much from one short trial to the next. */
 #define CLEAR_GAIN_UNDER_LOSS 2.5
 
-bool sign_fills(const struct facts *facts, double wire_bits_per_second)
+bool shows_fills(const struct facts *facts, double wire_bits_per_second)
 {
     return wire_bits_per_second > 0 &&
            facts->test.wire_bits_per_second >= FILLED_SHARE * wire_bits_per_second;
 }
 
-bool sign_reaches_asked_rate(const struct facts *facts)
+bool shows_reaches_asked_rate(const struct facts *facts)
 {
     const struct end_spec *sender = &facts->spec->ends[facts->sender];
     const double paced =
@@ -27,7 +24,7 @@ static double card_speed(const struct facts *facts, enum end end)
     return (double)u64_or(facts->result->hosts[end].link.bits_per_second, UINT64_MAX);
 }
 
-enum end sign_card_below_link(const struct facts *facts)
+enum end shows_card_below_link(const struct facts *facts)
 {
     const enum end slower = card_speed(facts, facts->receiver) < card_speed(facts, facts->sender)
                                 ? facts->receiver
@@ -37,15 +34,15 @@ enum end sign_card_below_link(const struct facts *facts)
     return below ? slower : END_PATH;
 }
 
-bool sign_known_limit_at(const struct facts *facts, double wire_bits_per_second)
+bool shows_known_limit_at(const struct facts *facts, double wire_bits_per_second)
 {
-    const enum end card = sign_card_below_link(facts);
+    const enum end card = shows_card_below_link(facts);
     const double shaper = facts->shaper_bits_per_second;
     return (card != END_PATH && wire_bits_per_second >= FILLED_SHARE * card_speed(facts, card)) ||
            (shaper > 0 && wire_bits_per_second >= FILLED_SHARE * shaper);
 }
 
-bool sign_small_writes(const struct facts *facts)
+bool shows_small_writes(const struct facts *facts)
 {
     const struct opt_u64 bytes = facts->spec->ends[facts->sender].send_bytes;
     if (facts->spec->pattern != PATTERN_STREAM || !bytes.known)
@@ -66,7 +63,7 @@ static bool flight_fills(const struct facts *facts, enum buffer buffer)
  * a window that was large enough. */
 static enum answer falls_behind(const struct facts *facts, enum end end)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     if (end == facts->sender)
         return test->sender_empty.known ? answer_of(test->sender_empty.value >= 0.2)
                                         : ANSWER_UNKNOWN;
@@ -75,7 +72,7 @@ static enum answer falls_behind(const struct facts *facts, enum end end)
     const bool window_binds =
         f64_or(test->window_limited, 0) >= 0.2 || test->window_full.value >= 0.3;
     const bool roomy =
-        facts_pipe_bytes(facts) <
+        facts_bdp_bytes(facts) <
         0.5 * (double)buffer_bytes(facts, test, BUFFER_RECEIVE) * (double)facts->spec->streams;
     return answer_of(test->window_closed.value >= 0.25 || (window_binds && roomy));
 }
@@ -85,7 +82,7 @@ static enum answer falls_behind(const struct facts *facts, enum end end)
 static double cpu_pressure(const struct facts *facts, enum end end)
 {
     const struct thread_load *load = &facts->test.load[end];
-    const double demand = reading_demand(&facts->test, end);
+    const double demand = metrics_demand(&facts->test, end);
     const enum answer behind = falls_behind(facts, end);
     if (behind == ANSWER_YES && demand >= 0.5)
         return 1 + demand;
@@ -93,14 +90,14 @@ static double cpu_pressure(const struct facts *facts, enum end end)
     const bool excused =
         behind == ANSWER_NO && (end == facts->sender || f64_or(facts->test.window_full, 0) >= 0.6);
     if (f64_or(load->running, 0) >= 0.8 ||
-        (!excused && demand >= (facts->ladder.host_bound ? 0.6 : 0.85)))
+        (!excused && demand >= (facts->ramp.host_bound ? 0.6 : 0.85)))
         return demand;
     const bool interrupts_fill_a_core =
         f64_or(load->busiest_core, 0) >= 0.95 && f64_or(load->softirq, 0) >= 0.85;
     return interrupts_fill_a_core ? 0.5 : 0;
 }
 
-enum end sign_cpu_bound(const struct facts *facts)
+enum end shows_cpu_bound(const struct facts *facts)
 {
     const double sending = cpu_pressure(facts, facts->sender);
     const double receiving = cpu_pressure(facts, facts->receiver);
@@ -109,21 +106,21 @@ enum end sign_cpu_bound(const struct facts *facts)
     return receiving > sending ? facts->receiver : facts->sender;
 }
 
-bool sign_shares_the_link(const struct facts *facts)
+bool shows_shares_the_link(const struct facts *facts)
 {
     const double own = facts->test.wire_bits_per_second;
-    const double foreign = facts_foreign_bits_per_second(facts, NULL);
+    const double other = facts_other_bits_per_second(facts, NULL);
     const double path = facts_path_bits_per_second(facts);
-    return path > 0 && foreign >= 0.07 * path && own + foreign >= 0.75 * path &&
+    return path > 0 && other >= 0.07 * path && own + other >= 0.75 * path &&
            own < HEALTHY_SHARE * path;
 }
 
-bool sign_helped(const struct facts *facts, enum trying trying)
+bool shows_helped(const struct facts *facts, enum variation variation)
 {
-    const double gain = facts_gain(facts, trying);
+    const double gain = facts_gain(facts, variation);
     const double path = facts_path_bits_per_second(facts);
     const bool filled_the_path =
-        path > 0 && facts->with[trying].wire_bits_per_second >= 0.95 * path;
+        path > 0 && facts->with[variation].wire_bits_per_second >= 0.95 * path;
     return gain >= CLEAR_GAIN || (filled_the_path && gain >= 1.07);
 }
 
@@ -132,12 +129,13 @@ enum end buffer_end(const struct facts *facts, enum buffer buffer)
     return buffer == BUFFER_SEND ? facts->sender : facts->receiver;
 }
 
-uint64_t buffer_bytes(const struct facts *facts, const struct reading *reading, enum buffer buffer)
+uint64_t buffer_bytes(const struct facts *facts, const struct flow_metrics *metrics,
+                      enum buffer buffer)
 {
-    if (!reading->known)
+    if (!metrics->known)
         return 0;
     const struct socket_settings *socket =
-        &reading->last->ends[buffer_end(facts, buffer)].socket_end;
+        &metrics->last->ends[buffer_end(facts, buffer)].socket_end;
     return u64_or(buffer == BUFFER_SEND ? socket->send_buffer_bytes : socket->receive_buffer_bytes,
                   0);
 }
@@ -160,7 +158,7 @@ static enum answer buffer_at_limit(const struct facts *facts, enum buffer buffer
 
 static enum answer window_full(const struct facts *facts)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     if (f64_or(test->window_limited, 0) >= 0.2 || f64_or(test->window_full, 0) >= 0.6)
         return ANSWER_YES;
     if (test->window_full.known)
@@ -171,7 +169,7 @@ static enum answer window_full(const struct facts *facts)
                : answer_of(at_limit == ANSWER_YES && flight_fills(facts, BUFFER_RECEIVE));
 }
 
-enum answer sign_buffer_full(const struct facts *facts, enum buffer buffer)
+enum answer shows_buffer_full(const struct facts *facts, enum buffer buffer)
 {
     if (buffer == BUFFER_RECEIVE)
         return window_full(facts);
@@ -184,58 +182,61 @@ enum answer sign_buffer_full(const struct facts *facts, enum buffer buffer)
                      (flight_fills(facts, BUFFER_SEND) && window_full(facts) != ANSWER_YES));
 }
 
-static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer, enum trying trying)
+static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer,
+                                 enum variation variation)
 {
     const uint64_t before = buffer_bytes(facts, &facts->test, buffer);
-    const uint64_t after = buffer_bytes(facts, &facts->with[trying], buffer);
-    if (!sign_helped(facts, trying) || (before > 0 && after > 0 && after <= before))
+    const uint64_t after = buffer_bytes(facts, &facts->with[variation], buffer);
+    if (!shows_helped(facts, variation) || (before > 0 && after > 0 && after <= before))
         return false;
     const bool erratic =
-        sign_tcp_loses(facts) == ANSWER_YES || facts->ladder.calm_lost >= MIN_LOST_DATAGRAMS;
-    const enum answer full = sign_buffer_full(facts, buffer);
+        shows_tcp_loses(facts) == ANSWER_YES || facts->ramp.light_lost >= MIN_LOST_DATAGRAMS;
+    const enum answer full = shows_buffer_full(facts, buffer);
     if (full == ANSWER_YES)
-        return !erratic || facts_gain(facts, trying) >= 1.5;
+        return !erratic || facts_gain(facts, variation) >= 1.5;
     /* A rate that a buffer holds down is the same in every trial. */
     const bool steady = facts->test.best_bits_per_second <= 1.15 * facts->test.bits_per_second;
     if (full == ANSWER_NO)
         return steady && !erratic && buffer_at_limit(facts, buffer) != ANSWER_NO &&
-               facts_gain(facts, trying) >= 1.5;
+               facts_gain(facts, variation) >= 1.5;
     return (steady && !erratic) ||
-           (facts_gain(facts, trying) >= (erratic ? CLEAR_GAIN_UNDER_LOSS : 1.5) &&
+           (facts_gain(facts, variation) >= (erratic ? CLEAR_GAIN_UNDER_LOSS : 1.5) &&
             flight_fills(facts, buffer));
 }
 
-enum trying sign_buffer_proof(const struct facts *facts, enum buffer buffer)
+enum variation shows_buffer_proof(const struct facts *facts, enum buffer buffer)
 {
-    const enum trying alone = buffer == BUFFER_SEND ? TRY_SEND_BUFFER : TRY_RECEIVE_BUFFER;
+    const enum variation alone = buffer == BUFFER_SEND ? VARY_SEND_BUFFER : VARY_RECEIVE_BUFFER;
     const enum buffer other = buffer == BUFFER_SEND ? BUFFER_RECEIVE : BUFFER_SEND;
-    const enum trying other_alone = buffer == BUFFER_SEND ? TRY_RECEIVE_BUFFER : TRY_SEND_BUFFER;
-    const bool full = sign_buffer_full(facts, buffer) == ANSWER_YES;
+    const enum variation other_alone =
+        buffer == BUFFER_SEND ? VARY_RECEIVE_BUFFER : VARY_SEND_BUFFER;
+    const bool full = shows_buffer_full(facts, buffer) == ANSWER_YES;
     if (larger_buffer_proves(facts, buffer, alone))
         return alone;
     const bool needs_both = full || (facts->with[alone].known && facts->with[other_alone].known &&
                                      !larger_buffer_proves(facts, other, other_alone));
-    if (needs_both && larger_buffer_proves(facts, buffer, TRY_BOTH_BUFFERS))
-        return TRY_BOTH_BUFFERS;
+    if (needs_both && larger_buffer_proves(facts, buffer, VARY_BOTH_BUFFERS))
+        return VARY_BOTH_BUFFERS;
     /* Each flow has its own buffer, which serves where the system grants no larger one. */
     const bool grew = buffer_bytes(facts, &facts->with[alone], buffer) >
                       buffer_bytes(facts, &facts->test, buffer) * 5 / 4;
-    if (full && !grew && sign_tcp_loses(facts) != ANSWER_YES && sign_helped(facts, TRY_MORE_FLOWS))
-        return TRY_MORE_FLOWS;
-    return TRY_COUNT;
+    if (full && !grew && shows_tcp_loses(facts) != ANSWER_YES &&
+        shows_helped(facts, VARY_MORE_FLOWS))
+        return VARY_MORE_FLOWS;
+    return VARY_COUNT;
 }
 
-bool sign_buffer_proven(const struct facts *facts)
+bool shows_buffer_proven(const struct facts *facts)
 {
-    return sign_buffer_proof(facts, BUFFER_SEND) != TRY_COUNT ||
-           sign_buffer_proof(facts, BUFFER_RECEIVE) != TRY_COUNT;
+    return shows_buffer_proof(facts, BUFFER_SEND) != VARY_COUNT ||
+           shows_buffer_proof(facts, BUFFER_RECEIVE) != VARY_COUNT;
 }
 
 /* Loss holds a flow to about 1.22 / sqrt(loss) segments a round trip (Mathis et al., 1997). It
  * matters once that is near the flow's real window. */
-enum answer sign_tcp_loses(const struct facts *facts)
+enum answer shows_tcp_loses(const struct facts *facts)
 {
-    const struct opt_f64 loss = reading_loss(&facts->test);
+    const struct opt_f64 loss = metrics_loss(&facts->test);
     if (!facts->tcp_stream || !loss.known)
         return ANSWER_UNKNOWN;
     const double segments =
@@ -244,55 +245,55 @@ enum answer sign_tcp_loses(const struct facts *facts)
                      (facts->test.lost.value >= 2 && 1.22 / sqrt(loss.value) < 5 * segments));
 }
 
-bool sign_policed(const struct facts *facts)
+bool shows_policed(const struct facts *facts)
 {
-    return facts->ladder.overflow == OVERFLOW_DROPPED &&
+    return facts->ramp.overflow == OVERFLOW_DROPPED &&
            (facts->link_source == CEILING_UNKNOWN || facts_hop_is_narrow(facts));
 }
 
-static bool loses_both_ways(const struct reading *both, const struct ladder *alone,
+static bool loses_both_ways(const struct flow_metrics *both, const struct udp_ramp *alone,
                             enum end receiver)
 {
-    if (!both->known || alone->calm_steps == 0 || !both->lost.known)
+    if (!both->known || alone->light_steps == 0 || !both->lost.known)
         return false;
     const double on_the_way = both->lost.value - f64_or(both->receiver_drops, 0);
     const bool queued = f64_or(both->queue_ns, 0) > 2e6 && alone->overload_queue_ns.known &&
                         both->queue_ns.value > alone->overload_queue_ns.value / 2;
-    return on_the_way / both->packets >= 0.03 + 3 * ladder_loss(alone) && !queued &&
-           (both->receiver_drops.known || reading_demand(both, receiver) < 0.8);
+    return on_the_way / both->packets >= 0.03 + 3 * ramp_loss(alone) && !queued &&
+           (both->receiver_drops.known || metrics_demand(both, receiver) < 0.8);
 }
 
-bool sign_collides(const struct facts *facts)
+bool shows_collides(const struct facts *facts)
 {
-    const struct reading *back = &facts->both_ways_back;
+    const struct flow_metrics *back = &facts->both_ways_back;
     const double asked_back =
         back->known ? (double)u64_or(back->spec->rate_bits_per_second, 0) / back->efficiency : 0;
-    return loses_both_ways(&facts->with[TRY_BOTH_WAYS], &facts->ladder, facts->receiver) ||
-           (facts->return_ladder.calm_high_bits_per_second >= 0.9 * asked_back &&
-            loses_both_ways(back, &facts->return_ladder, facts->sender));
+    return loses_both_ways(&facts->with[VARY_BOTH_WAYS], &facts->ramp, facts->receiver) ||
+           (facts->return_ramp.light_high_bits_per_second >= 0.9 * asked_back &&
+            loses_both_ways(back, &facts->return_ramp, facts->sender));
 }
 
-bool sign_half_duplex(const struct facts *facts)
+bool shows_half_duplex(const struct facts *facts)
 {
     const struct host *hosts = facts->result->hosts;
     return hosts[END_CLIENT].link.duplex == DUPLEX_MODE_HALF ||
            hosts[END_SERVER].link.duplex == DUPLEX_MODE_HALF;
 }
 
-bool sign_return_jammed(const struct facts *facts)
+bool shows_return_jammed(const struct facts *facts)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     return f64_or(test->return_holdup_ns, 0) >
                fmax(RETRANSMISSION_TIMEOUT_NS, 3 * f64_or(test->rtt_ns, 0)) &&
-           fmax(reading_demand(test, END_CLIENT), reading_demand(test, END_SERVER)) < 0.5;
+           fmax(metrics_demand(test, END_CLIENT), metrics_demand(test, END_SERVER)) < 0.5;
 }
 
-bool sign_return_queue(const struct facts *facts)
+bool shows_return_queue(const struct facts *facts)
 {
     /* Heartbeats that are lost on the way back look like a queue, until UDP finds room there. */
     const bool has_room =
-        facts->return_ladder.overloads == 0 &&
-        facts->return_ladder.top_bits_per_second >= 2 * acknowledgement_bits_per_second(facts);
+        facts->return_ramp.overloads == 0 &&
+        facts->return_ramp.top_bits_per_second >= 2 * acknowledgement_bits_per_second(facts);
     const double back_ns = f64_or(facts->test.return_queue_ns, 0);
     return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH && back_ns >= 3e6 &&
            back_ns >= 0.1 * (double)u64_or(facts->idle_rtt_ns, 0) &&
@@ -306,9 +307,9 @@ double acknowledgement_bits_per_second(const struct facts *facts)
            (path > 0 ? path : 4 * facts->test.wire_bits_per_second);
 }
 
-bool sign_return_too_narrow(const struct facts *facts)
+bool shows_return_too_narrow(const struct facts *facts)
 {
-    const struct ladder *back = &facts->return_ladder;
+    const struct udp_ramp *back = &facts->return_ramp;
     /* With selective acknowledgement or none delayed, they take up to twice the usual room. */
     return facts->tcp_stream && back->overflow != OVERFLOW_NONE_SEEN &&
            back->capacity_bits_per_second < 2 * acknowledgement_bits_per_second(facts);

@@ -4,7 +4,6 @@
 #define STEP_RATIO 1.3
 #define WIDE_MARGIN 0.03 /* of the mean, when more trials were wanted */
 #define WIDE_MARGIN_COUNTED 0.1
-#define STALL_NS NS_PER_S
 #define MIN_ROUND_TRIPS 8
 
 enum { MAX_POINTS = OBSERVATION_MAX_SAMPLES, PARTS_OF_A_LONE_TRIAL = 8 };

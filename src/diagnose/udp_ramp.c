@@ -2,16 +2,16 @@
 
 enum { MAX_STEPS = 32 };
 
-#define CALM_SHARE 0.92         /* of the most that arrived: below it, the path had room */
+#define LIGHT_SHARE 0.92        /* of the most that arrived: below it, the path had room */
 #define OVERLOAD_SHORTFALL 0.06 /* beyond what loss and chance account for */
 #define AGREEMENT 0.03
 #define BUSY_DEMAND 0.8
 /* A queue holds at least a few frames, and shows above the jitter of timers. */
 #define QUEUE_MIN_FRAMES 3
-#define QUEUE_MIN_NS 400e3
+#define UDP_QUEUE_MIN_NS 400e3
 
 struct step {
-    struct reading reading;
+    struct flow_metrics metrics;
     double asked;   /* bits per second on the wire */
     double offered; /* what the sender got rid of */
     double lost;    /* datagrams, outside the receiving host */
@@ -25,209 +25,208 @@ static bool is_step(const struct experiment *experiment, enum end sender)
 }
 
 /* Where the system does not say, a sender that neither ran nor met a queue was waiting. */
-static bool was_kept_waiting(const struct reading *reading, enum end sender)
+static bool was_kept_waiting(const struct flow_metrics *metrics, enum end sender)
 {
-    const struct thread_load *load = &reading->load[sender];
+    const struct thread_load *load = &metrics->load[sender];
     if (load->waiting.known)
         return load->waiting.value >= 0.1;
-    return f64_or(load->running, 0) < 0.5 && f64_or(reading->queue_ns, 0) < 5 * QUEUE_MIN_NS;
+    return f64_or(load->running, 0) < 0.5 && f64_or(metrics->queue_ns, 0) < 5 * UDP_QUEUE_MIN_NS;
 }
 
-static size_t collect_steps(const struct result *result, enum end sender, struct ladder *ladder,
+static size_t collect_steps(const struct result *result, enum end sender, struct udp_ramp *ramp,
                             struct step steps[MAX_STEPS])
 {
-    for (size_t i = 0; i < result->experiment_count && ladder->steps < MAX_STEPS; i++) {
+    for (size_t i = 0; i < result->experiment_count && ramp->steps < MAX_STEPS; i++) {
         const struct experiment *experiment = &result->experiments[i];
         if (!is_step(experiment, sender))
             continue;
-        const struct reading reading = reading_of_experiment(result, experiment, sender);
-        ladder->attempts++;
-        ladder->blocked =
-            !reading.known || experiment->trial.ends[other_end(sender)].totals.received_bytes == 0;
-        if (reading.bits_per_second <= 0)
+        const struct flow_metrics metrics = metrics_of_experiment(result, experiment, sender);
+        ramp->attempts++;
+        ramp->blocked =
+            !metrics.known || experiment->trial.ends[other_end(sender)].totals.received_bytes == 0;
+        if (metrics.bits_per_second <= 0)
             continue;
-        const double offered = f64_or(reading.offered_bits_per_second, reading.bits_per_second);
+        const double offered = f64_or(metrics.offered_bits_per_second, metrics.bits_per_second);
         const double asked = (double)u64_or(experiment->spec.rate_bits_per_second, 0);
-        steps[ladder->steps++] = (struct step){
-            .reading = reading,
-            .asked = (asked > 0 ? asked : offered) / reading.efficiency,
-            .offered = offered / reading.efficiency,
-            .disturbed = offered < 0.9 * asked && was_kept_waiting(&reading, sender),
-            .lost = fmax(f64_or(reading.lost, 0) - f64_or(reading.receiver_drops, 0), 0),
+        steps[ramp->steps++] = (struct step){
+            .metrics = metrics,
+            .asked = (asked > 0 ? asked : offered) / metrics.efficiency,
+            .offered = offered / metrics.efficiency,
+            .disturbed = offered < 0.9 * asked && was_kept_waiting(&metrics, sender),
+            .lost = fmax(f64_or(metrics.lost, 0) - f64_or(metrics.receiver_drops, 0), 0),
         };
-        ladder->top_asked_bits_per_second =
-            fmax(ladder->top_asked_bits_per_second, steps[ladder->steps - 1].asked);
-        ladder->top_bits_per_second =
-            fmax(ladder->top_bits_per_second, reading.wire_bits_per_second);
+        ramp->top_asked_bits_per_second =
+            fmax(ramp->top_asked_bits_per_second, steps[ramp->steps - 1].asked);
+        ramp->top_bits_per_second = fmax(ramp->top_bits_per_second, metrics.wire_bits_per_second);
     }
-    return ladder->steps;
+    return ramp->steps;
 }
 
-double ladder_loss(const struct ladder *ladder)
+double ramp_loss(const struct udp_ramp *ramp)
 {
-    return ladder->calm_packets > 0 ? ladder->calm_lost / ladder->calm_packets : 0;
+    return ramp->light_packets > 0 ? ramp->light_lost / ramp->light_packets : 0;
 }
 
-bool ladder_loses_at_random(const struct ladder *ladder)
+bool ramp_loses_at_random(const struct udp_ramp *ramp)
 {
-    return ladder->calm_lost >= MIN_LOST_DATAGRAMS && ladder->lossy_steps >= 2 &&
-           ladder->least_loss >= ladder_loss(ladder) / 3;
+    return ramp->light_lost >= MIN_LOST_DATAGRAMS && ramp->lossy_steps >= 2 &&
+           ramp->least_loss >= ramp_loss(ramp) / 3;
 }
 
-static void add_calm_step(struct ladder *ladder, const struct step *step)
+static void add_light_step(struct udp_ramp *ramp, const struct step *step)
 {
-    const double possible_loss = (step->lost + 2 * sqrt(step->lost) + 3) / step->reading.packets;
-    const bool first = ladder->calm_steps++ == 0;
-    ladder->lossy_steps += step->lost > 0;
-    ladder->calm_packets += step->reading.packets;
-    ladder->calm_lost += step->lost;
-    ladder->reordered_share =
-        fmax(ladder->reordered_share, f64_or(step->reading.reordered_share, 0));
-    ladder->least_loss = first ? possible_loss : fmin(ladder->least_loss, possible_loss);
-    ladder->calm_low_bits_per_second =
-        first ? step->asked : fmin(ladder->calm_low_bits_per_second, step->asked);
-    ladder->calm_high_bits_per_second = fmax(ladder->calm_high_bits_per_second, step->asked);
+    const double possible_loss = (step->lost + 2 * sqrt(step->lost) + 3) / step->metrics.packets;
+    const bool first = ramp->light_steps++ == 0;
+    ramp->lossy_steps += step->lost > 0;
+    ramp->light_packets += step->metrics.packets;
+    ramp->light_lost += step->lost;
+    ramp->reordered_share = fmax(ramp->reordered_share, f64_or(step->metrics.reordered_share, 0));
+    ramp->least_loss = first ? possible_loss : fmin(ramp->least_loss, possible_loss);
+    ramp->light_low_bits_per_second =
+        first ? step->asked : fmin(ramp->light_low_bits_per_second, step->asked);
+    ramp->light_high_bits_per_second = fmax(ramp->light_high_bits_per_second, step->asked);
 }
 
 static double queue_threshold_ns(const struct step *step)
 {
-    const double frame_bits = 8 * (double)packet_cost_of(&step->reading.framing).wire_bytes;
-    return fmax(QUEUE_MIN_NS,
-                fmin(QUEUE_MIN_FRAMES * frame_bits / step->reading.wire_bits_per_second * 1e9,
-                     5 * QUEUE_MIN_NS));
+    const double frame_bits = 8 * (double)packet_cost_of(&step->metrics.framing).wire_bytes;
+    return fmax(UDP_QUEUE_MIN_NS,
+                fmin(QUEUE_MIN_FRAMES * frame_bits / step->metrics.wire_bits_per_second * 1e9,
+                     5 * UDP_QUEUE_MIN_NS));
 }
 
-static bool falls_short(const struct ladder *ladder, const struct step *step)
+static bool falls_short(const struct udp_ramp *ramp, const struct step *step)
 {
-    const double loss = ladder_loss(ladder);
+    const double loss = ramp_loss(ramp);
     const double chance =
-        3 * sqrt(loss / fmax(fmin(ladder->calm_packets, step->reading.packets), 1));
-    return step->reading.wire_bits_per_second < (step->disturbed ? step->offered : step->asked) *
+        3 * sqrt(loss / fmax(fmin(ramp->light_packets, step->metrics.packets), 1));
+    return step->metrics.wire_bits_per_second < (step->disturbed ? step->offered : step->asked) *
                                                     (1 - loss) * (1 - OVERLOAD_SHORTFALL - chance);
 }
 
 /* A sender may also be held back by a full queue that is its own or next door, and that shows as
  * delay. */
-static bool is_host_bound(const struct step *step, enum end sender, double calm_queue_ns)
+static bool is_host_bound(const struct step *step, enum end sender, double light_queue_ns)
 {
-    const struct reading *reading = &step->reading;
-    const bool queued = f64_or(reading->queue_ns, 0) - calm_queue_ns >= queue_threshold_ns(step);
-    const bool all_sent_arrived = reading->wire_bits_per_second > 0.9 * step->offered;
+    const struct flow_metrics *metrics = &step->metrics;
+    const bool queued = f64_or(metrics->queue_ns, 0) - light_queue_ns >= queue_threshold_ns(step);
+    const bool all_sent_arrived = metrics->wire_bits_per_second > 0.9 * step->offered;
     if (step->offered < 0.9 * step->asked && all_sent_arrived &&
-        (!queued || f64_or(reading->load[sender].running, 0) > BUSY_DEMAND))
+        (!queued || f64_or(metrics->load[sender].running, 0) > BUSY_DEMAND))
         return true;
-    if (reading->receiver_drops.known)
-        return reading->receiver_drops.value > 0.25 * f64_or(reading->lost, 0) + 1;
-    return reading_demand(reading, other_end(sender)) > BUSY_DEMAND;
+    if (metrics->receiver_drops.known)
+        return metrics->receiver_drops.value > 0.25 * f64_or(metrics->lost, 0) + 1;
+    return metrics_demand(metrics, other_end(sender)) > BUSY_DEMAND;
 }
 
-static enum overflow overflow_of(const struct step *step, double calm_queue_ns)
+static enum overflow overflow_of(const struct step *step, double light_queue_ns)
 {
-    if (!step->reading.queue_ns.known)
+    if (!step->metrics.queue_ns.known)
         return OVERFLOW_UNCLEAR;
-    return step->reading.queue_ns.value - calm_queue_ns >= queue_threshold_ns(step)
+    return step->metrics.queue_ns.value - light_queue_ns >= queue_threshold_ns(step)
                ? OVERFLOW_QUEUED
                : OVERFLOW_DROPPED;
 }
 
 static double arrived(const struct step *step)
 {
-    return step->reading.wire_bits_per_second;
+    return step->metrics.wire_bits_per_second;
 }
 
 /* Stalls and a policer's stored burst move single steps either way, so the plateau is where two
  * agree. Failing that it is the last, which met an empty bucket. A stall only ever adds delay, so
  * of the two the one with less tells whether there is a queue. */
-static const struct step *find_plateau(struct ladder *ladder, const struct step *const *overloads)
+static const struct step *find_plateau(struct udp_ramp *ramp, const struct step *const *overloads)
 {
-    const struct step *plateau = overloads[ladder->overloads - 1];
-    ladder->plateau_bits_per_second = arrived(plateau);
+    const struct step *plateau = overloads[ramp->overloads - 1];
+    ramp->plateau_bits_per_second = arrived(plateau);
     double closest = AGREEMENT;
-    for (size_t i = 0; i < ladder->overloads; i++) {
+    for (size_t i = 0; i < ramp->overloads; i++) {
         for (size_t j = 0; j < i; j++) {
             const struct step *a = overloads[i], *b = overloads[j];
             const double apart = fabs(arrived(a) / arrived(b) - 1);
             if (apart > closest)
                 continue;
             closest = apart;
-            ladder->plateau_repeats = true;
-            ladder->plateau_bits_per_second = fmax(arrived(a), arrived(b));
-            plateau = a->reading.queue_ns.value < b->reading.queue_ns.value ? a : b;
+            ramp->plateau_repeats = true;
+            ramp->plateau_bits_per_second = fmax(arrived(a), arrived(b));
+            plateau = a->metrics.queue_ns.value < b->metrics.queue_ns.value ? a : b;
         }
     }
     return plateau;
 }
 
-static void add_overloads(struct ladder *ladder, const struct step *steps, size_t count,
-                          enum end sender, double calm_queue_ns)
+static void add_overloads(struct udp_ramp *ramp, const struct step *steps, size_t count,
+                          enum end sender, double light_queue_ns)
 {
     const struct step *overloads[MAX_STEPS];
     double kept_up = 0;
     for (size_t i = 0; i < count; i++)
-        if (!falls_short(ladder, &steps[i]))
+        if (!falls_short(ramp, &steps[i]))
             kept_up = fmax(kept_up, arrived(&steps[i]));
     for (size_t i = 0; i < count; i++) {
         const struct step *step = &steps[i];
         /* Below a rate that was kept up, only a policer with an empty bucket overflows. */
         const bool drops =
-            overflow_of(step, calm_queue_ns) == OVERFLOW_DROPPED &&
-            f64_or(reading_loss(&step->reading), 0) > ladder_loss(ladder) + OVERLOAD_SHORTFALL;
-        if (!falls_short(ladder, step) || (arrived(step) < CALM_SHARE * kept_up && !drops))
+            overflow_of(step, light_queue_ns) == OVERFLOW_DROPPED &&
+            f64_or(metrics_loss(&step->metrics), 0) > ramp_loss(ramp) + OVERLOAD_SHORTFALL;
+        if (!falls_short(ramp, step) || (arrived(step) < LIGHT_SHARE * kept_up && !drops))
             continue;
-        if (is_host_bound(step, sender, calm_queue_ns))
-            ladder->host_bound = true;
+        if (is_host_bound(step, sender, light_queue_ns))
+            ramp->host_bound = true;
         else
-            overloads[ladder->overloads++] = step;
+            overloads[ramp->overloads++] = step;
     }
-    if (ladder->overloads == 0)
+    if (ramp->overloads == 0)
         return;
-    const struct step *plateau = find_plateau(ladder, overloads);
-    ladder->overflow = overflow_of(plateau, calm_queue_ns);
-    ladder->overload_bits_per_second = plateau->asked;
-    ladder->overload_disturbed = plateau->disturbed;
-    ladder->overload_loss = f64_or(reading_loss(&plateau->reading), 0);
-    ladder->overload_queue_ns = plateau->reading.queue_ns;
+    const struct step *plateau = find_plateau(ramp, overloads);
+    ramp->overflow = overflow_of(plateau, light_queue_ns);
+    ramp->overload_bits_per_second = plateau->asked;
+    ramp->overload_disturbed = plateau->disturbed;
+    ramp->overload_loss = f64_or(metrics_loss(&plateau->metrics), 0);
+    ramp->overload_queue_ns = plateau->metrics.queue_ns;
 }
 
-/* Returns the delay that the calm steps met. The lowest step tells how much of any rate is lost. */
-static double add_calm_steps(struct ladder *ladder, const struct step *steps, size_t count,
-                             double most_bits_per_second)
+/* Returns the delay that the light steps met. The lowest step tells how much of any rate is lost.
+ */
+static double add_light_steps(struct udp_ramp *ramp, const struct step *steps, size_t count,
+                              double most_bits_per_second)
 {
-    const double room = CALM_SHARE * most_bits_per_second;
+    const double room = LIGHT_SHARE * most_bits_per_second;
     const struct step *lowest = &steps[0];
     for (size_t i = 0; i < count; i++)
         lowest = steps[i].asked < lowest->asked ? &steps[i] : lowest;
     const double surely_lost =
         lowest->asked <= room ? fmax(lowest->lost - 2 * sqrt(lowest->lost), 0) : 0;
-    const double loss = surely_lost / fmax(lowest->reading.packets, 1);
+    const double loss = surely_lost / fmax(lowest->metrics.packets, 1);
     double queue_ns = INFINITY;
     for (size_t i = 0; i < count; i++) {
         if (steps[i].asked * (1 - loss) > room)
             continue;
-        add_calm_step(ladder, &steps[i]);
-        queue_ns = fmin(queue_ns, f64_or(steps[i].reading.queue_ns, 0));
+        add_light_step(ramp, &steps[i]);
+        queue_ns = fmin(queue_ns, f64_or(steps[i].metrics.queue_ns, 0));
     }
-    return ladder->calm_steps > 0 ? queue_ns : 0;
+    return ramp->light_steps > 0 ? queue_ns : 0;
 }
 
-struct ladder ladder_of(const struct result *result, enum end sender)
+struct udp_ramp ramp_of(const struct result *result, enum end sender)
 {
-    struct ladder climbed = { 0 };
+    struct udp_ramp climbed = { 0 };
     struct step steps[MAX_STEPS];
     const size_t count = collect_steps(result, sender, &climbed, steps);
     if (count == 0)
         return climbed;
     /* Which steps had room depends on the plateau, and the plateau on what those steps lost. */
-    struct ladder ladder = climbed;
+    struct udp_ramp ramp = climbed;
     for (int pass = 0; pass < 2; pass++) {
         const double most =
-            ladder.overloads > 0 ? ladder.plateau_bits_per_second : climbed.top_bits_per_second;
-        ladder = climbed;
-        add_overloads(&ladder, steps, count, sender, add_calm_steps(&ladder, steps, count, most));
+            ramp.overloads > 0 ? ramp.plateau_bits_per_second : climbed.top_bits_per_second;
+        ramp = climbed;
+        add_overloads(&ramp, steps, count, sender, add_light_steps(&ramp, steps, count, most));
     }
     /* Random loss lowers the plateau if it strikes behind the hop and not if before it. The two
      * look alike from the ends, so the estimate lies between. */
-    const double loss = ladder_loses_at_random(&ladder) ? fmin(ladder_loss(&ladder), 0.5) : 0;
-    ladder.capacity_bits_per_second = ladder.plateau_bits_per_second / (1 - loss / 2);
-    return ladder;
+    const double loss = ramp_loses_at_random(&ramp) ? fmin(ramp_loss(&ramp), 0.5) : 0;
+    ramp.capacity_bits_per_second = ramp.plateau_bits_per_second / (1 - loss / 2);
+    return ramp;
 }

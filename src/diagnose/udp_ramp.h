@@ -4,12 +4,10 @@
 
 #include "diagnose/flow_metrics.h"
 
-#define MIN_LOST_DATAGRAMS 4
-
 /* What the path does with more than it can carry. */
 enum overflow { OVERFLOW_NONE_SEEN, OVERFLOW_QUEUED, OVERFLOW_DROPPED, OVERFLOW_UNCLEAR };
 
-struct ladder {
+struct udp_ramp {
     size_t attempts;
     size_t steps;    /* that delivered something */
     bool blocked;    /* the last attempt failed, or delivered nothing */
@@ -29,21 +27,21 @@ struct ladder {
     struct opt_f64 overload_queue_ns;
 
     /* The steps that the path had room for. */
-    size_t calm_steps;
+    size_t light_steps;
     size_t lossy_steps;
-    double calm_packets;
-    double calm_lost;
-    double calm_low_bits_per_second;
-    double calm_high_bits_per_second;
+    double light_packets;
+    double light_lost;
+    double light_low_bits_per_second;
+    double light_high_bits_per_second;
     double reordered_share; /* the most in any step */
     double least_loss;      /* the most that the cleanest of those steps leaves possible */
 };
 
-struct ladder ladder_of(const struct result *result, enum end sender);
+struct udp_ramp ramp_of(const struct result *result, enum end sender);
 
 /* Whether datagrams were lost at every rate that the path had room for. */
-bool ladder_loses_at_random(const struct ladder *ladder);
+bool ramp_loses_at_random(const struct udp_ramp *ramp);
 /* The share of the datagrams lost where the path had room; 0 with no such step. */
-double ladder_loss(const struct ladder *ladder);
+double ramp_loss(const struct udp_ramp *ramp);
 
 #endif

@@ -3,44 +3,44 @@
 
 static void describe_experiments(const struct facts *facts, struct finding *finding)
 {
-    static const char *const changes[TRY_COUNT] = {
-        [TRY_SEND_BUFFER] = "a larger send buffer",
-        [TRY_RECEIVE_BUFFER] = "a larger receive buffer",
-        [TRY_BOTH_BUFFERS] = "larger buffers at both ends",
-        [TRY_MORE_FLOWS] = "more flows",
-        [TRY_LARGER_MESSAGES] = "larger messages",
+    static const char *const changes[VARY_COUNT] = {
+        [VARY_SEND_BUFFER] = "a larger send buffer",
+        [VARY_RECEIVE_BUFFER] = "a larger receive buffer",
+        [VARY_BOTH_BUFFERS] = "larger buffers at both ends",
+        [VARY_MORE_FLOWS] = "more flows",
+        [VARY_LARGER_MESSAGES] = "larger messages",
     };
-    for (size_t i = 0; i < TRY_COUNT; i++)
+    for (size_t i = 0; i < VARY_COUNT; i++)
         if (changes[i] && facts->with[i].known)
             add_evidence(finding, "With %s it ran at %s.", changes[i],
                          RATE(facts->with[i].bits_per_second));
-    if (facts->ladder.steps > 0)
+    if (facts->ramp.steps > 0)
         add_evidence(finding, "Paced UDP carried up to %s, and lost %s at lower rates.",
-                     RATE(facts->ladder.top_bits_per_second), PERCENT(ladder_loss(&facts->ladder)));
-    else if (facts->ladder.attempts > 0)
+                     RATE(facts->ramp.top_bits_per_second), PERCENT(ramp_loss(&facts->ramp)));
+    else if (facts->ramp.attempts > 0)
         add_evidence(finding, "UDP did not get through, so the path itself went untested.");
 }
 
 static void describe_ruled_out(const struct facts *facts, struct finding *finding)
 {
-    const struct reading *test = &facts->test;
+    const struct flow_metrics *test = &facts->test;
     const struct {
         const char *name;
         bool ruled_out;
     } causes[] = {
-        { "loss", sign_tcp_loses(facts) == ANSWER_NO },
+        { "loss", shows_tcp_loses(facts) == ANSWER_NO },
         { "a full queue", test->queue_ns.known && !facts_queue_stands(facts, test) },
         { "the send buffer",
-          facts->tcp_stream && sign_buffer_full(facts, BUFFER_SEND) == ANSWER_NO },
+          facts->tcp_stream && shows_buffer_full(facts, BUFFER_SEND) == ANSWER_NO },
         { "the receive window",
-          facts->tcp_stream && sign_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_NO },
+          facts->tcp_stream && shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_NO },
         { "the sender's CPU",
-          test->load[facts->sender].waiting.known && reading_demand(test, facts->sender) < 0.4 },
+          test->load[facts->sender].waiting.known && metrics_demand(test, facts->sender) < 0.4 },
         { "the receiver's CPU", test->load[facts->receiver].waiting.known &&
-                                    reading_demand(test, facts->receiver) < 0.4 },
-        { "other traffic from the sender", test->foreign_bits_per_second[facts->sender].known &&
-                                               facts_foreign_bits_per_second(facts, NULL) <
-                                                   0.05 * facts_path_bits_per_second(facts) },
+                                    metrics_demand(test, facts->receiver) < 0.4 },
+        { "other traffic from the sender",
+          test->other_bits_per_second[facts->sender].known &&
+              facts_other_bits_per_second(facts, NULL) < 0.05 * facts_path_bits_per_second(facts) },
     };
     char list[256] = "";
     for (size_t i = 0; i < COUNT_OF(causes); i++)

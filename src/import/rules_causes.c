@@ -7,7 +7,6 @@
 
 #define PLATEAU_SHARE 0.95
 #define HEAVY_LOSS 0.01
-#define BUSY_CPU 0.9
 #define IDLE_CPU 0.1
 /* Linux spends up to half of a buffer on bookkeeping, and can overshoot a small one. */
 #define LEAST_BUFFER_USE 0.45
@@ -212,7 +211,7 @@ static void consider_cpu(struct inquiry *q)
                                 ? other_end(sender)
                                 : sender;
     const char *name = busier == sender ? "sender" : "receiver";
-    const bool busy = f64_or(shares[busier], 0) >= BUSY_CPU;
+    const bool busy = f64_or(shares[busier], 0) >= SATURATED_CPU;
 
     if (q->summary->verdict == VERDICT_HEALTHY)
         return;

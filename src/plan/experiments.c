@@ -28,27 +28,27 @@ static uint64_t budget_ns(const struct result *result)
     return max_u64(excess_u64(BUDGET_NS, late_ns), LEAST_BUDGET_NS);
 }
 
-void probe_run(struct session *session, const struct progress_sink *sink, struct result *result)
+void experiments_run(struct session *session, const struct progress_sink *sink,
+                     struct result *result)
 {
     const uint64_t deadline_ns = clock_now_ns() + budget_ns(result);
     uint64_t overhead_ns = 0; /* the most that setting up and draining has taken */
-    struct probe probe;
-    for (size_t count = 0; count < MAX_EXPERIMENTS && probe_choose(result, &probe); count++) {
+    struct experiment_plan plan;
+    for (size_t count = 0; count < MAX_EXPERIMENTS && experiment_choose(result, &plan); count++) {
         const uint64_t start_ns = clock_now_ns();
         if (interrupted() || !session_alive(session) ||
-            start_ns + planned_ns(&probe.spec) + overhead_ns > deadline_ns)
+            start_ns + planned_ns(&plan.spec) + overhead_ns > deadline_ns)
             return;
         struct experiment *experiment = LIST_GROW(result->experiments, result->experiment_count);
         if (!experiment)
             return;
-        experiment->change = probe.change;
-        experiment->spec = probe.spec;
+        experiment->change = plan.change;
+        experiment->spec = plan.spec;
         /* A failed experiment keeps its reason, and is only less evidence. */
         struct error err;
-        (void)session_trial(session, &experiment->spec, probe.stage, sink, &experiment->trial,
-                            &err);
+        (void)session_trial(session, &experiment->spec, plan.stage, sink, &experiment->trial, &err);
         overhead_ns =
-            max_u64(overhead_ns, excess_u64(clock_now_ns() - start_ns, planned_ns(&probe.spec)));
+            max_u64(overhead_ns, excess_u64(clock_now_ns() - start_ns, planned_ns(&plan.spec)));
         if (trial_was_cut_short(&experiment->trial, &experiment->spec))
             trial_free(&result->experiments[--result->experiment_count].trial);
         summarize(result);

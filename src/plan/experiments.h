@@ -5,6 +5,7 @@
 #include "proto/session.h"
 
 /* Appends short, bounded experiments to a summarised result; none if it is healthy. */
-void probe_run(struct session *session, const struct progress_sink *sink, struct result *result);
+void experiments_run(struct session *session, const struct progress_sink *sink,
+                     struct result *result);
 
 #endif

@@ -160,7 +160,7 @@ int series_finish(struct series *series)
     struct result *const result = series->result;
     summarize(result);
     if (!series->plan->no_probe && !result->error[0] && !interrupted() && result->trial_count > 0)
-        probe_run(series->connection.session, series->sink, result);
+        experiments_run(series->connection.session, series->sink, result);
     result->partial |= interrupted();
     if (!result->error[0] && !result->partial && delivered_nothing(result))
         explain_emptiness(result);

@@ -51,22 +51,22 @@ static struct result small_send_buffer(void)
 /* Runs the experiment that the facts call for, with this outcome. */
 static struct trial *try_next(struct result *result, enum change expected, double mbit)
 {
-    struct probe probe;
+    struct experiment_plan plan;
     struct error err;
     summarize(result);
-    assert_true(probe_choose(result, &probe));
-    assert_int_equal(probe.change, expected);
-    assert_int_equal(spec_validate(&probe.spec, &err), 0);
-    return add_experiment(result, probe.change, &probe.spec, mbit);
+    assert_true(experiment_choose(result, &plan));
+    assert_int_equal(plan.change, expected);
+    assert_int_equal(spec_validate(&plan.spec, &err), 0);
+    return add_experiment(result, plan.change, &plan.spec, mbit);
 }
 
 TEST(a_healthy_link_gets_no_finding_and_no_experiment)
 {
     struct result result = healthy();
-    struct probe probe;
+    struct experiment_plan plan;
     diagnose(&result);
     assert_int_equal(result.finding_count, 0);
-    assert_false(probe_choose(&result, &probe));
+    assert_false(experiment_choose(&result, &plan));
     result_free(&result);
 }
 

@@ -1,0 +1,58 @@
+/* The limits and formulas that several rules go by, those for live tests and for pastes alike.
+ * A limit that only one rule uses stands at the top of that rule's file. */
+#ifndef NETPROOF_DIAGNOSE_THRESHOLDS_H
+#define NETPROOF_DIAGNOSE_THRESHOLDS_H
+
+#include <math.h>
+
+#include "base/number.h"
+
+/* Shares of a ceiling or of another limit. The first two define the verdicts. */
+#define HEALTHY_SHARE 0.9
+#define DEGRADED_SHARE 0.5
+#define PLAUSIBLE_SHARE 1.03 /* a shaper passes 1.6% more than Ethernet; the rest is noise */
+#define FULL_SHARE 0.95      /* only a sender that this very limit holds gets so close */
+#define FILLED_SHARE 0.8     /* the mean of a TCP that keeps backing off from this limit */
+
+/* An experiment's rate over the test's. */
+#define NO_GAIN 1.05   /* short trials differ this much by chance */
+#define CLEAR_GAIN 1.2 /* beyond chance on a steady path */
+#define LARGE_GAIN 1.5 /* beyond chance also where TCP backs off now and then */
+
+/* Shares of the time that a thread wants a core. */
+#define SATURATED_CPU 0.9
+#define BUSY_CPU 0.8  /* it falls behind in bursts */
+#define SPARE_CPU 0.5 /* it could do twice the work */
+
+/* Loss. */
+#define NOTABLE_LOSS 0.002      /* holds a TCP to 27 segments a round trip */
+#define MOST_CORRECTED_LOSS 0.5 /* above it, adding the lost packets back magnifies any error */
+#define MIN_LOST_DATAGRAMS 4    /* fewer can come from one hiccup of a host */
+#define MIN_RETRANSMISSION_TIMEOUT_NS 200e6 /* Linux's; other systems wait longer */
+
+/* A queue stands when it adds more than the timers' jitter and a round trip's own variation. */
+#define QUEUE_MIN_NS 1e6
+#define QUEUE_MIN_RTT_SHARE 0.1
+
+/* Bookkeeping takes up to half of a buffer, and a sender refills it only once a third is free. */
+#define MIN_BUFFER_USE 0.25
+/* The system's limit timers read this much, or a flow sits idle this long, only when limited. */
+#define LIMITED_TIME_SHARE 0.2
+#define WINDOW_FULL_SHARE 0.6 /* of the samples: most, allowing for those just after an ACK */
+
+#define SMALL_WRITE_BYTES (16 * KIB) /* below it, the call costs more than the copy */
+#define STALL_NS NS_PER_S            /* longer than two retransmission timeouts in a row */
+
+/* Loss holds a flow that backs off to this many segments a round trip (Mathis et al., 1997). */
+static inline double window_segments_at_loss(double loss_share)
+{
+    return sqrt(1.5 / loss_share);
+}
+
+/* What was sent, given what arrived. */
+static inline double rate_before_loss(double bits_per_second, double loss_share)
+{
+    return bits_per_second / (1 - fmin(loss_share, MOST_CORRECTED_LOSS));
+}
+
+#endif
