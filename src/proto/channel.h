@@ -13,7 +13,7 @@ struct channel {
     int out;
     uint32_t max_frame_bytes; /* of those received */
     uint64_t heard_ns;        /* when a byte last arrived */
-    uint64_t crowd;           /* other clients of the server, as last told */
+    uint64_t other_clients;   /* of the server, as last told */
     uint8_t prefix[4];
     char *body;
     size_t filled_bytes; /* of the body once there is one, else of the prefix */

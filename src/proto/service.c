@@ -65,7 +65,7 @@ int service_admit(struct service *service, struct spec *spec, struct error *err)
         check_limit("buffer memory", QUANTITY_BYTES, memory_bytes, policy->max_test_memory_bytes,
                     "--max-test-memory", err) < 0)
         return -1;
-    if (board_enter(service->board, service->seat, memory_bytes, policy->max_memory_bytes))
+    if (slots_begin_test(service->slots, service->slot, memory_bytes, policy->max_memory_bytes))
         return 0;
     error_set(err, "other tests leave less than %s of the %s of buffer memory (--max-memory)",
               format_bytes(memory_bytes).text, format_bytes(policy->max_memory_bytes).text);
@@ -125,7 +125,7 @@ int service_bind(const struct service *service, int fd, const struct address *ad
 
 uint64_t service_finish(struct service *service)
 {
-    return board_leave(service->board, service->seat);
+    return slots_end_test(service->slots, service->slot);
 }
 
 void service_log(const struct service *service, const char *format, ...)

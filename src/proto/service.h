@@ -22,14 +22,14 @@ struct policy {
     bool quiet;             /* no log */
 };
 
-struct board;
+struct slots;
 
 struct service {
     const struct policy *policy;
     struct address peer; /* of the control connection: the only host that data may go to */
     struct address local;
-    struct board *board; /* shared with the other children */
-    size_t seat;
+    struct slots *slots; /* shared with the other children */
+    size_t slot;
 };
 
 struct policy policy_default(void);

@@ -104,7 +104,7 @@ static int shake_hands(struct session *session, uint64_t deadline_ns, struct err
     struct challenge challenge;
     memcpy(challenge.nonces[END_CLIENT], hello.nonce, NONCE_BYTES);
     memcpy(challenge.nonces[END_SERVER], welcome.nonce, NONCE_BYTES);
-    session->channel.crowd = welcome.crowd;
+    session->channel.other_clients = welcome.other_clients;
     return greet(session, &challenge, err);
 }
 
@@ -218,8 +218,8 @@ static int run_trial(struct session *session, const struct spec *spec, const cha
     if (spec_validate(spec, err) < 0)
         return -1;
     if (session->stock)
-        return legacy_trial(&session->server, &session->source, &session->hosts[END_CLIENT].link,
-                            spec, stage, sink, trial, err);
+        return netperf_trial(&session->server, &session->source, &session->hosts[END_CLIENT].link,
+                             spec, stage, sink, trial, err);
     if (refresh(session, err) < 0)
         return -1;
     return client_trial(session, spec, stage, sink, trial, err);

@@ -5,90 +5,90 @@
 #include <sys/mman.h>
 
 /* Counts are 32 bits wide, since only lock-free atomics work between processes. */
-struct seat {
+struct slot {
     _Atomic uint32_t memory_kib; /* at least 1 while a test runs */
-    _Atomic uint32_t entered;    /* the board's clock at these two events */
-    _Atomic uint32_t left;
-    atomic_bool proved;
+    _Atomic uint32_t began;      /* the shared clock at these two events */
+    _Atomic uint32_t ended;
+    atomic_bool authenticated;
 };
 
-struct board {
-    size_t seat_count;
+struct slots {
+    size_t count;
     _Atomic uint32_t clock;
-    struct seat seats[];
+    struct slot items[];
 };
 
-static size_t board_bytes(size_t seats)
+static size_t mapping_bytes(size_t count)
 {
-    return sizeof(struct board) + seats * sizeof(struct seat);
+    return sizeof(struct slots) + count * sizeof(struct slot);
 }
 
-struct board *board_open(size_t seats, struct error *err)
+struct slots *slots_open(size_t count, struct error *err)
 {
-    struct board *const board =
-        mmap(NULL, board_bytes(seats), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
-    if (board == MAP_FAILED) {
-        error_sys(err, errno, "cannot map memory for %zu clients", seats);
+    struct slots *const slots =
+        mmap(NULL, mapping_bytes(count), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
+    if (slots == MAP_FAILED) {
+        error_sys(err, errno, "cannot map memory for %zu clients", count);
         return NULL;
     }
-    board->seat_count = seats;
-    return board;
+    slots->count = count;
+    return slots;
 }
 
-void board_close(struct board *board)
+void slots_close(struct slots *slots)
 {
-    if (board)
-        munmap(board, board_bytes(board->seat_count));
+    if (slots)
+        munmap(slots, mapping_bytes(slots->count));
 }
 
-void board_set_proved(struct board *board, size_t seat, bool proved)
+void slots_set_authenticated(struct slots *slots, size_t slot, bool authenticated)
 {
-    board->seats[seat].proved = proved;
+    slots->items[slot].authenticated = authenticated;
 }
 
-bool board_is_proved(const struct board *board, size_t seat)
+bool slots_is_authenticated(const struct slots *slots, size_t slot)
 {
-    return board->seats[seat].proved;
+    return slots->items[slot].authenticated;
 }
 
-uint64_t board_crowd(const struct board *board, size_t seat)
+uint64_t slots_other_clients(const struct slots *slots, size_t slot)
 {
     uint64_t others = 0;
-    for (size_t i = 0; i < board->seat_count; i++)
-        others += i != seat && board_is_proved(board, i);
+    for (size_t i = 0; i < slots->count; i++)
+        others += i != slot && slots_is_authenticated(slots, i);
     return others;
 }
 
 /* Claiming before adding up means that two racing tests may both be refused, never both let in. */
-bool board_enter(struct board *board, size_t seat, uint64_t memory_bytes, uint64_t limit_bytes)
+bool slots_begin_test(struct slots *slots, size_t slot, uint64_t memory_bytes, uint64_t limit_bytes)
 {
     const uint64_t memory_kib = memory_bytes / 1024 + 1;
-    board->seats[seat].memory_kib = memory_kib < UINT32_MAX ? (uint32_t)memory_kib : UINT32_MAX;
+    slots->items[slot].memory_kib = memory_kib < UINT32_MAX ? (uint32_t)memory_kib : UINT32_MAX;
     uint64_t total_kib = 0;
-    for (size_t i = 0; i < board->seat_count; i++)
-        total_kib += board->seats[i].memory_kib;
+    for (size_t i = 0; i < slots->count; i++)
+        total_kib += slots->items[i].memory_kib;
     if (total_kib - 1 > limit_bytes / 1024) {
-        board->seats[seat].memory_kib = 0;
+        slots->items[slot].memory_kib = 0;
         return false;
     }
-    board->seats[seat].entered = atomic_fetch_add(&board->clock, 1) + 1;
+    slots->items[slot].began = atomic_fetch_add(&slots->clock, 1) + 1;
     return true;
 }
 
-uint64_t board_leave(struct board *board, size_t seat)
+uint64_t slots_end_test(struct slots *slots, size_t slot)
 {
-    struct seat *const own = &board->seats[seat];
+    struct slot *const own = &slots->items[slot];
     if (own->memory_kib == 0)
         return 0;
-    const uint32_t entered = own->entered;
-    const uint32_t now = atomic_fetch_add(&board->clock, 1) + 1;
-    own->left = now;
+    const uint32_t began = own->began;
+    const uint32_t now = atomic_fetch_add(&slots->clock, 1) + 1;
+    own->ended = now;
     own->memory_kib = 0;
     uint64_t others = 0;
-    for (size_t i = 0; i < board->seat_count; i++) {
-        const bool running = board->seats[i].memory_kib > 0;
-        const bool left_meanwhile = board->seats[i].left - entered < now - entered;
-        others += i != seat && (running || left_meanwhile);
+    for (size_t i = 0; i < slots->count; i++) {
+        const bool running = slots->items[i].memory_kib > 0;
+        const bool ended_meanwhile = slots->items[i].ended - began < now - began;
+        others += i != slot && (running || ended_meanwhile);
     }
     return others;
 }

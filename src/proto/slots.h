@@ -1,4 +1,4 @@
-/* What a server's children know of each other: a seat each, in shared memory. */
+/* What a server's children know of each other: a slot each, in shared memory. */
 #ifndef NETPROOF_PROTO_SLOTS_H
 #define NETPROOF_PROTO_SLOTS_H
 
@@ -8,21 +8,22 @@
 
 #include "base/error.h"
 
-struct board;
+struct slots;
 
 /* Call it before forking. */
-struct board *board_open(size_t seats, struct error *err);
-void board_close(struct board *board);
+struct slots *slots_open(size_t count, struct error *err);
+void slots_close(struct slots *slots);
 
-/* A seat is proved from when its client has passed any key until the listener vacates it. */
-void board_set_proved(struct board *board, size_t seat, bool proved);
-bool board_is_proved(const struct board *board, size_t seat);
-/* How many other seats are proved. */
-uint64_t board_crowd(const struct board *board, size_t seat);
+/* A slot is authenticated from when its client has passed any key until the listener frees it. */
+void slots_set_authenticated(struct slots *slots, size_t slot, bool authenticated);
+bool slots_is_authenticated(const struct slots *slots, size_t slot);
+/* How many other slots are authenticated. */
+uint64_t slots_other_clients(const struct slots *slots, size_t slot);
 
 /* Marks a test as running, unless its memory would take the total past the limit. */
-bool board_enter(struct board *board, size_t seat, uint64_t memory_bytes, uint64_t limit_bytes);
-/* Returns how many other seats ran a test meanwhile. The listener calls it for a dead child. */
-uint64_t board_leave(struct board *board, size_t seat);
+bool slots_begin_test(struct slots *slots, size_t slot, uint64_t memory_bytes,
+                      uint64_t limit_bytes);
+/* Returns how many other slots ran a test meanwhile. The listener calls it for a dead child. */
+uint64_t slots_end_test(struct slots *slots, size_t slot);
 
 #endif

@@ -35,7 +35,7 @@ static int open_listener(const struct address *address, struct error *err)
 }
 
 /* Without it, only native UDP tests fail, and they say so. */
-static int open_mailbox(const struct address *address)
+static int open_udp_socket(const struct address *address)
 {
     struct error err;
     int fd = socket_open(address_family(address), TRANSPORT_UDP, &err);
@@ -63,7 +63,7 @@ static int listen_on_all(struct server *server, const struct address_list *addre
         const struct address bound = address_of_socket(fd);
         server->port = address_port(&bound);
         server->listeners[server->address_count] = fd;
-        server->mailboxes[server->address_count++] = open_mailbox(&bound);
+        server->udp_sockets[server->address_count++] = open_udp_socket(&bound);
     }
     return server->address_count > 0 ? 0 : -1;
 }
@@ -85,22 +85,22 @@ static int bind_port(struct server *server, struct error *err)
 
 struct server *server_listen(const struct server_config *config, struct error *err)
 {
-    const size_t seat_count = (size_t)config->policy.max_clients;
+    const size_t max_children = (size_t)config->policy.max_clients;
     struct server *const server = calloc(1, sizeof *server);
-    struct seat *const seats = calloc(seat_count, sizeof *seats);
-    if (!server || !seats) {
+    struct child *const children = calloc(max_children, sizeof *children);
+    if (!server || !children) {
         free(server);
-        free(seats);
+        free(children);
         error_set(err, "not enough memory for a server");
         return NULL;
     }
     server->config = config;
-    server->seats = seats;
-    server->lifeline = -1;
-    /* With fewer descriptors than this, the lobby just holds fewer callers. */
-    io_reserve_descriptors(LOBBY_SIZE + seat_count, err);
-    server->board = board_open(seat_count, err);
-    if (!server->board || bind_port(server, err) < 0) {
+    server->children = children;
+    server->stop_fd = -1;
+    /* With fewer descriptors than this, fewer connections can be pending. */
+    io_reserve_descriptors(MAX_PENDING + max_children, err);
+    server->slots = slots_open(max_children, err);
+    if (!server->slots || bind_port(server, err) < 0) {
         server_close(server);
         return NULL;
     }
@@ -126,16 +126,16 @@ void server_close_descriptors(struct server *server, int kept)
 {
     for (size_t i = 0; i < server->address_count; i++) {
         io_close(&server->listeners[i]);
-        io_close(&server->mailboxes[i]);
+        io_close(&server->udp_sockets[i]);
     }
-    for (size_t i = 0; i < server->caller_count; i++)
-        if (server->lobby[i].fd != kept)
-            io_close(&server->lobby[i].fd);
+    for (size_t i = 0; i < server->pending_count; i++)
+        if (server->pending[i].fd != kept)
+            io_close(&server->pending[i].fd);
     for (size_t i = 0; i < server->config->policy.max_clients; i++)
-        if (server->seats[i].pid != 0)
-            io_close(&server->seats[i].handover_fd);
-    io_close(&server->lifeline);
-    server->address_count = server->caller_count = 0;
+        if (server->children[i].pid != 0)
+            io_close(&server->children[i].pass_fd);
+    io_close(&server->stop_fd);
+    server->address_count = server->pending_count = 0;
 }
 
 void server_close(struct server *server)
@@ -143,8 +143,8 @@ void server_close(struct server *server)
     if (!server)
         return;
     server_close_descriptors(server, -1);
-    board_close(server->board);
-    free(server->seats);
+    slots_close(server->slots);
+    free(server->children);
     free(server);
 }
 
@@ -158,11 +158,11 @@ int server_serve_connection(const struct server_config *config, int fd, struct e
     struct service service = { .policy = &config->policy,
                                .peer = address_of_peer(fd),
                                .local = address_of_socket(fd),
-                               .board = board_open(1, err) };
-    if (!service.board)
+                               .slots = slots_open(1, err) };
+    if (!service.slots)
         return -1;
     /* With no listener to take in its flows, a netproof client is served as by a stock server. */
-    legacy_serve(fd, first, &service);
-    board_close(service.board);
+    netperf_serve(fd, first, &service);
+    slots_close(service.slots);
     return 0;
 }

@@ -33,7 +33,7 @@ int server_serve_connection(const struct server_config *config, int fd, struct e
 /* A server in a child process, which ends with its parent at the latest. */
 struct spawned_server {
     pid_t pid; /* 0: none */
-    int lifeline;
+    int stop_fd;
     uint16_t port;
 };
 

@@ -28,7 +28,7 @@ static void read_frames(const uint8_t *data, size_t size)
     struct channel channel = { .in = fds[0], .max_frame_bytes = 2 * KIB };
     struct message message;
     struct error err;
-    while (talk_take(&channel, &message, &err) > 0)
+    while (message_take(&channel, &message, &err) > 0)
         message_free(&message);
     require_printable(err.text);
     channel_reset(&channel);

@@ -6,7 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct selection selection;
+    static struct output_selection selection;
     static struct netperf_options client;
     static struct netserver_options server;
     struct error err;
@@ -15,12 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (selection_parse(text, &selection, &err) < 0)
         require_printable(err.text);
 
-    const struct words start = { "netperf", items, split_lines(text, items), 0, sink(), &err };
-    struct words words = start;
-    if (netperf_parse(&words, &client) != PARSED)
+    const struct args start = { "netperf", items, split_lines(text, items), 0, sink(), &err };
+    struct args args = start;
+    if (netperf_parse(&args, &client) != PARSED)
         require_printable(err.text);
-    words = start;
-    if (netserver_parse(&words, &server) < 0)
+    args = start;
+    if (netserver_parse(&args, &server) < 0)
         require_printable(err.text);
     free(text);
     return 0;

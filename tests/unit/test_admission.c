@@ -50,18 +50,18 @@ TEST(a_proof_fits_one_key_one_challenge_and_one_role)
     assert_false(key_verify(&key, &challenge, END_CLIENT, proof));
 }
 
-TEST(the_board_shares_out_memory_and_counts_overlaps)
+TEST(slots_share_out_memory_and_count_overlaps)
 {
     struct error err;
-    struct board *const board = board_open(3, &err);
-    assert_true(board_enter(board, 0, 6 * MIB, 10 * MIB));
-    assert_false(board_enter(board, 1, 6 * MIB, 10 * MIB));
-    assert_true(board_enter(board, 2, MIB, 10 * MIB));
-    assert_int_equal(board_leave(board, 2), 1);
-    assert_int_equal(board_leave(board, 0), 1);
-    assert_true(board_enter(board, 1, 6 * MIB, 10 * MIB));
-    assert_int_equal(board_leave(board, 1), 0);
-    board_close(board);
+    struct slots *const slots = slots_open(3, &err);
+    assert_true(slots_begin_test(slots, 0, 6 * MIB, 10 * MIB));
+    assert_false(slots_begin_test(slots, 1, 6 * MIB, 10 * MIB));
+    assert_true(slots_begin_test(slots, 2, MIB, 10 * MIB));
+    assert_int_equal(slots_end_test(slots, 2), 1);
+    assert_int_equal(slots_end_test(slots, 0), 1);
+    assert_true(slots_begin_test(slots, 1, 6 * MIB, 10 * MIB));
+    assert_int_equal(slots_end_test(slots, 1), 0);
+    slots_close(slots);
 }
 
 int main(void)
@@ -70,7 +70,7 @@ int main(void)
         cmocka_unit_test(listed_blocks_alone_are_let_in),
         cmocka_unit_test(with_no_list_loopback_and_private_peers_are_let_in),
         cmocka_unit_test(a_proof_fits_one_key_one_challenge_and_one_role),
-        cmocka_unit_test(the_board_shares_out_memory_and_counts_overlaps),
+        cmocka_unit_test(slots_share_out_memory_and_count_overlaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -225,7 +225,7 @@ TEST(the_sysinfo_reply_tells_the_peer)
     memcpy(message.bytes + 8, "|Linux|3.2.0|x86_64|#1", 23);
     assert_int_equal(netperf_decode_sysinfo(&message), NETPERF_VERSION_2_6);
     message = netperf_encode_query(NETPERF_SYSINFO); /* as an echo service returns it */
-    assert_int_equal(netperf_decode_sysinfo(&message), NETPERF_STRANGER);
+    assert_int_equal(netperf_decode_sysinfo(&message), NETPERF_OTHER_SERVICE);
 }
 
 int main(void)

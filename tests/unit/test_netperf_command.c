@@ -17,14 +17,14 @@ static enum netperf_parse parse(const char *line)
 {
     static char copy[400];
     static char *items[50];
-    struct words words = { .program = "netperf", .items = items, .err = &err };
+    struct args args = { .program = "netperf", .items = items, .err = &err };
     TEXT_COPY(copy, line);
-    for (char *word = strtok(copy, " "); word; word = strtok(NULL, " "))
-        items[words.count++] = word;
+    for (char *arg = strtok(copy, " "); arg; arg = strtok(NULL, " "))
+        items[args.count++] = arg;
     notes[0] = '\0';
-    words.notes = fmemopen(notes, sizeof notes, "w");
-    const enum netperf_parse outcome = netperf_parse(&words, &options);
-    assert_int_equal(fclose(words.notes), 0);
+    args.notes = fmemopen(notes, sizeof notes, "w");
+    const enum netperf_parse outcome = netperf_parse(&args, &options);
+    assert_int_equal(fclose(args.notes), 0);
     return outcome;
 }
 
@@ -60,11 +60,11 @@ TEST(each_pair_follows_its_own_comma_rule)
     assert_int_equal(ends[END_CLIENT].receive_buffer_bytes.value, 300);
     assert_false(ends[END_SERVER].send_buffer_bytes.known);
     spec_of("-i 50,1 -I 95,");
-    assert_true(options.confidence.max_rounds == 30 && options.confidence.min_rounds == 3);
+    assert_true(options.confidence.max_iterations == 30 && options.confidence.min_iterations == 3);
     assert_near(options.confidence.width_percent, 5, 0);
     spec_of("-I 95");
     assert_near(options.confidence.width_percent, 95, 0);
-    assert_int_equal(options.confidence.max_rounds, 10);
+    assert_int_equal(options.confidence.max_iterations, 10);
 }
 
 TEST(sizes_imply_the_direction_of_omni)
@@ -112,7 +112,7 @@ TEST(bad_values_are_refused_with_the_value)
 
 TEST(selectors_are_read_as_people_save_them)
 {
-    static struct selection selection;
+    static struct output_selection selection;
     assert_int_equal(selection_parse("all", &selection, &err), 0);
     assert_int_equal(selection.block_ends[3], 173);
     assert_int_equal(

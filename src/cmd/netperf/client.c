@@ -21,7 +21,7 @@ void client_note(const char *format, ...)
     (void)fprintf(stderr, "netperf: %s\n", text);
 }
 
-/* Where a name has both kinds of address, stock takes IPv4. */
+/* Where a name has both kinds of address, netperf takes IPv4. */
 static int resolve(struct client *client, const char *host, uint64_t port, enum family family,
                    struct address_list *ordered, struct error *err)
 {
@@ -61,15 +61,15 @@ static int open_control(struct client *client, struct error *err)
     if (!near->host[0] && near->port)
         sources.items[0] =
             address_wildcard(address_family(&targets.items[0]), (uint16_t)near->port);
-    const uint64_t deadline_ns = clock_now_ns() + LEGACY_REPLY_NS;
+    const uint64_t deadline_ns = clock_now_ns() + NETPERF_REPLY_NS;
     const int fd = socket_connect_control(&targets, &sources.items[0], deadline_ns, err);
     if (fd < 0) {
         client->failure = CLIENT_UNREACHED;
         return -1;
     }
-    client->call = legacy_call_begin(fd);
-    if (legacy_call_greet(&client->call, client->options->passphrase,
-                          clock_now_ns() + LEGACY_REPLY_NS, err) < 0)
+    client->flow = netperf_flow_begin(fd);
+    if (netperf_flow_greet(&client->flow, client->options->passphrase,
+                           clock_now_ns() + NETPERF_REPLY_NS, err) < 0)
         return error_prefix(err, "%s port %" PRIu64, far->host, far->port);
     return 0;
 }
@@ -89,7 +89,7 @@ static int choose_target(struct client *client, struct error *err)
     const struct netperf_endpoint *control = &options->control[END_SERVER];
     const char *host = data->host[0] ? data->host : control->host;
     enum family family = either(data->family, options->data[END_CLIENT].family);
-    struct address target = client->call.target;
+    struct address target = client->flow.target;
     if (data->host[0] || !target.length ||
         (family != FAMILY_ANY && family != address_family(&target))) {
         struct address_list found = { .count = 0 };
@@ -97,13 +97,13 @@ static int choose_target(struct client *client, struct error *err)
         if (resolve(client, host, 0, family, &found, err) < 0)
             return -1;
         for (size_t i = 0; i < found.count; i++)
-            if (i == 0 || address_same_host(&found.items[i], &client->call.target))
+            if (i == 0 || address_same_host(&found.items[i], &client->flow.target))
                 target = found.items[i];
     }
     if (is_multicast(&target))
         return error_set(err, "multicast (%s) is not supported", host);
     client->data_target = address_with_port(target, (uint16_t)data->port);
-    client->call.name_target = data->host[0] != '\0';
+    client->flow.name_target = data->host[0] != '\0';
     client->result.family = address_family(&target);
     TEXT_COPY(client->result.hosts[END_SERVER].name, host);
     TEXT_COPY(client->result.hosts[END_SERVER].address, address_text(&target).text);
@@ -121,7 +121,7 @@ static int choose_source(struct client *client, struct error *err)
     struct address_list found = { .items = { address_wildcard(family, (uint16_t)data->port) } };
     if (host[0] && resolve(client, host, data->port, family, &found, err) < 0)
         return -1;
-    client->call.source = found.items[0];
+    client->flow.source = found.items[0];
     struct host *own = &client->result.hosts[END_CLIENT];
     TEXT_COPY(own->name, host[0] ? host : family == FAMILY_IPV6 ? "::0" : "0.0.0.0");
     TEXT_COPY(own->address, address_text(&found.items[0]).text);
@@ -132,7 +132,7 @@ int client_open(struct client *client, const struct netperf_options *options, st
 {
     *client = (struct client){
         .options = options,
-        .call = legacy_call_begin(-1),
+        .flow = netperf_flow_begin(-1),
         .payload_fd = -1,
         .result = { .tool = "netperf", .spec = options->spec },
     };
@@ -144,10 +144,10 @@ int client_open(struct client *client, const struct netperf_options *options, st
     if ((!options->no_control && open_control(client, err) < 0) || choose_target(client, err) < 0 ||
         choose_source(client, err) < 0)
         return -1;
-    struct legacy_call *call = &client->call;
-    call->type = options->test->type;
-    call->connect_datagrams = options->connect_datagrams;
-    call->extra_flags = (options->server_packet_info ? NETPERF_PACKET_INFO : 0) |
+    struct netperf_flow *flow = &client->flow;
+    flow->type = options->test->type;
+    flow->connect_datagrams = options->connect_datagrams;
+    flow->extra_flags = (options->server_packet_info ? NETPERF_PACKET_INFO : 0) |
                         (options->server_connects_datagrams ? NETPERF_CONNECTED_UDP : 0);
     return 0;
 }
@@ -167,7 +167,7 @@ void client_canonical_name(struct host *host, enum family family)
 
 void client_close(struct client *client)
 {
-    legacy_call_close(&client->call);
+    netperf_flow_close(&client->flow);
     io_close(&client->payload_fd);
     result_free(&client->result);
 }

@@ -141,51 +141,52 @@ static void derive_cpu(const struct netperf_options *options, const struct resul
     own->cpu_count = (int64_t)cpu->cores.value;
 }
 
-struct way {
+struct io_counts {
     struct opt_u64 requested, initial, final, call_bytes;
     const struct ring_spec *ring;
     uint64_t calls, bytes;
 };
 
-static struct way_figures way_figures_of(const struct netperf_options *options,
-                                         const struct trial *trial, enum end end, struct way way)
+static struct io_figures io_figures_of(const struct netperf_options *options,
+                                       const struct trial *trial, enum end end, struct io_counts io)
 {
     const struct opt_u64 final =
-        netperf_final_buffer(&options->spec, way.requested, way.initial, way.final);
-    return (struct way_figures){
-        .buffer_requested_bytes = or_else(way.requested, -1),
-        .buffer_initial_bytes = or_else(way.initial, options->no_control ? 0 : -1),
+        netperf_final_buffer(&options->spec, io.requested, io.initial, io.final);
+    return (struct io_figures){
+        .buffer_requested_bytes = or_else(io.requested, -1),
+        .buffer_initial_bytes = or_else(io.initial, options->no_control ? 0 : -1),
         .buffer_final_bytes = or_else(final, -1),
-        .call_bytes = or_else(way.call_bytes, end == END_CLIENT ? 0 : -1),
-        .calls = (int64_t)way.calls,
-        .bytes = (int64_t)way.bytes,
-        .alignment_bytes = way.ring->alignment_bytes ? (int64_t)way.ring->alignment_bytes
-                                                     : NETPERF_DEFAULT_ALIGNMENT,
-        .offset_bytes = (int64_t)way.ring->offset_bytes,
-        .width = (int64_t)way.ring->width,
-        .bytes_per_call = ratio((double)way.bytes, (double)way.calls),
-        .throughput = unit_rate(options->unit, (double)way.bytes, seconds_in(trial)),
+        .call_bytes = or_else(io.call_bytes, end == END_CLIENT ? 0 : -1),
+        .calls = (int64_t)io.calls,
+        .bytes = (int64_t)io.bytes,
+        .alignment_bytes = io.ring->alignment_bytes ? (int64_t)io.ring->alignment_bytes
+                                                    : NETPERF_DEFAULT_ALIGNMENT,
+        .offset_bytes = (int64_t)io.ring->offset_bytes,
+        .width = (int64_t)io.ring->width,
+        .bytes_per_call = ratio((double)io.bytes, (double)io.calls),
+        .throughput = unit_rate(options->unit, (double)io.bytes, seconds_in(trial)),
     };
 }
 
-static void derive_ways(const struct netperf_options *options, const struct result *result,
-                        enum end end, struct end_figures *own)
+static void derive_io(const struct netperf_options *options, const struct result *result,
+                      enum end end, struct end_figures *own)
 {
     const struct trial *trial = &result->trials[result->trial_count - 1];
     const struct observation *seen = &trial->ends[end];
     const struct end_spec *spec = &result->spec.ends[end];
     const bool far = end == END_SERVER;
-    own->send = way_figures_of(
+    own->send = io_figures_of(
         options, trial, end,
-        (struct way){ spec->send_buffer_bytes, seen->socket_start.send_buffer_bytes,
-                      seen->socket_end.send_buffer_bytes, far ? seen->send_bytes : spec->send_bytes,
-                      &spec->send_ring, seen->totals.send_calls, seen->totals.sent_bytes });
-    own->receive = way_figures_of(
+        (struct io_counts){ spec->send_buffer_bytes, seen->socket_start.send_buffer_bytes,
+                            seen->socket_end.send_buffer_bytes,
+                            far ? seen->send_bytes : spec->send_bytes, &spec->send_ring,
+                            seen->totals.send_calls, seen->totals.sent_bytes });
+    own->receive = io_figures_of(
         options, trial, end,
-        (struct way){ spec->receive_buffer_bytes, seen->socket_start.receive_buffer_bytes,
-                      seen->socket_end.receive_buffer_bytes,
-                      far ? seen->receive_bytes : spec->receive_bytes, &spec->receive_ring,
-                      seen->totals.receive_calls, seen->totals.received_bytes });
+        (struct io_counts){ spec->receive_buffer_bytes, seen->socket_start.receive_buffer_bytes,
+                            seen->socket_end.receive_buffer_bytes,
+                            far ? seen->receive_bytes : spec->receive_bytes, &spec->receive_ring,
+                            seen->totals.receive_calls, seen->totals.received_bytes });
     own->moved_bytes = own->send.bytes + own->receive.bytes;
     own->failed_sends = (int64_t)seen->totals.failed_sends;
 }
@@ -199,7 +200,7 @@ static void derive_settings(const struct netperf_options *options, const struct 
         transport_is_stream(result->spec.transport) && result->spec.pattern != PATTERN_CONNECT;
     own->retransmissions = one_connection ? or_else(seen->tcp.retransmitted_segments, -1) : -1;
     if (end == END_SERVER && options->no_control)
-        own->retransmissions = -2; /* stock's mark for a figure that nobody reported */
+        own->retransmissions = -2; /* netperf's mark for a figure that nobody reported */
     own->congestion = one_connection ? seen->socket_end.congestion : "";
     own->no_delay = spec->no_delay;
     own->cork = result->spec.ends[END_CLIENT].cork;
@@ -250,8 +251,8 @@ static void derive_transactions(const struct result *result, struct figures *fig
                                  : ratio(1e6 * (double)in_flight, figures->transactions_per_second);
 }
 
-static void derive_rounds(const struct netperf_options *options, const struct result *result,
-                          struct figures *figures)
+static void derive_iterations(const struct netperf_options *options, const struct result *result,
+                              struct figures *figures)
 {
     const struct netperf_confidence *goal = &options->confidence;
     struct moments throughput = { 0 };
@@ -262,7 +263,7 @@ static void derive_rounds(const struct netperf_options *options, const struct re
     }
     figures->throughput = throughput.mean;
     figures->elapsed_s = elapsed.mean;
-    figures->rounds = (int64_t)result->trial_count;
+    figures->iterations = (int64_t)result->trial_count;
     figures->confidence_percent = (int64_t)goal->level_percent;
     figures->target_width_percent = goal->wanted ? goal->width_percent : -1;
     figures->width_percent = width_percent(goal, &throughput);
@@ -293,11 +294,11 @@ void figures_derive(const struct netperf_options *options, const struct result *
         .mss_bytes = udp ? -1 : or_else(near->socket_end.mss_bytes, -1),
     };
     for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
-        derive_ways(options, result, end, &figures->ends[end]);
+        derive_io(options, result, end, &figures->ends[end]);
         derive_settings(options, result, end, &figures->ends[end]);
         derive_cpu(options, result, end, &figures->ends[end]);
     }
     derive_latency(result, figures);
     derive_transactions(result, figures);
-    derive_rounds(options, result, figures);
+    derive_iterations(options, result, figures);
 }

@@ -4,7 +4,7 @@
 
 #include "cmd/netperf/options.h"
 
-struct way_figures {
+struct io_figures {
     int64_t buffer_requested_bytes;
     int64_t buffer_initial_bytes;
     int64_t buffer_final_bytes;
@@ -19,8 +19,8 @@ struct way_figures {
 };
 
 struct end_figures {
-    struct way_figures send;
-    struct way_figures receive;
+    struct io_figures send;
+    struct io_figures receive;
     int64_t moved_bytes;
     int64_t failed_sends;
     int64_t retransmissions;
@@ -72,12 +72,12 @@ struct figures {
     int64_t mss_bytes;
 
     int64_t confidence_percent;
-    int64_t rounds;
+    int64_t iterations;
     double target_width_percent;
     double width_percent;
     bool confident;
 
-    struct histogram latency; /* of all rounds */
+    struct histogram latency; /* of all iterations */
     int64_t min_latency_us;
     int64_t max_latency_us;
     int64_t p50_latency_us;
@@ -87,7 +87,7 @@ struct figures {
     double latency_deviation_us;
 };
 
-/* The result's trials are the rounds, of which there must be one at least. Leaves `uuid` and
+/* The result's trials are the iterations, of which there must be one at least. Leaves `uuid` and
  * `command_line` alone. */
 void figures_derive(const struct netperf_options *options, const struct result *result,
                     struct figures *figures);

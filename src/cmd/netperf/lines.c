@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cmd/netperf/tables.h"
 
-/* Stock's buffer for a numeric address is the size of a pointer. */
+/* netperf's buffer for a numeric address is the size of a pointer. */
 enum { SHOWN_ADDRESS_LENGTH = 7, DECADES = 8, CELLS = 10 };
 
 static void print_endpoint(FILE *to, const struct netperf_options *options,

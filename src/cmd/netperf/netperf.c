@@ -1,4 +1,5 @@
-/* The program netperf. Standard output holds only what stock prints; remarks go to standard error.
+/* The program netperf. Standard output holds only what netperf prints; remarks go to standard
+ * error.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -25,9 +26,9 @@ enum { SELECTOR_FILE_MAX_BYTES = 64 * KIB, OUTPUT_BUFFER_BYTES = 64 * KIB };
 
 #define NOTABLE_LOSS_SHARE 0.01
 
-struct program {
+struct netperf_program {
     struct netperf_options options;
-    struct selection selection;
+    struct output_selection selection;
     struct client client;
     struct figures figures;
     struct phrase uuid;
@@ -44,14 +45,14 @@ static struct phrase random_uuid(void)
                      parts[7]);
 }
 
-static int fail(const struct program *program, int status)
+static int fail(const struct netperf_program *program, int status)
 {
     client_note("%s", program->err.text);
     return status;
 }
 
-/* Prints the words that scripts look for, where stock prints them. */
-static int fail_as_stock(const struct program *program)
+/* Prints the words that scripts look for, where netperf prints them. */
+static int fail_as_netperf(const struct netperf_program *program)
 {
     const struct client *client = &program->client;
     const struct netperf_endpoint *server = &program->options.control[END_SERVER];
@@ -64,16 +65,16 @@ static int fail_as_stock(const struct program *program)
                      "%" PRIu64 "?\nestablish_control could not establish the control connection "
                      "to %s port %" PRIu64 "\n",
                      host, server->port, host, server->port);
-    else if (client->call.remote_error)
-        (void)printf("netperf: remote error %d\n", client->call.remote_error);
-    else if (client->call.hung_up)
+    else if (client->flow.remote_error)
+        (void)printf("netperf: remote error %d\n", client->flow.remote_error);
+    else if (client->flow.hung_up)
         (void)fputs("recv_response: partial response received: 0 bytes\n", stderr);
-    const bool omni_refused = client->call.remote_error && client->call.type == NETPERF_OMNI;
+    const bool omni_refused = client->flow.remote_error && client->flow.type == NETPERF_OMNI;
     return fail(program, client->failure != CLIENT_FAILED || omni_refused ? STATUS_NOT_STARTED
                                                                           : STATUS_FAILED);
 }
 
-static int read_selector_file(struct program *program, const char *path)
+static int read_selector_file(struct netperf_program *program, const char *path)
 {
     if (access(path, R_OK) < 0) {
         const int code = errno;
@@ -95,7 +96,7 @@ static int read_selector_file(struct program *program, const char *path)
     return status < 0 ? fail(program, STATUS_FAILED) : STATUS_OK;
 }
 
-static int choose_selectors(struct program *program)
+static int choose_selectors(struct netperf_program *program)
 {
     struct netperf_options *options = &program->options;
     int status = STATUS_OK;
@@ -113,7 +114,7 @@ static int choose_selectors(struct program *program)
     return status;
 }
 
-static void announce(const struct program *program)
+static void show_banner(const struct netperf_program *program)
 {
     if (!program->options.headers)
         return;
@@ -123,15 +124,15 @@ static void announce(const struct program *program)
     print_banner(stdout, &program->options, &named);
 }
 
-static void raise_red_flag(struct client *client)
+static void note_red_flag(struct client *client)
 {
     struct result *result = &client->result;
     const struct end_spec *near = &result->spec.ends[END_CLIENT];
     if (result->spec.pattern != PATTERN_STREAM || near->burst_calls ||
         result->spec.ends[END_SERVER].burst_calls || near->pacing_bytes_per_second.known)
         return;
-    const struct address local = address_of_socket(client->call.control_fd);
-    os_describe_host(local.length ? &local.as.any : &client->call.source.as.any,
+    const struct address local = address_of_socket(client->flow.control_fd);
+    os_describe_host(local.length ? &local.as.any : &client->flow.source.as.any,
                      &client->data_target.as.any, &result->hosts[END_CLIENT]);
     summarize(result);
     const struct summary *summary = &result->summary;
@@ -147,7 +148,7 @@ static void raise_red_flag(struct client *client)
 }
 
 /* Says what the figures alone would hide. */
-static void remark(struct program *program)
+static void print_notes(struct netperf_program *program)
 {
     const struct netperf_options *options = &program->options;
     const struct result *result = &program->client.result;
@@ -167,23 +168,23 @@ static void remark(struct program *program)
                     format_percent(loss).text, program->figures.throughput,
                     program->figures.throughput_unit);
     if (terminal)
-        raise_red_flag(&program->client);
+        note_red_flag(&program->client);
 }
 
-static int measure(struct program *program)
+static int measure(struct netperf_program *program)
 {
     const struct netperf_options *options = &program->options;
     const struct result *result = &program->client.result;
     struct figures *figures = &program->figures;
     figures->uuid = options->uuid ? options->uuid : program->uuid.text;
     figures->command_line = program->command_line;
-    announce(program);
+    show_banner(program);
     do {
-        if (client_round(&program->client, &program->err) < 0)
+        if (client_run_iteration(&program->client, &program->err) < 0)
             return -1;
         figures_derive(options, result, figures);
-    } while (!result->partial && result->trial_count < options->confidence.max_rounds &&
-             (result->trial_count < options->confidence.min_rounds || !figures->confident));
+    } while (!result->partial && result->trial_count < options->confidence.max_iterations &&
+             (result->trial_count < options->confidence.min_iterations || !figures->confident));
     if (options->style == STYLE_CLASSIC)
         print_classic(stdout, options, figures);
     else
@@ -191,14 +192,14 @@ static int measure(struct program *program)
     if (options->histogram && options->verbosity > 1)
         print_histogram(stdout, options, &figures->latency);
     (void)fflush(stdout);
-    remark(program);
+    print_notes(program);
     return 0;
 }
 
-static int show_segment_size(struct program *program)
+static int show_segment_size(struct netperf_program *program)
 {
     struct opt_u64 mss_bytes = UNKNOWN_U64;
-    announce(program);
+    show_banner(program);
     if (client_segment_size(&program->client, &mss_bytes, &program->err) < 0)
         return -1;
     if (!mss_bytes.known)
@@ -207,15 +208,15 @@ static int show_segment_size(struct program *program)
     return 0;
 }
 
-static int show_calibration(struct program *program, bool remote)
+static int show_calibration(struct netperf_program *program, bool remote)
 {
     struct netperf_calibration found = { NETPERF_CPU_RATE, (int32_t)os_usable_cores() };
     if (remote) {
-        struct legacy_call *call = &program->client.call;
+        struct netperf_flow *flow = &program->client.flow;
         struct netperf_message message = netperf_encode_query(NETPERF_CALIBRATE);
-        if (legacy_send(call->control_fd, &message, &program->err) < 0 ||
-            legacy_call_receive(call, &message, clock_now_ns() + LEGACY_PATIENCE_NS,
-                                &program->err) < 0)
+        if (netperf_send(flow->control_fd, &message, &program->err) < 0 ||
+            netperf_flow_receive(flow, &message, clock_now_ns() + NETPERF_SILENCE_NS,
+                                 &program->err) < 0)
             return -1;
         found = netperf_decode_calibration(&message);
     }
@@ -226,22 +227,23 @@ static int show_calibration(struct program *program, bool remote)
     return 0;
 }
 
-static int work_with_server(struct program *program)
+static int work_with_server(struct netperf_program *program)
 {
-    const enum netperf_job job = program->options.test->job;
+    const enum netperf_action action = program->options.test->action;
     interrupt_on(SIGINT);
     interrupt_on(SIGALRM);
     int status = client_open(&program->client, &program->options, &program->err);
-    if (status == 0 && job == JOB_MEASURE)
+    if (status == 0 && action == ACTION_MEASURE)
         status = measure(program);
     else if (status == 0)
-        status = job == JOB_MSS ? show_segment_size(program) : show_calibration(program, true);
-    status = status < 0 ? fail_as_stock(program) : STATUS_OK;
+        status =
+            action == ACTION_MSS ? show_segment_size(program) : show_calibration(program, true);
+    status = status < 0 ? fail_as_netperf(program) : STATUS_OK;
     client_close(&program->client);
     return status;
 }
 
-static int refuse_words(struct program *program, enum netperf_parse outcome)
+static int refuse_args(struct netperf_program *program, enum netperf_parse outcome)
 {
     const struct netperf_confidence *goal = &program->options.confidence;
     if (outcome == PARSE_UNKNOWN_TEST) {
@@ -258,13 +260,13 @@ static int refuse_words(struct program *program, enum netperf_parse outcome)
     return status;
 }
 
-static int run_program(struct program *program, int argc, char **argv)
+static int run_program(struct netperf_program *program, int argc, char **argv)
 {
     struct netperf_options *options = &program->options;
-    struct words words = { "netperf", argv + 1, (size_t)argc - 1, 0, stderr, &program->err };
-    const enum netperf_parse outcome = netperf_parse(&words, options);
+    struct args args = { "netperf", argv + 1, (size_t)argc - 1, 0, stderr, &program->err };
+    const enum netperf_parse outcome = netperf_parse(&args, options);
     if (outcome != PARSED)
-        return refuse_words(program, outcome);
+        return refuse_args(program, outcome);
     if (options->wants_version) {
         (void)fputs(NETPERF_VERSION_LINE, stdout);
         return STATUS_OK;
@@ -276,11 +278,11 @@ static int run_program(struct program *program, int argc, char **argv)
     program->uuid = random_uuid();
     for (int i = 0; i < argc; i++)
         TEXT_APPEND(program->command_line, "%s%s", i ? " " : "", argv[i]);
-    if (options->test->job == JOB_UUID) {
+    if (options->test->action == ACTION_UUID) {
         (void)fputs(options->uuid ? options->uuid : program->uuid.text, stdout);
         return STATUS_OK;
     }
-    if (options->test->job == JOB_LOCAL_CPU)
+    if (options->test->action == ACTION_LOCAL_CPU)
         return show_calibration(program, false);
     const int status = choose_selectors(program);
     return status == STATUS_OK ? work_with_server(program) : status;
@@ -290,7 +292,7 @@ int netperf_main(int argc, char **argv)
 {
     /* Many clients often share one pipe, so a report leaves in one write. */
     static char buffer[OUTPUT_BUFFER_BYTES];
-    static struct program program;
+    static struct netperf_program program;
     (void)setvbuf(stdout, buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof buffer);
     (void)signal(SIGPIPE, SIG_IGN);
     if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {

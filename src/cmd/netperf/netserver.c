@@ -1,4 +1,4 @@
-/* The program netserver: stock's flags and habits around netproof's own server. */
+/* The program netserver: its traditional flags and behaviour around netproof's own server. */
 #include "cmd/netperf/netserver.h"
 
 #include <errno.h>
@@ -17,7 +17,7 @@
 static const struct letter letters[] = {
     { '4', LETTER_FLAG, NULL, "listen on IPv4 only", { AT(letter_version, config.family) }, 0, 0 },
     { '6', LETTER_FLAG, NULL, "listen on IPv6 only", { AT(letter_version, config.family) }, 0, 0 },
-    { 'd', LETTER_FLAG, NULL, "with -D: log each test", { AT(letter_tally, debug) }, 0, 0 },
+    { 'd', LETTER_FLAG, NULL, "with -D: log each test", { AT(letter_repeats, debug) }, 0, 0 },
     { 'D', LETTER_FLAG, NULL, "stay in the foreground", { AT(letter_flag, foreground) }, 0, 0 },
     { 'f', LETTER_FLAG, NULL, NULL, { AT(letter_flag, one_process) }, 0, 0 },
     { 'h', LETTER_FLAG, NULL, "show this help", { AT(letter_flag, wants_help) }, 0, 0 },
@@ -36,12 +36,12 @@ static const struct letter letters[] = {
 
 static const struct letters letter_set = { letters, COUNT_OF(letters), NULL, false };
 
-int netserver_parse(struct words *words, struct netserver_options *options)
+int netserver_parse(struct args *args, struct netserver_options *options)
 {
     *options = (struct netserver_options){ .config = server_config_default() };
     options->config.access.open = true;
-    while (words->next < words->count)
-        if (words_parse(words, &letter_set, options) < 0)
+    while (args->next < args->count)
+        if (args_parse(args, &letter_set, options) < 0)
             return -1;
     options->config.policy.quiet = options->never_log || options->debug == 0;
     return 0;
@@ -110,9 +110,9 @@ int netserver_main(int argc, char **argv)
 {
     static struct netserver_options options;
     struct error err;
-    struct words words = { "netserver", argv + 1, (size_t)argc - 1, 0, stderr, &err };
-    if (netserver_parse(&words, &options) < 0) {
-        words_note(&words, "%s", err.text);
+    struct args args = { "netserver", argv + 1, (size_t)argc - 1, 0, stderr, &err };
+    if (netserver_parse(&args, &options) < 0) {
+        args_note(&args, "%s", err.text);
         return print_help();
     }
     if (options.wants_help)
@@ -127,6 +127,6 @@ int netserver_main(int argc, char **argv)
         status = listen_and_serve(&options, &err);
     }
     if (status < 0)
-        words_note(&words, "%s", err.text);
+        args_note(&args, "%s", err.text);
     return status < 0 ? EXIT_FAILED : EXIT_MEASURED;
 }

@@ -2,7 +2,7 @@
 #ifndef NETPROOF_CMD_NETPERF_NETSERVER_H
 #define NETPROOF_CMD_NETPERF_NETSERVER_H
 
-#include "cmd/netperf/words.h"
+#include "cmd/netperf/args.h"
 #include "server/server.h"
 
 struct netserver_options {
@@ -15,7 +15,7 @@ struct netserver_options {
     bool wants_version;
 };
 
-/* Opens no file and no socket. The options point into the words. */
-int netserver_parse(struct words *words, struct netserver_options *options);
+/* Opens no file and no socket. The options point into the arguments. */
+int netserver_parse(struct args *args, struct netserver_options *options);
 
 #endif

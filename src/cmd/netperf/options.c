@@ -14,7 +14,7 @@
 enum { UUID_BYTES = 38 };
 
 #define PARSER(name)                                                                               \
-    static int name(struct words *words __attribute__((unused)),                                   \
+    static int name(struct args *args __attribute__((unused)),                                     \
                     const struct letter *letter __attribute__((unused)),                           \
                     const char *text __attribute__((unused)), void *field __attribute__((unused)))
 
@@ -23,7 +23,7 @@ static int64_t seconds_of_go_duration(const char *text)
 {
     int64_t seconds = 0;
     int parts = 0;
-    for (const char *unit = "hms"; *unit && word_is_number(text); unit++) {
+    for (const char *unit = "hms"; *unit && arg_is_number(text); unit++) {
         char *rest = NULL;
         const uint64_t count = min_u64(strtoull(text, &rest, 10), INT32_MAX);
         if (*rest != *unit)
@@ -38,10 +38,10 @@ static int64_t seconds_of_go_duration(const char *text)
 PARSER(parse_length)
 {
     int64_t length = seconds_of_go_duration(text);
-    if (length == 0 && words_number(words, text, -INT64_MAX, INT64_MAX, &length) < 0)
+    if (length == 0 && args_number(args, text, -INT64_MAX, INT64_MAX, &length) < 0)
         return -1;
     if (length > MAX_SECONDS)
-        return error_set(words->err, "'%s' is longer than the limit of %lld seconds", text,
+        return error_set(args->err, "'%s' is longer than the limit of %lld seconds", text,
                          (long long)MAX_SECONDS);
     struct spec *spec = field;
     spec->duration_ns = length > 0 ? (uint64_t)length * NS_PER_S : 0;
@@ -49,21 +49,21 @@ PARSER(parse_length)
     return 0;
 }
 
-static int parse_real(struct words *words, const char *text, double max, double *value)
+static int parse_real(struct args *args, const char *text, double max, double *value)
 {
     char *rest = NULL;
     *value = strtod(text, &rest);
     if (rest == text || !(*value > 0 && *value <= max))
-        return error_set(words->err, "'%s' is not a number above 0 and up to %.0f", text, max);
+        return error_set(args->err, "'%s' is not a number above 0 and up to %.0f", text, max);
     return 0;
 }
 
-/* The sign only chose how often stock reads its clock. */
+/* The sign only chose how often netperf reads its clock. */
 PARSER(parse_interim)
 {
     double seconds = 0;
-    (void)word_skip_minus(words, &text);
-    if (parse_real(words, text, (double)MAX_SECONDS, &seconds) < 0)
+    (void)arg_skip_minus(args, &text);
+    if (parse_real(args, text, (double)MAX_SECONDS, &seconds) < 0)
         return -1;
     *(uint64_t *)field = max_u64(round_u64(seconds * 1e9), NS_PER_MS);
     return 0;
@@ -71,15 +71,15 @@ PARSER(parse_interim)
 
 PARSER(parse_width)
 {
-    return parse_real(words, text, 100, field);
+    return parse_real(args, text, 100, field);
 }
 
 PARSER(parse_interval)
 {
     char *unit = NULL;
     const uint64_t count = strtoull(text, &unit, 10);
-    if (!word_is_number(text) || count > INT32_MAX || *unit == '.')
-        return error_set(words->err, "'%s' is not a whole time such as 10ms, 500us or 1s", text);
+    if (!arg_is_number(text) || count > INT32_MAX || *unit == '.')
+        return error_set(args->err, "'%s' is not a whole time such as 10ms, 500us or 1s", text);
     const bool seconds = strchr(unit, 's') && !strpbrk(unit, "mu");
     const bool micro = strchr(unit, 'u') && !strchr(unit, 'm');
     *(uint64_t *)field = count * (seconds ? NS_PER_S : micro ? NS_PER_US : NS_PER_MS);
@@ -89,7 +89,7 @@ PARSER(parse_interval)
 PARSER(parse_type_of_service)
 {
     uint64_t tos = 0;
-    if (strcmp(text, "-1") != 0 && parse_tos(text, &tos, words->err) < 0)
+    if (strcmp(text, "-1") != 0 && parse_tos(text, &tos, args->err) < 0)
         return -1;
     *(struct opt_u64 *)field = tos > 0 ? known_u64(tos) : UNKNOWN_U64;
     return 0;
@@ -98,9 +98,9 @@ PARSER(parse_type_of_service)
 PARSER(parse_unit)
 {
     if (!text[0] || !strchr("kmgKMGBbxu", text[0]))
-        return error_set(words->err, "'%s' is none of the units k m g K M G B b x u", text);
+        return error_set(args->err, "'%s' is none of the units k m g K M G B b x u", text);
     if (text[0] == 'b')
-        words_note(words, "with -f b the figure is in bytes per second, whatever its label says");
+        args_note(args, "with -f b the figure is in bytes per second, whatever its label says");
     *(char *)field = text[0];
     return 0;
 }
@@ -108,27 +108,27 @@ PARSER(parse_unit)
 /* A calibration rate may follow, of which no supported system has any need. */
 PARSER(parse_cpu)
 {
-    (void)words_take_if(words, word_is_number);
+    (void)args_take_if(args, arg_is_number);
     *(bool *)field = true;
     return 0;
 }
 
-/* Stock's help gives this flag a value, which scripts therefore pass. */
-static bool is_value_of_no_delay(const char *word)
+/* netperf's help gives this flag a value, which scripts therefore pass. */
+static bool is_value_of_no_delay(const char *arg)
 {
-    return word[0] && strspn(word, "01LR,") == strlen(word);
+    return arg[0] && strspn(arg, "01LR,") == strlen(arg);
 }
 
 PARSER(parse_no_delay)
 {
-    (void)words_take_if(words, is_value_of_no_delay);
+    (void)args_take_if(args, is_value_of_no_delay);
     *(bool *)field = true;
     return 0;
 }
 
-static bool is_value(const char *word)
+static bool is_value(const char *arg)
 {
-    return !word_is_option(word);
+    return !arg_is_option(arg);
 }
 
 PARSER(parse_style)
@@ -137,23 +137,23 @@ PARSER(parse_style)
     options->style = letter->name == 'k'   ? STYLE_KEYS
                      : letter->name == 'o' ? STYLE_CSV
                                            : STYLE_COLUMNS;
-    options->selectors = words_take_if(words, is_value);
+    options->selectors = args_take_if(args, is_value);
     return 0;
 }
 
-static uint64_t direction_of_word(const struct words *words, const char *word, size_t length)
+static uint64_t direction_of_word(const struct args *args, const char *arg, size_t length)
 {
     static const struct {
-        const char *word;
+        const char *arg;
         uint64_t bits;
     } known[] = { { "send", 2 }, { "xmit", 2 }, { "stream", 2 },  { "transmit", 2 },
                   { "2", 2 },    { "recv", 4 }, { "receive", 4 }, { "maerts", 4 },
                   { "4", 4 },    { "rr", 6 },   { "6", 6 },       { "0", 0 } };
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strlen(known[i].word) == length && strncasecmp(word, known[i].word, length) == 0)
+        if (strlen(known[i].arg) == length && strncasecmp(arg, known[i].arg, length) == 0)
             return known[i].bits;
-    words_note(words, "'%.*s' is not a direction (send, recv or rr), and is ignored",
-               (int)min_u64(length, 40), word);
+    args_note(args, "'%.*s' is not a direction (send, recv or rr), and is ignored",
+              (int)min_u64(length, 40), arg);
     return 0;
 }
 
@@ -162,7 +162,7 @@ PARSER(parse_direction)
     uint64_t bits = 0;
     while (*text) {
         const size_t length = strcspn(text, "|");
-        bits |= direction_of_word(words, text, length);
+        bits |= direction_of_word(args, text, length);
         text += length + (text[length] != '\0');
     }
     *(struct opt_u64 *)field = known_u64(bits);
@@ -173,7 +173,7 @@ PARSER(parse_protocol)
 {
     const bool udp = strcasecmp(text, "udp") == 0;
     if (!udp && strcasecmp(text, "tcp") != 0)
-        return error_set(words->err, "the protocol '%s' is not supported, only tcp and udp", text);
+        return error_set(args->err, "the protocol '%s' is not supported, only tcp and udp", text);
     *(struct opt_u64 *)field = known_u64(udp ? TRANSPORT_UDP : TRANSPORT_TCP);
     return 0;
 }
@@ -182,30 +182,30 @@ PARSER(parse_socket_type)
 {
     *(bool *)field = strcasecmp(text, "dgram") == 0;
     if (!*(bool *)field && strcasecmp(text, "stream") != 0)
-        return error_set(words->err, "'%s' is neither stream nor dgram", text);
+        return error_set(args->err, "'%s' is neither stream nor dgram", text);
     return 0;
 }
 
 PARSER(parse_host)
 {
     if (strchr(text, '/'))
-        return error_set(words->err, "random addresses such as '%s' are not supported", text);
-    return letter_text(words, letter, text, field);
+        return error_set(args->err, "random addresses such as '%s' are not supported", text);
+    return letter_text(args, letter, text, field);
 }
 
 PARSER(refuse_remote_file)
 {
-    return error_set(words->err, "a file on the server ('%s') is not supported", text);
+    return error_set(args->err, "a file on the server ('%s') is not supported", text);
 }
 
 PARSER(refuse_think_time)
 {
-    return error_set(words->err, "PerfKitBenchmarker's think time is not supported");
+    return error_set(args->err, "PerfKitBenchmarker's think time is not supported");
 }
 
 PARSER(note_no_effect)
 {
-    words_note(words, "-%c is not supported, and the test runs without it", letter->name);
+    args_note(args, "-%c is not supported, and the test runs without it", letter->name);
     return 0;
 }
 
@@ -234,13 +234,13 @@ static const struct letter global_letters[] = {
     { 'B', LETTER_VALUE, "TEXT", "tag the result (seen with -P 0)", ONLY(letter_string, brand) },
     { 'c', LETTER_FLAG, NULL, "measure the local CPU", ONLY(parse_cpu, measure_cpu[END_CLIENT]) },
     { 'C', LETTER_FLAG, NULL, "measure the remote CPU", ONLY(parse_cpu, measure_cpu[END_SERVER]) },
-    { 'd', LETTER_FLAG, NULL, "tell each step on standard error", ONLY(letter_tally, debug) },
+    { 'd', LETTER_FLAG, NULL, "tell each step on standard error", ONLY(letter_repeats, debug) },
     { 'D', LETTER_FIRST, "SECONDS", "print interim results this often", ONLY(parse_interim, interim_ns) },
     { 'f', LETTER_VALUE, "UNIT", "k m g: bits; K M G: 2^10 bytes and up; x: transactions", ONLY(parse_unit, unit) },
     { 'F', LETTER_FIRST, "FILE", "take the payload from this local file", { AT(letter_text, fill_file), WHOLE(refuse_remote_file) }, 0, NETPERF_PATH_BYTES },
     { 'h', LETTER_FLAG, NULL, "show this help; after --, the test options", ONLY(letter_flag, wants_help) },
     { 'H', LETTER_FIRST, "HOST,FAMILY", "the server (localhost)", HOST(control, END_SERVER) },
-    { 'i', LETTER_BOTH, "MAX,MIN", "repeat between 3 and 30 times", { AT(letter_count, confidence.max_rounds), AT(letter_count, confidence.min_rounds) }, 1, INT32_MAX },
+    { 'i', LETTER_BOTH, "MAX,MIN", "repeat between 3 and 30 times", { AT(letter_count, confidence.max_iterations), AT(letter_count, confidence.min_iterations) }, 1, INT32_MAX },
     { 'I', LETTER_BOTH, "LEVEL,WIDTH", "repeat until the 95 or 99% interval is this narrow", { AT(letter_count, confidence.level_percent), AT(parse_width, confidence.width_percent) }, 1, INT32_MAX },
     { 'j', LETTER_FLAG, NULL, "time each call; with -v 2, print a histogram", ONLY(letter_flag, histogram) },
     { 'k', LETTER_VALUE, NULL, NULL, { WHOLE(note_no_effect) }, 0, 0 },
@@ -321,7 +321,7 @@ static const struct letters omni_set = { test_letters, COUNT_OF(test_letters), "
 static const struct letters classic_set = { test_letters, COUNT_OF(test_letters), "BcdefFkoOtu",
                                             true };
 
-enum netperf_parse netperf_parse(struct words *words, struct netperf_options *options)
+enum netperf_parse netperf_parse(struct args *args, struct netperf_options *options)
 {
     *options = (struct netperf_options){
         .test_name = "TCP_STREAM",
@@ -332,18 +332,19 @@ enum netperf_parse netperf_parse(struct words *words, struct netperf_options *op
         .headers = 1,
         .verbosity = 1,
     };
-    if (words_parse(words, &global_set, options) < 0)
+    if (args_parse(args, &global_set, options) < 0)
         return PARSE_FAILED;
     if (options->wants_help || options->wants_version)
         return PARSED;
-    options->test = netperf_find_test(options->test_name, words->err);
+    options->test = netperf_find_test(options->test_name, args->err);
     if (!options->test)
         return PARSE_UNKNOWN_TEST;
     const struct letters *set = options->test->type == NETPERF_OMNI ? &omni_set : &classic_set;
-    while (words->next < words->count)
-        if (words_parse(words, set, options) < 0)
+    while (args->next < args->count)
+        if (args_parse(args, set, options) < 0)
             return PARSE_FAILED;
-    return options->wants_test_help || netperf_settle(options, words) == 0 ? PARSED : PARSE_FAILED;
+    return options->wants_test_help || netperf_derive_spec(options, args) == 0 ? PARSED
+                                                                               : PARSE_FAILED;
 }
 
 void netperf_print_help(FILE *to, bool test_options)

@@ -2,14 +2,20 @@
 #ifndef NETPROOF_CMD_NETPERF_OPTIONS_H
 #define NETPROOF_CMD_NETPERF_OPTIONS_H
 
-#include "cmd/netperf/words.h"
+#include "cmd/netperf/args.h"
 #include "proto/netperf/codec.h"
 
 #define NETPERF_VERSION_LINE "Netperf version 2.7.0\n"
 
 enum { NETPERF_PATH_BYTES = 4096 };
 
-enum netperf_job { JOB_MEASURE, JOB_MSS, JOB_LOCAL_CPU, JOB_REMOTE_CPU, JOB_UUID };
+enum netperf_action {
+    ACTION_MEASURE,
+    ACTION_MSS,
+    ACTION_LOCAL_CPU,
+    ACTION_REMOTE_CPU,
+    ACTION_UUID
+};
 enum netperf_table { TABLE_NONE, TABLE_STREAM, TABLE_DATAGRAMS, TABLE_RR, TABLE_CONNECT };
 enum netperf_style { STYLE_CLASSIC, STYLE_KEYS, STYLE_CSV, STYLE_COLUMNS };
 
@@ -17,7 +23,7 @@ enum netperf_style { STYLE_CLASSIC, STYLE_KEYS, STYLE_CSV, STYLE_COLUMNS };
 struct netperf_test {
     const char *name;
     const char *title;
-    enum netperf_job job;
+    enum netperf_action action;
     enum netperf_type type;
     enum netperf_table table;
     enum transport transport;
@@ -36,11 +42,11 @@ struct netperf_confidence {
     bool result_only;
     uint64_t level_percent;
     double width_percent; /* of the whole interval */
-    uint64_t min_rounds;
-    uint64_t max_rounds;
+    uint64_t min_iterations;
+    uint64_t max_iterations;
 };
 
-/* Test options that only together settle the spec. */
+/* Test options that only together decide the spec. */
 struct netperf_shape {
     struct opt_u64 direction;
     struct opt_u64 transport;
@@ -90,14 +96,13 @@ struct netperf_options {
 
 enum netperf_parse { PARSED, PARSE_FAILED, PARSE_UNKNOWN_TEST };
 
-/* The options point into the words. Unless help or the version is wanted, a parsed spec is valid.
- */
-enum netperf_parse netperf_parse(struct words *words, struct netperf_options *options);
+/* The options point into the arguments. The spec is valid unless help or the version is wanted. */
+enum netperf_parse netperf_parse(struct args *args, struct netperf_options *options);
 void netperf_print_help(FILE *to, bool test_options);
 
 /* NULL, with the reason, for a name that is unknown or not supported. */
 const struct netperf_test *netperf_find_test(const char *name, struct error *err);
 /* Derives the spec and the remaining defaults from everything that was given. */
-int netperf_settle(struct netperf_options *options, struct words *words);
+int netperf_derive_spec(struct netperf_options *options, struct args *args);
 
 #endif

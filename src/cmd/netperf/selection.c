@@ -38,12 +38,12 @@ bool selection_is_inline(const char *argument)
            find(argument, strlen(argument));
 }
 
-static size_t selection_size(const struct selection *selection)
+static size_t selection_size(const struct output_selection *selection)
 {
     return selection->block_count ? selection->block_ends[selection->block_count - 1] : 0;
 }
 
-static int add(struct selection *selection, const struct selector *selector, bool *new_block,
+static int add(struct output_selection *selection, const struct selector *selector, bool *new_block,
                struct error *err)
 {
     const size_t size = selection_size(selection);
@@ -72,8 +72,8 @@ static int refuse_name(const char *text, size_t length, struct error *err)
 }
 
 /* A field between commas is one header, or names separated by spaces. */
-static int add_field(struct selection *selection, const char *at, const char *end, bool *new_block,
-                     struct error *err)
+static int add_field(struct output_selection *selection, const char *at, const char *end,
+                     bool *new_block, struct error *err)
 {
     while (end > at && strchr(padding, end[-1]))
         end--;
@@ -93,7 +93,7 @@ static int add_field(struct selection *selection, const char *at, const char *en
     return 0;
 }
 
-int selection_parse(const char *text, struct selection *selection, struct error *err)
+int selection_parse(const char *text, struct output_selection *selection, struct error *err)
 {
     bool new_block = true;
     selection->block_count = 0;
@@ -116,7 +116,7 @@ int selection_parse(const char *text, struct selection *selection, struct error 
     return selection->block_count ? 0 : error_set(err, "no output selector is named");
 }
 
-void selection_default(const struct netperf_options *options, struct selection *selection)
+void selection_default(const struct netperf_options *options, struct output_selection *selection)
 {
     const char *sizes = "LSS_SIZE_END,LSR_SIZE_END,RSR_SIZE_END,RSS_SIZE_END,REQUEST_SIZE,"
                         "RESPONSE_SIZE";
@@ -139,7 +139,7 @@ void selection_default(const struct netperf_options *options, struct selection *
     (void)selection_parse(list, selection, &err);
 }
 
-bool selection_needs_timing(const struct selection *selection)
+bool selection_needs_timing(const struct output_selection *selection)
 {
     for (size_t i = 0; i < selection_size(selection); i++)
         if (strstr(selection->items[i]->header, "Microseconds"))
@@ -178,7 +178,8 @@ static bool format_value(const struct selector *selector, const struct figures *
     return true;
 }
 
-static void print_keys(FILE *to, const struct selection *selection, const struct figures *figures)
+static void print_keys(FILE *to, const struct output_selection *selection,
+                       const struct figures *figures)
 {
     char value[VALUE_BYTES];
     for (size_t i = 0; i < selection_size(selection); i++)
@@ -186,7 +187,7 @@ static void print_keys(FILE *to, const struct selection *selection, const struct
             (void)fprintf(to, "%s=%s\n", selection->items[i]->name, value);
 }
 
-static void print_csv(FILE *to, const struct selection *selection, bool headers,
+static void print_csv(FILE *to, const struct output_selection *selection, bool headers,
                       const struct figures *figures)
 {
     const size_t size = selection_size(selection);
@@ -224,7 +225,7 @@ static void print_cell(FILE *to, const struct selector *selector, size_t line,
     (void)fprintf(to, "%-*s ", (int)width, line < SELECTOR_HEADER_LINES ? header.text : value);
 }
 
-static void print_columns(FILE *to, const struct selection *selection, bool headers,
+static void print_columns(FILE *to, const struct output_selection *selection, bool headers,
                           const struct figures *figures)
 {
     size_t first = 0;
@@ -241,7 +242,7 @@ static void print_columns(FILE *to, const struct selection *selection, bool head
     }
 }
 
-void selection_print(FILE *to, const struct selection *selection, enum netperf_style style,
+void selection_print(FILE *to, const struct output_selection *selection, enum netperf_style style,
                      bool headers, const struct figures *figures)
 {
     if (style == STYLE_KEYS)

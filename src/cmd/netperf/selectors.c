@@ -7,7 +7,7 @@
 #define INTEGER(name, header, member) ROW(name, header, SELECT_INTEGER, 0, member, false)
 #define HEX(name, header, member) ROW(name, header, SELECT_HEX, 0, member, false)
 #define REAL(name, header, decimals, member) ROW(name, header, SELECT_REAL, decimals, member, false)
-#define WORDS(name, header, member) ROW(name, header, SELECT_TEXT, 0, member, false)
+#define STRING(name, header, member) ROW(name, header, SELECT_TEXT, 0, member, false)
 #define QUOTED(name, header, member) ROW(name, header, SELECT_QUOTED, 0, member, false)
 #define FIXED(name, header, text) { name, header, SELECT_FIXED, 0, 0, text, false }
 #define RETIRED(name, header) FIXED(name, header, "Deprecated")
@@ -33,7 +33,7 @@
     REAL(N "CPU_PERCENT_IOWAIT", H "CPU;I/O;%", 2, ends[e].iowait_percent), \
     REAL(N "CPU_PERCENT_IRQ", H "CPU;IRQ;%", 2, ends[e].irq_percent), \
     REAL(N "CPU_PERCENT_SWINTR", H "CPU;swintr;%", 2, ends[e].softirq_percent), \
-    WORDS(N "CPU_METHOD", H "CPU;Util;Method", ends[e].cpu_method), \
+    STRING(N "CPU_METHOD", H "CPU;Util;Method", ends[e].cpu_method), \
     REAL(N "SD", H "Service;Demand", 3, ends[e].service_demand_us)
 
 #define CPU_WIDTH(N, H, e) REAL(N "CPU_CONFID", H "CPU;Confidence;Width (%)", 3, ends[e].cpu_width_percent)
@@ -53,7 +53,7 @@
 
 #define ADDRESS(N, H, e) \
     INTEGER(N "PORT", H "Port", ends[e].port), \
-    WORDS(N "ADDR", H "Address", ends[e].host), \
+    STRING(N "ADDR", H "Address", ends[e].host), \
     INTEGER(N "FAMILY", H "Family", ends[e].family)
 
 #define CALLS(N, H, e) \
@@ -108,17 +108,17 @@
 
 #define PRIORITY(N, H, e) INTEGER(N "SOCKET_PRIO", H "Socket;Priority", ends[e].priority)
 #define TOS(N, H, e) HEX(N "SOCKET_TOS", H "Socket;TOS", ends[e].tos)
-#define CONGESTION(N, H, e) WORDS(N "CONG_CONTROL", H "Congestion;Control;Algorithm", ends[e].congestion)
-#define FILL_FILE(N, H, e) WORDS(N "FILL_FILE", H "Fill;File", ends[e].fill_file)
+#define CONGESTION(N, H, e) STRING(N "CONG_CONTROL", H "Congestion;Control;Algorithm", ends[e].congestion)
+#define FILL_FILE(N, H, e) STRING(N "FILL_FILE", H "Fill;File", ends[e].fill_file)
 
 const struct selector selectors[] = {
     FIXED("OUTPUT_NONE", " ", " "),
-    WORDS("SOCKET_TYPE", "Socket;Type", socket_type),
-    WORDS("PROTOCOL", "Protocol", protocol),
-    WORDS("DIRECTION", "Direction", direction),
+    STRING("SOCKET_TYPE", "Socket;Type", socket_type),
+    STRING("PROTOCOL", "Protocol", protocol),
+    STRING("DIRECTION", "Direction", direction),
     REAL("ELAPSED_TIME", "Elapsed;Time;(sec)", 2, elapsed_s),
     REAL("THROUGHPUT", "Throughput", 2, throughput),
-    WORDS("THROUGHPUT_UNITS", "Throughput;Units", throughput_unit),
+    STRING("THROUGHPUT_UNITS", "Throughput;Units", throughput_unit),
     BUFFER("LSS", "Local;Send", END_CLIENT, send),
     BUFFER("LSR", "Local;Recv", END_CLIENT, receive),
     BUFFER("RSS", "Remote;Send", END_SERVER, send),
@@ -128,10 +128,10 @@ const struct selector selectors[] = {
     INTEGER("RESPONSE_SIZE", "Response;Size;Bytes", response_bytes),
 
     BOTH(CPU_USE),
-    WORDS("SD_UNITS", "Service;Demand;Units", demand_unit),
+    STRING("SD_UNITS", "Service;Demand;Units", demand_unit),
     INTEGER("CONFIDENCE_LEVEL", "Confidence;Level;Percent", confidence_percent),
     REAL("CONFIDENCE_INTERVAL", "Confidence;Width;Target", 6, target_width_percent),
-    INTEGER("CONFIDENCE_ITERATION", "Confidence;Iterations;Run", rounds),
+    INTEGER("CONFIDENCE_ITERATION", "Confidence;Iterations;Run", iterations),
     REAL("THROUGHPUT_CONFID", "Throughput;Confidence;Width (%)", 3, width_percent),
     BOTH(CPU_WIDTH),
     REAL("TRANSACTION_RATE", "Transaction;Rate;Tran/s", 3, transactions_per_second),
@@ -152,7 +152,7 @@ const struct selector selectors[] = {
     SECURITY("LOCAL_", "Local;", " ID", " Num"),
     SECURITY("REMOTE_", "Remote;", "", ""),
     QUOTED("RESULT_BRAND", "Result;Tag", brand),
-    WORDS("UUID", "Test;UUID", uuid),
+    STRING("UUID", "Test;UUID", uuid),
     INTEGER("MIN_LATENCY", "Minimum;Latency;Microseconds", min_latency_us),
     INTEGER("MAX_LATENCY", "Maximum;Latency;Microseconds", max_latency_us),
     INTEGER("P50_LATENCY", "50th;Percentile;Latency;Microseconds", p50_latency_us),

@@ -29,7 +29,7 @@ struct selector {
 extern const struct selector selectors[];
 extern const size_t selector_count;
 
-struct selection {
+struct output_selection {
     const struct selector *items[SELECTION_MAX];
     size_t block_ends[SELECTOR_BLOCKS];
     size_t block_count;
@@ -38,11 +38,11 @@ struct selection {
 /* Whether the argument of -k, -o or -O is a selection itself, and not the name of a file. */
 bool selection_is_inline(const char *argument);
 /* Reads such an argument, or a file's text. An unknown name is refused. */
-int selection_parse(const char *text, struct selection *selection, struct error *err);
-void selection_default(const struct netperf_options *options, struct selection *selection);
-bool selection_needs_timing(const struct selection *selection);
+int selection_parse(const char *text, struct output_selection *selection, struct error *err);
+void selection_default(const struct netperf_options *options, struct output_selection *selection);
+bool selection_needs_timing(const struct output_selection *selection);
 
-void selection_print(FILE *to, const struct selection *selection, enum netperf_style style,
+void selection_print(FILE *to, const struct output_selection *selection, enum netperf_style style,
                      bool headers, const struct figures *figures);
 void selectors_print_names(FILE *to, enum netperf_style style);
 

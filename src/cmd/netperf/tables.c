@@ -5,11 +5,11 @@
 
 #include "base/text.h"
 
-#define PRINT(...) ((void)fprintf(page->to, __VA_ARGS__))
+#define PRINT(...) ((void)fprintf(out->to, __VA_ARGS__))
 #define I PRId64
 
 /* What every table needs. */
-struct page {
+struct table_output {
     FILE *to;
     const struct netperf_options *options;
     const struct figures *all;
@@ -29,157 +29,158 @@ static const char *tag_of(const struct netperf_options *options)
     return options->brand && !options->headers ? options->brand : "";
 }
 
-static void print_one_figure(const struct page *page)
+static void print_one_figure(const struct table_output *out)
 {
-    const struct end_figures *end = page->options->measure_cpu[END_CLIENT] ? page->near : page->far;
-    const enum netperf_table table = page->options->test->table;
-    if (table == TABLE_DATAGRAMS && page->cpu)
-        PRINT("%6.2f %s\n", end->service_demand_us, page->near->cpu_method);
+    const struct end_figures *end = out->options->measure_cpu[END_CLIENT] ? out->near : out->far;
+    const enum netperf_table table = out->options->test->table;
+    if (table == TABLE_DATAGRAMS && out->cpu)
+        PRINT("%6.2f %s\n", end->service_demand_us, out->near->cpu_method);
     else if (table == TABLE_DATAGRAMS)
-        PRINT("%7.2f\n", page->near->send.throughput);
-    else if (table == TABLE_CONNECT && page->cpu)
+        PRINT("%7.2f\n", out->near->send.throughput);
+    else if (table == TABLE_CONNECT && out->cpu)
         PRINT("%6.3f\n", end->service_demand_us);
     else if (table == TABLE_CONNECT)
-        PRINT("%7.2f\n", page->all->throughput);
-    else if (page->cpu)
-        PRINT("%6.3f %s %s\n", end->service_demand_us, end->cpu_method, page->tag);
+        PRINT("%7.2f\n", out->all->throughput);
+    else if (out->cpu)
+        PRINT("%6.3f %s %s\n", end->service_demand_us, end->cpu_method, out->tag);
     else
-        PRINT("%7.2f %s\n", page->all->throughput, page->tag);
+        PRINT("%7.2f %s\n", out->all->throughput, out->tag);
 }
 
-static void print_stream_header(const struct page *page)
+static void print_stream_header(const struct table_output *out)
 {
-    if (!page->cpu) {
+    if (!out->cpu) {
         PRINT("Recv   Send    Send                          \n"
               "Socket Socket  Message  Elapsed              \n"
               "Size   Size    Size     Time     Throughput  \n"
               "bytes  bytes   bytes    secs.    %s/sec  \n\n",
-              page->label);
+              out->label);
         return;
     }
     PRINT("Recv   Send    Send                          Utilization       Service Demand\n"
           "Socket Socket  Message  Elapsed              %s\n"
           "Size   Size    Size     Time     Throughput  local    remote   local   remote\n"
           "bytes  bytes   bytes    secs.    %-8.8s/s  %% %s      %% %s      us/KB   us/KB\n\n",
-          page->receives ? "Recv     Send     Recv    Send" : "Send     Recv     Send    Recv",
-          page->label, page->near->cpu_method, page->far->cpu_method);
+          out->receives ? "Recv     Send     Recv    Send" : "Send     Recv     Send    Recv",
+          out->label, out->near->cpu_method, out->far->cpu_method);
 }
 
-static void print_stream(const struct page *page)
+static void print_stream(const struct table_output *out)
 {
-    const bool swapped = page->receives && !page->cpu;
-    const struct end_figures *sender = page->receives ? page->far : page->near;
-    if (page->headers)
-        print_stream_header(page);
+    const bool swapped = out->receives && !out->cpu;
+    const struct end_figures *sender = out->receives ? out->far : out->near;
+    if (out->headers)
+        print_stream_header(out);
     PRINT("%6" I " %6" I " %6" I "    %-6.2f   ",
-          (swapped ? page->near : page->far)->receive.buffer_initial_bytes,
-          (swapped ? page->far : page->near)->send.buffer_initial_bytes, sender->send.call_bytes,
-          page->all->elapsed_s);
-    if (page->cpu)
-        PRINT("  %7.2f   %-6.2f   %-6.2f   %-6.3f  %-6.3f %s\n", page->all->throughput,
-              page->near->cpu_percent, page->far->cpu_percent, page->near->service_demand_us,
-              page->far->service_demand_us, page->tag);
+          (swapped ? out->near : out->far)->receive.buffer_initial_bytes,
+          (swapped ? out->far : out->near)->send.buffer_initial_bytes, sender->send.call_bytes,
+          out->all->elapsed_s);
+    if (out->cpu)
+        PRINT("  %7.2f   %-6.2f   %-6.2f   %-6.3f  %-6.3f %s\n", out->all->throughput,
+              out->near->cpu_percent, out->far->cpu_percent, out->near->service_demand_us,
+              out->far->service_demand_us, out->tag);
     else
-        PRINT("%7.2f   %s\n", page->all->throughput, page->tag);
+        PRINT("%7.2f   %s\n", out->all->throughput, out->tag);
 }
 
-static void print_stream_details(const struct page *page)
+static void print_stream_details(const struct table_output *out)
 {
-    const struct way_figures *near = page->receives ? &page->near->receive : &page->near->send;
-    const struct way_figures *far = page->receives ? &page->far->send : &page->far->receive;
-    const char *a = page->receives ? "Recv" : "Send";
-    const char *b = page->receives ? "Send" : "Recv";
+    const struct io_figures *near = out->receives ? &out->near->receive : &out->near->send;
+    const struct io_figures *far = out->receives ? &out->far->send : &out->far->receive;
+    const char *a = out->receives ? "Recv" : "Send";
+    const char *b = out->receives ? "Send" : "Recv";
     PRINT("\nAlignment      Offset         Bytes    Bytes       %ss   Bytes    %ss\n"
           "Local  Remote  Local  Remote  Xfered   Per                 Per\n"
           "%s   %s    %s   %s             %s (avg)          %s (avg)\n",
           a, b, a, b, a, b, a, b);
     PRINT("%5" I "   %5" I "  %5" I "   %5" I " ", near->alignment_bytes, far->alignment_bytes,
           near->offset_bytes, far->offset_bytes);
-    if (page->options->spec.engine == ENGINE_SENDFILE)
+    if (out->options->spec.engine == ENGINE_SENDFILE)
         PRINT("%6.4g", (double)near->bytes);
     else
         PRINT("%6" I, near->bytes);
     PRINT("  %6.2f    %6" I "   %6.2f %6" I "\n\n%s%6" I "\n", near->bytes_per_call, near->calls,
-          far->bytes_per_call, far->calls, segment_header, page->all->mss_bytes);
+          far->bytes_per_call, far->calls, segment_header, out->all->mss_bytes);
 }
 
-static void print_datagram_rate(const struct page *page, double rate, const struct end_figures *end)
+static void print_datagram_rate(const struct table_output *out, double rate,
+                                const struct end_figures *end)
 {
-    if (page->cpu)
+    if (out->cpu)
         PRINT("%7.1f     %-6.2f   %-6.3f\n", rate, end->cpu_percent, end->service_demand_us);
     else
         PRINT("%7.2f\n", rate);
 }
 
-static void print_datagrams(const struct page *page)
+static void print_datagrams(const struct table_output *out)
 {
-    const struct way_figures *sent = &page->near->send;
-    const struct way_figures *received = &page->far->receive;
-    if (page->headers && page->cpu)
+    const struct io_figures *sent = &out->near->send;
+    const struct io_figures *received = &out->far->receive;
+    if (out->headers && out->cpu)
         PRINT("Socket  Message  Elapsed      Messages                   CPU      Service\n"
               "Size    Size     Time         Okay Errors   Throughput   Util     Demand\n"
               "bytes   bytes    secs            #      #   %s/sec %% %s%s     us/KB\n\n",
-              page->label, page->near->cpu_method, page->far->cpu_method);
-    else if (page->headers)
+              out->label, out->near->cpu_method, out->far->cpu_method);
+    else if (out->headers)
         PRINT("Socket  Message  Elapsed      Messages                \n"
               "Size    Size     Time         Okay Errors   Throughput\n"
               "bytes   bytes    secs            #      #   %s/sec\n\n",
-              page->label);
+              out->label);
     PRINT("%6" I "  %6" I "   %-7.2f   %7" I " %6" I "    ", sent->buffer_initial_bytes,
-          sent->call_bytes, page->all->elapsed_s, sent->calls, page->near->failed_sends);
-    print_datagram_rate(page, sent->throughput, page->near);
+          sent->call_bytes, out->all->elapsed_s, sent->calls, out->near->failed_sends);
+    print_datagram_rate(out, sent->throughput, out->near);
     PRINT("%6" I "           %-7.2f   %7" I "           ", received->buffer_initial_bytes,
-          page->all->elapsed_s, received->calls);
-    print_datagram_rate(page, received->throughput, page->far);
+          out->all->elapsed_s, received->calls);
+    print_datagram_rate(out, received->throughput, out->far);
     PRINT("\n");
 }
 
-static void print_exchange_header(const struct page *page, bool connects)
+static void print_exchange_header(const struct table_output *out, bool connects)
 {
-    const bool counts = connects || page->options->unit == 'x';
+    const bool counts = connects || out->options->unit == 'x';
     const char *per = counts ? "Tr" : "KB";
     PRINT("Local /Remote\n");
-    if (page->cpu)
+    if (out->cpu)
         PRINT("Socket Size   Request Resp.  Elapsed %-8s CPU    CPU    S.dem   S.dem\n"
               "Send   Recv   Size    Size   Time    %-8.8s local  remote local   remote\n"
               "bytes  bytes  bytes   bytes  secs.   per sec  %% %s    %% %s    us/%s   us/%s\n\n",
-              counts ? "Trans." : "Tput", counts ? "Rate" : page->label,
-              connects ? " " : page->near->cpu_method, connects ? " " : page->far->cpu_method, per,
+              counts ? "Trans." : "Tput", counts ? "Rate" : out->label,
+              connects ? " " : out->near->cpu_method, connects ? " " : out->far->cpu_method, per,
               per);
     else
         PRINT("Socket Size   Request  Resp.   Elapsed  %s\n"
               "Send   Recv   Size     Size    Time     %s\n"
               "bytes  Bytes  bytes    bytes   secs.    %s%csec   \n\n",
               counts ? "Trans." : "", counts ? "Rate         " : "Throughput ",
-              counts ? "per" : page->label, counts ? ' ' : '/');
+              counts ? "per" : out->label, counts ? ' ' : '/');
 }
 
-static void print_exchanges(const struct page *page)
+static void print_exchanges(const struct table_output *out)
 {
-    const struct figures *all = page->all;
-    const bool connects = page->options->test->table == TABLE_CONNECT;
-    const bool wide = connects || transport_is_datagram(page->options->test->transport);
-    if (page->headers)
-        print_exchange_header(page, connects);
-    PRINT("%-6" I " %-6" I " %-6" I "  ", page->near->send.buffer_initial_bytes,
-          page->near->receive.buffer_initial_bytes, all->request_bytes);
-    if (page->cpu)
+    const struct figures *all = out->all;
+    const bool connects = out->options->test->table == TABLE_CONNECT;
+    const bool wide = connects || transport_is_datagram(out->options->test->transport);
+    if (out->headers)
+        print_exchange_header(out, connects);
+    PRINT("%-6" I " %-6" I " %-6" I "  ", out->near->send.buffer_initial_bytes,
+          out->near->receive.buffer_initial_bytes, all->request_bytes);
+    if (out->cpu)
         PRINT("%-6" I " %-6.2f  %-6.2f  %s%-6.2f %-6.2f %-6.3f  %-6.3f%s", all->response_bytes,
-              all->elapsed_s, all->throughput, wide ? " " : "", page->near->cpu_percent,
-              page->far->cpu_percent, page->near->service_demand_us, page->far->service_demand_us,
+              all->elapsed_s, all->throughput, wide ? " " : "", out->near->cpu_percent,
+              out->far->cpu_percent, out->near->service_demand_us, out->far->service_demand_us,
               connects ? "" : " ");
     else
         PRINT(" %-6" I "  %-6.2f   %7.2f   ", all->response_bytes, all->elapsed_s, all->throughput);
-    PRINT("%s\n%-6" I " %-6" I "\n", connects ? "" : page->tag,
-          page->far->send.buffer_initial_bytes, page->far->receive.buffer_initial_bytes);
+    PRINT("%s\n%-6" I " %-6" I "\n", connects ? "" : out->tag, out->far->send.buffer_initial_bytes,
+          out->far->receive.buffer_initial_bytes);
 }
 
-/* Stock prints an offset where the remote alignment is due, and 0 for it in TCP_CC. */
-static void print_exchange_details(const struct page *page)
+/* netperf prints an offset where the remote alignment is due, and 0 for it in TCP_CC. */
+static void print_exchange_details(const struct table_output *out)
 {
-    const struct way_figures *near = &page->near->send;
-    const struct way_figures *far = &page->far->receive;
-    const struct netperf_test *test = page->options->test;
+    const struct io_figures *near = &out->near->send;
+    const struct io_figures *far = &out->far->receive;
+    const struct netperf_test *test = out->options->test;
     if (test->table == TABLE_CONNECT) {
         PRINT("\nAlignment      Offset\nLocal  Remote  Local  Remote\nSend   Recv    Send   Recv\n"
               "%5" I "  %5" I "   %5" I "  %5" I "\n",
@@ -191,12 +192,12 @@ static void print_exchange_details(const struct page *page)
           "Local  Remote  Local  Remote  Latency    Rate     %-8.8s/s\n"
           "Send   Recv    Send   Recv    usec/Tran  per sec  Outbound   Inbound\n"
           "%5" I "  %5" I "   %5" I "  %5" I "   %-6.3f   %-6.3f %-6.3f    %-6.3f\n",
-          page->options->unit == 'x' ? unit_label('m') : page->label, near->alignment_bytes,
-          far->offset_bytes, near->offset_bytes, far->offset_bytes, page->all->round_trip_us,
-          page->all->transactions_per_second, near->throughput, page->near->receive.throughput);
+          out->options->unit == 'x' ? unit_label('m') : out->label, near->alignment_bytes,
+          far->offset_bytes, near->offset_bytes, far->offset_bytes, out->all->round_trip_us,
+          out->all->transactions_per_second, near->throughput, out->near->receive.throughput);
 }
 
-static void print_missed_confidence(const struct page *page)
+static void print_missed_confidence(const struct table_output *out)
 {
     PRINT("!!! WARNING\n"
           "!!! Desired confidence was not achieved within the specified iterations.\n"
@@ -205,12 +206,12 @@ static void print_missed_confidence(const struct page *page)
           "!!! Confidence intervals: Throughput      : %4.3f%%\n"
           "!!!                       Local CPU util  : %4.3f%%\n"
           "!!!                       Remote CPU util : %4.3f%%\n\n",
-          page->all->width_percent, page->near->cpu_width_percent, page->far->cpu_width_percent);
+          out->all->width_percent, out->near->cpu_width_percent, out->far->cpu_width_percent);
 }
 
 void print_classic(FILE *to, const struct netperf_options *options, const struct figures *figures)
 {
-    const struct page page = {
+    const struct table_output out = {
         .to = to,
         .options = options,
         .all = figures,
@@ -224,21 +225,21 @@ void print_classic(FILE *to, const struct netperf_options *options, const struct
     };
     const enum netperf_table table = options->test->table;
     if (!figures->confident)
-        print_missed_confidence(&page);
+        print_missed_confidence(&out);
     if (options->verbosity == 0)
-        print_one_figure(&page);
+        print_one_figure(&out);
     else if (options->verbosity <= 2 && table == TABLE_STREAM)
-        print_stream(&page);
+        print_stream(&out);
     else if (options->verbosity <= 2 && table == TABLE_DATAGRAMS)
-        print_datagrams(&page);
+        print_datagrams(&out);
     else if (options->verbosity <= 2)
-        print_exchanges(&page);
+        print_exchanges(&out);
     if (options->verbosity < 2 || transport_is_datagram(options->test->transport))
         return;
     if (table == TABLE_STREAM)
-        print_stream_details(&page);
+        print_stream_details(&out);
     else
-        print_exchange_details(&page);
+        print_exchange_details(&out);
 }
 
 void print_segment_size(FILE *to, const struct netperf_options *options, int64_t mss_bytes)

@@ -4,7 +4,7 @@
 
 #include "os/clock.h"
 
-static int lose(struct session *session, struct error *err)
+static int mark_lost(struct session *session, struct error *err)
 {
     if (err->code == EINTR || err->code == ETIMEDOUT)
         return -1;
@@ -15,22 +15,22 @@ static int lose(struct session *session, struct error *err)
 
 int client_send(struct session *session, const struct message *message, struct error *err)
 {
-    if (talk_send(&session->channel, message, err) == 0)
+    if (message_send(&session->channel, message, err) == 0)
         return 0;
     session->lost = err->code == ETIMEDOUT; /* half a frame may have gone */
-    return lose(session, err);
+    return mark_lost(session, err);
 }
 
 int client_await(struct session *session, enum message_type type, struct message *message,
                  uint64_t deadline_ns, struct error *err)
 {
     while (clock_now_ns() < deadline_ns) {
-        if (talk_receive(&session->channel, message, deadline_ns, err) < 0) {
+        if (message_receive(&session->channel, message, deadline_ns, err) < 0) {
             if (err->code == ETIMEDOUT)
                 break;
-            return lose(session, err);
+            return mark_lost(session, err);
         }
-        session->channel.crowd = message->crowd;
+        session->channel.other_clients = message->other_clients;
         if (message->type == type)
             return 0;
         message_free(message);
@@ -44,7 +44,7 @@ int client_await(struct session *session, enum message_type type, struct message
 
 uint64_t client_deadline_ns(const struct session *session)
 {
-    return clock_now_ns() + talk_patience_ns(&session->channel);
+    return clock_now_ns() + message_timeout_ns(&session->channel);
 }
 
 int client_ping(struct session *session, struct error *err)

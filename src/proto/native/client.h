@@ -20,7 +20,7 @@ struct session {
 };
 
 /* Sends a message, or waits for one of this type. A `failure` from the server is returned as an
- * error; trouble with the connection also marks the session as lost. */
+ * error; failure with the connection also marks the session as lost. */
 int client_send(struct session *session, const struct message *message, struct error *err);
 int client_await(struct session *session, enum message_type type, struct message *message,
                  uint64_t deadline_ns, struct error *err);

@@ -63,7 +63,7 @@ static int announce_datagrams(struct session *session, const struct flows *flows
                      address_text(&session->server).text, address_port(&session->server));
 }
 
-static int await_word(struct session *session, enum message_type type, struct error *err)
+static int await_message(struct session *session, enum message_type type, struct error *err)
 {
     struct message answer;
     return client_await(session, type, &answer, client_deadline_ns(session), err);
@@ -103,7 +103,7 @@ int client_open_flows(struct session *session, const struct spec *spec, const st
         if (transport_is_datagram(spec->transport)) {
             if (announce_datagrams(session, flows, first, MESSAGE_ARRIVED, err) < 0)
                 return -1;
-        } else if (first > 0 && await_word(session, MESSAGE_ARRIVED, err) < 0) {
+        } else if (first > 0 && await_message(session, MESSAGE_ARRIVED, err) < 0) {
             return -1;
         }
     }
@@ -115,5 +115,5 @@ int client_await_start(struct session *session, const struct spec *spec, const s
 {
     if (transport_is_datagram(spec->transport))
         return announce_datagrams(session, flows, last_batch_start(flows), MESSAGE_STARTED, err);
-    return await_word(session, MESSAGE_STARTED, err);
+    return await_message(session, MESSAGE_STARTED, err);
 }

@@ -11,15 +11,15 @@
 /* The most that a live server may take over closing its window, or over its report. */
 #define LAG_LIMIT_NS (30 * NS_PER_S)
 
-struct attempt {
+struct client_trial {
     struct session *session;
     struct spec spec;
     struct flows flows;
-    struct course course;
+    struct trial_timer timer;
     const struct progress_sink *sink;
     struct progress progress;
     struct warm_up warm_up;
-    bool settled;
+    bool warmed_up;
     bool server_measured;
     uint64_t beat_sent_ns; /* 0 while none is under way */
     uint64_t next_beat_ns;
@@ -28,13 +28,13 @@ struct attempt {
     uint64_t shown_at_ns;
 };
 
-static int prepare(struct attempt *attempt, struct error *err)
+static int prepare(struct client_trial *attempt, struct error *err)
 {
     struct session *const session = attempt->session;
     struct spec *const spec = &attempt->spec;
     if (flows_prepare(&attempt->flows, spec, err) < 0)
         return -1;
-    const uint64_t rtt_ns = attempt->course.rtt_ns = session_rtt_ns(session);
+    const uint64_t rtt_ns = attempt->timer.rtt_ns = session_rtt_ns(session);
     /* UDP has no slow start, and a fixed schedule needs no messages while the link is full. */
     if (transport_is_datagram(spec->transport) && !spec->warm_up_ns.known)
         spec->warm_up_ns = known_u64(100 * NS_PER_MS + 2 * rtt_ns);
@@ -57,39 +57,39 @@ static int prepare(struct attempt *attempt, struct error *err)
         .source = session->source,
         .payload_fd = -1,
     };
-    attempt->course.run = run_open(&setup, err);
-    return attempt->course.run ? 0 : -1;
+    attempt->timer.run = run_open(&setup, err);
+    return attempt->timer.run ? 0 : -1;
 }
 
-/* A client that only listens starts first, so that it misses no datagram. */
-static int start(struct attempt *attempt, struct error *err)
+/* A client that only receives starts first, so that it misses no datagram. */
+static int start(struct client_trial *attempt, struct error *err)
 {
-    struct run *const run = attempt->course.run;
-    const bool listens = attempt->spec.direction == DIRECTION_REVERSE;
-    if ((listens && run_start(run, err) < 0) ||
+    struct run *const run = attempt->timer.run;
+    const bool receives_only = attempt->spec.direction == DIRECTION_REVERSE;
+    if ((receives_only && run_start(run, err) < 0) ||
         client_await_start(attempt->session, &attempt->spec, &attempt->flows, err) < 0 ||
-        (!listens && run_start(run, err) < 0))
+        (!receives_only && run_start(run, err) < 0))
         return -1;
-    course_begin(&attempt->course);
-    attempt->settled = attempt->spec.warm_up_ns.known;
-    attempt->warm_up = warm_up_begin(attempt->spec.warm_up_ns, attempt->course.rtt_ns);
+    trial_timer_begin(&attempt->timer);
+    attempt->warmed_up = attempt->spec.warm_up_ns.known;
+    attempt->warm_up = warm_up_begin(attempt->spec.warm_up_ns, attempt->timer.rtt_ns);
     return 0;
 }
 
-static int settle(struct attempt *attempt, struct error *err)
+static int end_warm_up(struct client_trial *attempt, struct error *err)
 {
-    attempt->settled = true;
-    course_settle(&attempt->course);
+    attempt->warmed_up = true;
+    trial_timer_end_warm_up(&attempt->timer);
     return client_send(attempt->session, &(struct message){ .type = MESSAGE_STEADY }, err);
 }
 
-static void show(struct attempt *attempt, uint64_t at_ns, uint64_t work)
+static void show(struct client_trial *attempt, uint64_t at_ns, uint64_t work)
 {
     if (!attempt->sink || !attempt->sink->update ||
         at_ns < attempt->shown_at_ns + 2 * WARMING_BEAT_NS)
         return;
     const double unit = attempt->spec.pattern == PATTERN_STREAM ? 8 : 1;
-    attempt->progress.steady = attempt->course.phase != PHASE_WARMING;
+    attempt->progress.steady = attempt->timer.phase != PHASE_WARMING;
     attempt->progress.per_second = known_f64(unit * (double)excess_u64(work, attempt->shown_work) /
                                              seconds_of(at_ns - attempt->shown_at_ns));
     attempt->shown_work = work;
@@ -97,32 +97,33 @@ static void show(struct attempt *attempt, uint64_t at_ns, uint64_t work)
     attempt->sink->update(attempt->sink->context, &attempt->progress);
 }
 
-static int on_beat(struct attempt *attempt, const struct message *beat, struct error *err)
+static int on_beat(struct client_trial *attempt, const struct message *beat, struct error *err)
 {
-    if (attempt->beat_sent_ns != 0 && attempt->course.phase != PHASE_WARMING)
+    if (attempt->beat_sent_ns != 0 && attempt->timer.phase != PHASE_WARMING)
         delay_log_loaded(&attempt->session->delays,
                          (struct echo){ attempt->beat_sent_ns, beat->clock_ns, clock_now_ns() });
     attempt->beat_sent_ns = 0;
 
-    const struct sample here = run_progress(attempt->course.run);
+    const struct sample here = run_progress(attempt->timer.run);
     const bool stream = attempt->spec.pattern == PATTERN_STREAM;
     const uint64_t work = stream ? here.received_bytes + beat->received_bytes : here.transactions;
     const uint64_t at_ns =
         stream && spec_receives(&attempt->spec, END_SERVER) ? beat->elapsed_ns : here.at_ns;
     show(attempt, at_ns, work);
-    return !attempt->settled && warm_up_over(&attempt->warm_up, at_ns, work) ? settle(attempt, err)
-                                                                             : 0;
+    return !attempt->warmed_up && warm_up_over(&attempt->warm_up, at_ns, work)
+               ? end_warm_up(attempt, err)
+               : 0;
 }
 
-static int keep_schedule(struct attempt *attempt, struct error *err)
+static int keep_schedule(struct client_trial *attempt, struct error *err)
 {
     const uint64_t now_ns = clock_now_ns();
-    const uint64_t elapsed_ns = now_ns - attempt->course.began_ns;
+    const uint64_t elapsed_ns = now_ns - attempt->timer.began_ns;
     const uint64_t cap_ns = attempt->warm_up.cap_ns + attempt->warm_up.stride_ns;
     if (elapsed_ns > cap_ns + attempt->spec.duration_ns + LAG_LIMIT_NS +
-                         2 * talk_patience_ns(&attempt->session->channel))
+                         2 * message_timeout_ns(&attempt->session->channel))
         return error_set(err, "the server did not end the trial");
-    if (!attempt->settled && elapsed_ns > cap_ns && settle(attempt, err) < 0)
+    if (!attempt->warmed_up && elapsed_ns > cap_ns && end_warm_up(attempt, err) < 0)
         return -1;
     if (attempt->beat_sent_ns != 0)
         attempt->slowest_beat_ns =
@@ -130,19 +131,19 @@ static int keep_schedule(struct attempt *attempt, struct error *err)
     if (attempt->beat_sent_ns != 0 || now_ns < attempt->next_beat_ns)
         return 0;
     attempt->beat_sent_ns = now_ns;
-    const bool brief = !attempt->settled || attempt->spec.duration_ns < 5 * STEADY_BEAT_NS;
+    const bool brief = !attempt->warmed_up || attempt->spec.duration_ns < 5 * STEADY_BEAT_NS;
     attempt->next_beat_ns = now_ns + (brief ? WARMING_BEAT_NS : STEADY_BEAT_NS);
     return client_send(attempt->session, &(struct message){ .type = MESSAGE_BEAT }, err);
 }
 
-static int measure(struct attempt *attempt, struct error *err)
+static int measure(struct client_trial *attempt, struct error *err)
 {
-    while (attempt->course.phase != PHASE_MEASURED || !attempt->server_measured) {
+    while (attempt->timer.phase != PHASE_MEASURED || !attempt->server_measured) {
         if (keep_schedule(attempt, err) < 0)
             return -1;
         struct message message;
         const uint64_t wake_ns = attempt->beat_sent_ns != 0 ? NO_DEADLINE : attempt->next_beat_ns;
-        const int taken = course_step(&attempt->course, wake_ns, &message, err);
+        const int taken = trial_timer_step(&attempt->timer, wake_ns, &message, err);
         if (taken < 0)
             return -1;
         if (taken == 0)
@@ -157,14 +158,14 @@ static int measure(struct attempt *attempt, struct error *err)
 }
 
 /* A long report on a slow path may take its time, as long as it keeps coming. */
-static int await_report(struct session *session, uint64_t patience_ns, struct trial *trial,
+static int await_report(struct session *session, uint64_t timeout_ns, struct trial *trial,
                         struct error *err)
 {
     const uint64_t asked_ns = clock_now_ns();
     struct message report;
     for (uint64_t heard_ns = asked_ns;; heard_ns = session->channel.heard_ns) {
         const uint64_t deadline_ns =
-            min_u64(heard_ns + patience_ns, asked_ns + patience_ns + LAG_LIMIT_NS);
+            min_u64(heard_ns + timeout_ns, asked_ns + timeout_ns + LAG_LIMIT_NS);
         if (client_await(session, MESSAGE_REPORT, &report, deadline_ns, err) == 0)
             break;
         if (err->code != ETIMEDOUT || session->channel.heard_ns <= heard_ns) {
@@ -177,23 +178,23 @@ static int await_report(struct session *session, uint64_t patience_ns, struct tr
     return 0;
 }
 
-static void collect(struct attempt *attempt, struct trial *trial)
+static void collect(struct client_trial *attempt, struct trial *trial)
 {
-    if (attempt->course.began_ns != 0 && attempt->course.run)
-        course_collect(&attempt->course, &trial->ends[END_CLIENT]);
-    run_close(attempt->course.run);
-    attempt->course.run = NULL;
+    if (attempt->timer.began_ns != 0 && attempt->timer.run)
+        trial_timer_collect(&attempt->timer, &trial->ends[END_CLIENT]);
+    run_close(attempt->timer.run);
+    attempt->timer.run = NULL;
     flows_close(&attempt->flows);
 }
 
 /* `stop` is always answered by one report, which also brings a failed trial back into step. */
-static int conclude(struct attempt *attempt, uint64_t patience_ns, struct trial *trial,
+static int conclude(struct client_trial *attempt, uint64_t timeout_ns, struct trial *trial,
                     struct error *err)
 {
     struct session *const session = attempt->session;
-    session->lost |= attempt->course.peer_lost;
-    if (attempt->course.began_ns != 0)
-        course_halt(&attempt->course);
+    session->lost |= attempt->timer.peer_lost;
+    if (attempt->timer.began_ns != 0)
+        trial_timer_halt(&attempt->timer);
     int status = 0;
     if (!session->lost)
         status = client_send(session, &(struct message){ .type = MESSAGE_STOP }, err);
@@ -201,7 +202,7 @@ static int conclude(struct attempt *attempt, uint64_t patience_ns, struct trial 
     if (transport_is_stream(attempt->spec.transport))
         collect(attempt, trial);
     if (!session->lost && status == 0)
-        status = await_report(session, patience_ns, trial, err);
+        status = await_report(session, timeout_ns, trial, err);
     collect(attempt, trial);
     trial->delays = delay_log_take(&session->delays);
     session->idle_since_ns = clock_now_ns();
@@ -212,18 +213,19 @@ static int conclude(struct attempt *attempt, uint64_t patience_ns, struct trial 
 int client_trial(struct session *session, const struct spec *spec, const char *stage,
                  const struct progress_sink *sink, struct trial *trial, struct error *err)
 {
-    struct attempt attempt = { .session = session,
-                               .spec = *spec,
-                               .sink = sink,
-                               .progress = { .stage = stage, .pattern = spec->pattern } };
-    attempt.course = (struct course){ .spec = &attempt.spec,
-                                      .end = END_CLIENT,
-                                      .channel = &session->channel,
-                                      .flows = &attempt.flows };
+    struct client_trial attempt = { .session = session,
+                                    .spec = *spec,
+                                    .sink = sink,
+                                    .progress = { .stage = stage, .pattern = spec->pattern } };
+    attempt.timer = (struct trial_timer){ .spec = &attempt.spec,
+                                          .end = END_CLIENT,
+                                          .channel = &session->channel,
+                                          .flows = &attempt.flows };
     if (prepare(&attempt, err) == 0 && start(&attempt, err) == 0 && measure(&attempt, err) == 0) {
         /* `stop` waits in whatever queue the trial has built. */
-        return conclude(&attempt, talk_patience_ns(&session->channel) + 3 * attempt.slowest_beat_ns,
-                        trial, err);
+        return conclude(&attempt,
+                        message_timeout_ns(&session->channel) + 3 * attempt.slowest_beat_ns, trial,
+                        err);
     }
     struct error later;
     conclude(&attempt, NS_PER_S + 4 * session_rtt_ns(session), trial, &later);

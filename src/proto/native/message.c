@@ -35,8 +35,8 @@ json_t *message_to_json(const struct message *message)
         body->fields ? record_to_json(body, message, JSON_STYLE_TERSE) : json_object();
     const char *const type = name_of(&message_type_names, message->type);
     if (json_object_set_new(json, "type", json_string(type)) == 0 &&
-        (message->crowd == 0 ||
-         json_object_set_new(json, "crowd", json_integer((json_int_t)message->crowd)) == 0))
+        (message->other_clients == 0 ||
+         json_object_set_new(json, "crowd", json_integer((json_int_t)message->other_clients)) == 0))
         return json;
     json_decref(json);
     return NULL;
@@ -51,7 +51,7 @@ int message_from_json(const json_t *json, struct message *message, struct error 
         return error_set(err, "a control message has no type");
     name_find(&message_type_names, name, &type);
     message->type = type;
-    message->crowd = round_u64(json_number_value(json_object_get(json, "crowd")));
+    message->other_clients = round_u64(json_number_value(json_object_get(json, "crowd")));
     if (!bodies[type].fields || record_from_json(&bodies[type], json, message, err) == 0)
         return 0;
     message_free(message);

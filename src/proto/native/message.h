@@ -27,7 +27,7 @@ enum { SECRET_HEX_BYTES = 65 };
 /* Each type uses a few of the members. */
 struct message {
     enum message_type type;
-    uint64_t crowd;               /* anything from the server: how many other clients it has */
+    uint64_t other_clients;       /* anything from the server: how many other clients it has */
     char proof[SECRET_HEX_BYTES]; /* greeting, if there is a key */
     struct host host;             /* greeting of the server */
     uint64_t clock_ns;            /* beat of the server: its own clock, and how far it has got */

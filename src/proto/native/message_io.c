@@ -5,18 +5,19 @@
 
 #include "os/clock.h"
 
-/* So few clients lose no more than one does. */
-enum { HARMLESS_CROWD = 8 };
+/* So few clients mark_lost no more than one does. */
+enum { HARMLESS_CLIENTS = 8 };
 
-uint64_t talk_patience_ns(const struct channel *channel)
+uint64_t message_timeout_ns(const struct channel *channel)
 {
-    return SILENCE_LIMIT_NS + min_u64(excess_u64(channel->crowd, HARMLESS_CROWD), 56) * NS_PER_S;
+    return SILENCE_LIMIT_NS +
+           min_u64(excess_u64(channel->other_clients, HARMLESS_CLIENTS), 56) * NS_PER_S;
 }
 
-int talk_send(struct channel *channel, const struct message *message, struct error *err)
+int message_send(struct channel *channel, const struct message *message, struct error *err)
 {
     return channel_send(channel, message_to_json(message),
-                        clock_now_ns() + talk_patience_ns(channel), err);
+                        clock_now_ns() + message_timeout_ns(channel), err);
 }
 
 static int consume(json_t *frame, struct message *message, struct error *err)
@@ -26,15 +27,15 @@ static int consume(json_t *frame, struct message *message, struct error *err)
     return status;
 }
 
-int talk_take(struct channel *channel, struct message *message, struct error *err)
+int message_take(struct channel *channel, struct message *message, struct error *err)
 {
     json_t *frame = NULL;
     const int taken = channel_take(channel, &frame, err);
     return taken > 0 && consume(frame, message, err) < 0 ? -1 : taken;
 }
 
-int talk_receive(struct channel *channel, struct message *message, uint64_t deadline_ns,
-                 struct error *err)
+int message_receive(struct channel *channel, struct message *message, uint64_t deadline_ns,
+                    struct error *err)
 {
     json_t *const frame = channel_receive(channel, deadline_ns, err);
     return frame ? consume(frame, message, err) : -1;

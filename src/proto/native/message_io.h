@@ -11,14 +11,14 @@
 
 /* That limit, raised to a minute at most when dozens of clients share the link: together they
  * overflow its queue, and a message may take many retransmissions. */
-uint64_t talk_patience_ns(const struct channel *channel);
+uint64_t message_timeout_ns(const struct channel *channel);
 
-int talk_send(struct channel *channel, const struct message *message, struct error *err);
+int message_send(struct channel *channel, const struct message *message, struct error *err);
 
 /* As channel_take and channel_receive. */
-int talk_take(struct channel *channel, struct message *message, struct error *err);
-int talk_receive(struct channel *channel, struct message *message, uint64_t deadline_ns,
-                 struct error *err);
+int message_take(struct channel *channel, struct message *message, struct error *err);
+int message_receive(struct channel *channel, struct message *message, uint64_t deadline_ns,
+                    struct error *err);
 
 void secret_to_hex(char hex[SECRET_HEX_BYTES], const uint8_t *secret, size_t bytes);
 /* Whether the text was exactly that many bytes in hex. */

@@ -7,7 +7,7 @@
 
 /* How a child reaches the flows that the listener takes in for it. */
 struct doorway {
-    int handover_fd;
+    int pass_fd;
     uint8_t token[SESSION_TOKEN_BYTES];
 };
 

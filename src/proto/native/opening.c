@@ -61,7 +61,7 @@ void welcome_encode(const struct welcome *welcome, uint8_t bytes[OPENING_BYTES])
     write_be32(&writer, welcome->version);
     write_be32(&writer, welcome->wants_key);
     write_bytes(&writer, welcome->nonce, sizeof welcome->nonce);
-    write_be32(&writer, welcome->crowd);
+    write_be32(&writer, welcome->other_clients);
     write_bytes(&writer, welcome->reason, strlen(welcome->reason));
 }
 
@@ -75,7 +75,7 @@ enum replier welcome_decode(const uint8_t bytes[OPENING_BYTES], struct welcome *
     welcome->version = read_be32(&reader);
     welcome->wants_key = read_be32(&reader) != 0;
     read_bytes(&reader, welcome->nonce, sizeof welcome->nonce);
-    welcome->crowd = read_be32(&reader);
+    welcome->other_clients = read_be32(&reader);
     char reason[ERROR_TEXT_BYTES] = "";
     read_bytes(&reader, reason, sizeof reason - 1);
     TEXT_COPY(welcome->reason, reason);

@@ -24,7 +24,7 @@ struct welcome {
     uint32_t refusal; /* an errno value; 0 accepts */
     uint32_t version; /* the highest that both ends speak */
     bool wants_key;
-    uint32_t crowd; /* how many other clients the server has */
+    uint32_t other_clients; /* how many other clients the server has */
     uint8_t nonce[OPENING_NONCE_BYTES];
     char reason[ERROR_TEXT_BYTES];
 };

@@ -11,14 +11,14 @@
 enum { MAX_STRAYS = 4096 };
 
 /* Answers from the shared port, which is all that a NAT or a forwarded port lets through. */
-static int open_datagram_flow(const struct visit *visit, const struct address *peer,
+static int open_datagram_flow(const struct server_session *session, const struct address *peer,
                               struct error *err)
 {
     int fd = socket_open(address_family(peer), TRANSPORT_UDP, err);
     if (fd < 0)
         return -1;
     os_option_set(fd, OS_OPTION_SHARE_PORT, 1);
-    if (socket_bind(fd, &visit->service->local, err) < 0 ||
+    if (socket_bind(fd, &session->service->local, err) < 0 ||
         socket_connect(fd, peer, clock_now_ns() + NS_PER_S, err) < 0) {
         io_close(&fd);
         return -1;
@@ -31,28 +31,28 @@ static int open_datagram_flow(const struct visit *visit, const struct address *p
     return fd;
 }
 
-static bool is_expected(const struct visit *visit, const struct spec *spec,
-                        const struct flows *flows, const struct handover *arrival)
+static bool is_expected(const struct server_session *session, const struct spec *spec,
+                        const struct flows *flows, const struct passed_flow *arrival)
 {
     return arrival->ticket.trial == flows->ticket.trial && arrival->ticket.flow < flows->count &&
            flows->fds[arrival->ticket.flow] < 0 &&
            (arrival->fd < 0) == (transport_is_datagram(spec->transport)) &&
-           address_same_host(&arrival->peer, &visit->service->peer);
+           address_same_host(&arrival->peer, &session->service->peer);
 }
 
 /* Returns 1 for a new flow, 0 for nothing or a stray, or -1. */
-static int admit_flow(const struct visit *visit, const struct spec *spec, struct flows *flows,
-                      struct error *err)
+static int admit_flow(const struct server_session *session, const struct spec *spec,
+                      struct flows *flows, struct error *err)
 {
-    struct handover arrival;
-    const int status = handover_receive(visit->doorway->handover_fd, &arrival);
+    struct passed_flow arrival;
+    const int status = fd_pass_receive(session->doorway->pass_fd, &arrival);
     if (status < 0)
         return status == -EAGAIN ? 0 : error_sys(err, -status, "cannot take a data connection");
-    if (!is_expected(visit, spec, flows, &arrival)) {
+    if (!is_expected(session, spec, flows, &arrival)) {
         io_close(&arrival.fd);
         return 0;
     }
-    const int fd = arrival.fd >= 0 ? arrival.fd : open_datagram_flow(visit, &arrival.peer, err);
+    const int fd = arrival.fd >= 0 ? arrival.fd : open_datagram_flow(session, &arrival.peer, err);
     flows->fds[arrival.ticket.flow] = fd;
     if (fd < 0 || flows_tune(fd, spec, END_SERVER, err) < 0)
         return -1;
@@ -67,12 +67,12 @@ static int admit_flow(const struct visit *visit, const struct spec *spec, struct
     return 1;
 }
 
-static enum step listen_for_stop(struct visit *visit, struct error *err)
+static enum step check_for_stop(struct server_session *session, struct error *err)
 {
     struct message message;
-    const int taken = talk_take(&visit->channel, &message, err);
+    const int taken = message_take(&session->channel, &message, err);
     if (taken < 0) {
-        visit->lost = true;
+        session->lost = true;
         return error_prefix(err, "the client left before its flows arrived");
     }
     if (taken == 0)
@@ -81,29 +81,29 @@ static enum step listen_for_stop(struct visit *visit, struct error *err)
     return message.type == MESSAGE_STOP ? STEP_STOPPED : STEP_DONE;
 }
 
-enum step visit_gather_flows(struct visit *visit, const struct spec *spec, struct flows *flows,
-                             struct error *err)
+enum step server_accept_flows(struct server_session *session, const struct spec *spec,
+                              struct flows *flows, struct error *err)
 {
 
-    uint64_t deadline_ns = visit_deadline_ns(visit);
+    uint64_t deadline_ns = server_deadline_ns(session);
     for (uint64_t arrived = 0; arrived < flows->count;) {
-        struct pollfd fds[] = { { .fd = visit->doorway->handover_fd, .events = POLLIN },
-                                { .fd = visit->channel.in, .events = POLLIN } };
+        struct pollfd fds[] = { { .fd = session->doorway->pass_fd, .events = POLLIN },
+                                { .fd = session->channel.in, .events = POLLIN } };
         if (io_poll(fds, COUNT_OF(fds), deadline_ns) <= 0 || clock_now_ns() >= deadline_ns)
             return error_set(err,
                              "only %" PRIu64 " of %zu flows arrived in time (--handshake-time)",
                              arrived, flows->count);
-        const enum step heard = fds[1].revents ? listen_for_stop(visit, err) : STEP_DONE;
+        const enum step heard = fds[1].revents ? check_for_stop(session, err) : STEP_DONE;
         if (heard != STEP_DONE)
             return heard;
-        const int admitted = fds[0].revents ? admit_flow(visit, spec, flows, err) : 0;
+        const int admitted = fds[0].revents ? admit_flow(session, spec, flows, err) : 0;
         if (admitted < 0)
             return STEP_FAILED;
         if (admitted == 0 || ++arrived % FLOW_BATCH != 0 || arrived == flows->count)
             continue;
-        deadline_ns = visit_deadline_ns(visit);
-        if (visit_send(visit, &(struct message){ .type = MESSAGE_ARRIVED, .flows = arrived }, err) <
-            0)
+        deadline_ns = server_deadline_ns(session);
+        if (server_send(session, &(struct message){ .type = MESSAGE_ARRIVED, .flows = arrived },
+                        err) < 0)
             return STEP_FAILED;
     }
     return STEP_DONE;

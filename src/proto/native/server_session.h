@@ -1,4 +1,4 @@
-/* One native client's stay, for the files that make up the native server. */
+/* One native client's trial, for the files that make up the native server. */
 #ifndef NETPROOF_PROTO_NATIVE_SERVER_SESSION_H
 #define NETPROOF_PROTO_NATIVE_SERVER_SESSION_H
 
@@ -6,7 +6,7 @@
 #include "proto/native/message_io.h"
 #include "proto/native/native.h"
 
-struct visit {
+struct server_session {
     struct service *service;
     const struct doorway *doorway;
     struct channel channel;
@@ -18,16 +18,17 @@ struct visit {
 /* How a step of a trial ended. */
 enum step { STEP_FAILED = -1, STEP_DONE, STEP_STOPPED /* by the client */ };
 
-/* Adds the size of the crowd. Marks the client as lost on failure. */
-int visit_send(struct visit *visit, struct message *message, struct error *err);
+/* Adds the count of other clients. Marks the client as lost on failure. */
+int server_send(struct server_session *session, struct message *message, struct error *err);
 /* By when the client has to take its next step. */
-uint64_t visit_deadline_ns(struct visit *visit);
+uint64_t server_deadline_ns(struct server_session *session);
 
 /* Takes in every flow of the spec. */
-enum step visit_gather_flows(struct visit *visit, const struct spec *spec, struct flows *flows,
-                             struct error *err);
+enum step server_accept_flows(struct server_session *session, const struct spec *spec,
+                              struct flows *flows, struct error *err);
 
 /* Runs a trial until the client stops it or it fails, and leaves the outcome in `report`. */
-int visit_trial(struct visit *visit, const struct message *request, struct error *err);
+int server_run_trial(struct server_session *session, const struct message *request,
+                     struct error *err);
 
 #endif

@@ -13,12 +13,12 @@
 /* What a trial may take beyond its length: a warm-up, and messages stuck in long queues. */
 #define OVERTIME_NS (30 * NS_PER_S)
 
-struct stay {
-    struct visit *visit;
+struct server_trial {
+    struct server_session *session;
     struct spec spec;
     struct flows flows;
     int listener;
-    struct course course;
+    struct trial_timer timer;
 };
 
 static int check_native(const struct spec *spec, struct error *err)
@@ -30,126 +30,128 @@ static int check_native(const struct spec *spec, struct error *err)
     return 0;
 }
 
-static int open_listener(struct stay *stay, uint64_t *port, struct error *err)
+static int open_listener(struct server_trial *trial, uint64_t *port, struct error *err)
 {
-    const struct service *const service = stay->visit->service;
+    const struct service *const service = trial->session->service;
     const struct address any_port = address_with_port(service->local, 0);
-    stay->listener = socket_open(address_family(&any_port), TRANSPORT_TCP, err);
-    if (stay->listener < 0 || flows_tune(stay->listener, &stay->spec, END_SERVER, err) < 0 ||
-        service_bind(service, stay->listener, &any_port, err) < 0)
+    trial->listener = socket_open(address_family(&any_port), TRANSPORT_TCP, err);
+    if (trial->listener < 0 || flows_tune(trial->listener, &trial->spec, END_SERVER, err) < 0 ||
+        service_bind(service, trial->listener, &any_port, err) < 0)
         return -1;
-    if (listen(stay->listener, SOMAXCONN) < 0)
+    if (listen(trial->listener, SOMAXCONN) < 0)
         return error_sys(err, errno, "cannot listen on a data port");
-    const struct address bound = address_of_socket(stay->listener);
+    const struct address bound = address_of_socket(trial->listener);
     *port = address_port(&bound);
     return 0;
 }
 
-static int say_ready(struct stay *stay, struct error *err)
+static int send_ready(struct server_trial *trial, struct error *err)
 {
     struct message ready = { .type = MESSAGE_READY };
-    if (flows_prepare(&stay->flows, &stay->spec, err) < 0 ||
-        (stay->spec.pattern == PATTERN_CONNECT && open_listener(stay, &ready.port, err) < 0))
+    if (flows_prepare(&trial->flows, &trial->spec, err) < 0 ||
+        (trial->spec.pattern == PATTERN_CONNECT && open_listener(trial, &ready.port, err) < 0))
         return -1;
-    memcpy(stay->flows.ticket.session, stay->visit->doorway->token, SESSION_TOKEN_BYTES);
-    stay->flows.ticket.trial = randombytes_random();
+    memcpy(trial->flows.ticket.session, trial->session->doorway->token, SESSION_TOKEN_BYTES);
+    trial->flows.ticket.trial = randombytes_random();
     uint8_t ticket[TICKET_BYTES];
-    ticket_encode(&stay->flows.ticket, ticket);
+    ticket_encode(&trial->flows.ticket, ticket);
     secret_to_hex(ready.ticket, ticket, sizeof ticket);
-    return visit_send(stay->visit, &ready, err);
+    return server_send(trial->session, &ready, err);
 }
 
 /* `started` goes first, so that it does not queue behind the data. */
-static int start(struct stay *stay, struct error *err)
+static int start(struct server_trial *trial, struct error *err)
 {
-    const struct run_setup setup = { .spec = &stay->spec,
+    const struct run_setup setup = { .spec = &trial->spec,
                                      .end = END_SERVER,
-                                     .link = &stay->visit->host.link,
-                                     .rtt_ns = stay->course.rtt_ns,
-                                     .fds = stay->flows.fds,
-                                     .fd_count = stay->flows.count,
-                                     .listener = stay->listener,
-                                     .peer = stay->visit->service->peer,
+                                     .link = &trial->session->host.link,
+                                     .rtt_ns = trial->timer.rtt_ns,
+                                     .fds = trial->flows.fds,
+                                     .fd_count = trial->flows.count,
+                                     .listener = trial->listener,
+                                     .peer = trial->session->service->peer,
                                      .payload_fd = -1 };
-    stay->course.run = run_open(&setup, err);
-    const bool listens = stay->spec.direction == DIRECTION_FORWARD;
-    if (!stay->course.run || (listens && run_start(stay->course.run, err) < 0) ||
-        visit_send(stay->visit, &(struct message){ .type = MESSAGE_STARTED }, err) < 0 ||
-        (!listens && run_start(stay->course.run, err) < 0))
+    trial->timer.run = run_open(&setup, err);
+    const bool receives_only = trial->spec.direction == DIRECTION_FORWARD;
+    if (!trial->timer.run || (receives_only && run_start(trial->timer.run, err) < 0) ||
+        server_send(trial->session, &(struct message){ .type = MESSAGE_STARTED }, err) < 0 ||
+        (!receives_only && run_start(trial->timer.run, err) < 0))
         return -1;
-    course_begin(&stay->course);
+    trial_timer_begin(&trial->timer);
     return 0;
 }
 
-static enum step answer(struct stay *stay, enum message_type type, struct error *err)
+static enum step answer(struct server_trial *trial, enum message_type type, struct error *err)
 {
     if (type == MESSAGE_STEADY)
-        course_settle(&stay->course);
+        trial_timer_end_warm_up(&trial->timer);
     if (type != MESSAGE_BEAT)
         return type == MESSAGE_STOP ? STEP_STOPPED : STEP_DONE;
-    const struct sample progress = run_progress(stay->course.run);
+    const struct sample progress = run_progress(trial->timer.run);
     struct message beat = { .type = MESSAGE_BEAT,
                             .clock_ns = clock_now_ns(),
                             .elapsed_ns = progress.at_ns,
                             .received_bytes = progress.received_bytes };
-    return visit_send(stay->visit, &beat, err);
+    return server_send(trial->session, &beat, err);
 }
 
-static enum step measure(struct stay *stay, struct error *err)
+static enum step measure(struct server_trial *trial, struct error *err)
 {
-    const uint64_t began_ns = stay->course.began_ns;
+    const uint64_t began_ns = trial->timer.began_ns;
     /* By then the client has said `steady`, though the stream may be keeping that from arriving. */
-    const struct warm_up longest = warm_up_begin(stay->spec.warm_up_ns, stay->course.rtt_ns);
-    const uint64_t settle_by_ns = began_ns + longest.cap_ns + longest.stride_ns + NS_PER_S;
-    while (clock_now_ns() < began_ns + stay->spec.duration_ns + OVERTIME_NS +
-                                2 * talk_patience_ns(&stay->visit->channel)) {
-        if (clock_now_ns() > settle_by_ns)
-            course_settle(&stay->course);
-        const enum phase before = stay->course.phase;
+    const struct warm_up longest = warm_up_begin(trial->spec.warm_up_ns, trial->timer.rtt_ns);
+    const uint64_t steady_by_ns = began_ns + longest.cap_ns + longest.stride_ns + NS_PER_S;
+    while (clock_now_ns() < began_ns + trial->spec.duration_ns + OVERTIME_NS +
+                                2 * message_timeout_ns(&trial->session->channel)) {
+        if (clock_now_ns() > steady_by_ns)
+            trial_timer_end_warm_up(&trial->timer);
+        const enum phase before = trial->timer.phase;
         struct message message;
-        const int taken = course_step(&stay->course, NO_DEADLINE, &message, err);
+        const int taken = trial_timer_step(&trial->timer, NO_DEADLINE, &message, err);
         if (taken < 0 ||
-            service_check_rate(stay->visit->service, &stay->course.last_progress, err) < 0)
+            service_check_rate(trial->session->service, &trial->timer.last_progress, err) < 0)
             return STEP_FAILED;
-        if (before != PHASE_MEASURED && stay->course.phase == PHASE_MEASURED &&
-            visit_send(stay->visit, &(struct message){ .type = MESSAGE_MEASURED }, err) < 0)
+        if (before != PHASE_MEASURED && trial->timer.phase == PHASE_MEASURED &&
+            server_send(trial->session, &(struct message){ .type = MESSAGE_MEASURED }, err) < 0)
             return STEP_FAILED;
-        const enum step step = taken > 0 ? answer(stay, message.type, err) : STEP_DONE;
+        const enum step step = taken > 0 ? answer(trial, message.type, err) : STEP_DONE;
         if (step != STEP_DONE)
             return step;
     }
     return error_set(err, "the client did not end its trial");
 }
 
-static enum step hold_trial(struct stay *stay, struct error *err)
+static enum step run_trial(struct server_trial *trial, struct error *err)
 {
-    if (say_ready(stay, err) < 0)
+    if (send_ready(trial, err) < 0)
         return STEP_FAILED;
-    const enum step gathered = visit_gather_flows(stay->visit, &stay->spec, &stay->flows, err);
+    const enum step gathered =
+        server_accept_flows(trial->session, &trial->spec, &trial->flows, err);
     if (gathered != STEP_DONE)
         return gathered;
-    return start(stay, err) < 0 ? STEP_FAILED : measure(stay, err);
+    return start(trial, err) < 0 ? STEP_FAILED : measure(trial, err);
 }
 
-int visit_trial(struct visit *visit, const struct message *request, struct error *err)
+int server_run_trial(struct server_session *session, const struct message *request,
+                     struct error *err)
 {
-    struct stay stay = { .visit = visit, .spec = request->spec, .listener = -1 };
-    stay.course = (struct course){ .spec = &stay.spec,
-                                   .end = END_SERVER,
-                                   .rtt_ns = min_u64(request->rtt_ns, 2 * NS_PER_S),
-                                   .channel = &visit->channel,
-                                   .flows = &stay.flows };
-    if (check_native(&stay.spec, err) < 0 || service_admit(visit->service, &stay.spec, err) < 0)
+    struct server_trial trial = { .session = session, .spec = request->spec, .listener = -1 };
+    trial.timer = (struct trial_timer){ .spec = &trial.spec,
+                                        .end = END_SERVER,
+                                        .rtt_ns = min_u64(request->rtt_ns, 2 * NS_PER_S),
+                                        .channel = &session->channel,
+                                        .flows = &trial.flows };
+    if (check_native(&trial.spec, err) < 0 || service_admit(session->service, &trial.spec, err) < 0)
         return -1;
-    const enum step step = hold_trial(&stay, err);
-    visit->lost |= stay.course.peer_lost;
-    if (stay.course.began_ns != 0) {
-        course_halt(&stay.course);
-        course_collect(&stay.course, &visit->report.observation);
+    const enum step step = run_trial(&trial, err);
+    session->lost |= trial.timer.peer_lost;
+    if (trial.timer.began_ns != 0) {
+        trial_timer_halt(&trial.timer);
+        trial_timer_collect(&trial.timer, &session->report.observation);
     }
-    run_close(stay.course.run);
-    flows_close(&stay.flows);
-    io_close(&stay.listener);
-    visit->report.overlapping_tests = service_finish(visit->service);
+    run_close(trial.timer.run);
+    flows_close(&trial.flows);
+    io_close(&trial.listener);
+    session->report.overlapping_tests = service_finish(session->service);
     return step == STEP_FAILED ? -1 : 0;
 }

@@ -9,7 +9,7 @@
 enum phase { PHASE_WARMING, PHASE_STEADY, PHASE_MEASURED };
 
 /* Set the first six members and zero the rest. */
-struct course {
+struct trial_timer {
     const struct spec *spec;
     enum end end;
     uint64_t rtt_ns;
@@ -21,27 +21,27 @@ struct course {
     bool peer_lost; /* the channel failed or fell silent */
     uint64_t began_ns;
     uint64_t next_phase_ns;
-    uint64_t quiet_ns;  /* when a stream stops sending unasked */
-    uint64_t broken_ns; /* when the data connections ended early, or 0 */
-    uint64_t sign_ns;   /* of life, on the data path */
-    uint64_t pulse_ns;
+    uint64_t stop_sending_ns; /* when a stream stops sending unasked */
+    uint64_t broken_ns;       /* when the data connections ended early, or 0 */
+    uint64_t data_seen_ns;    /* when the data path last showed the peer alive */
+    uint64_t checked_ns;
     uint64_t taken_bytes;
     struct sample last_progress;
 };
 
 /* Starts the clock. A spec with a fixed warm-up then runs by itself. */
-void course_begin(struct course *course);
+void trial_timer_begin(struct trial_timer *timer);
 /* Ends a warm-up of no fixed length. */
-void course_settle(struct course *course);
+void trial_timer_end_warm_up(struct trial_timer *timer);
 
 /* Samples and keeps time until something happens, by `wake_ns` at the latest. Returns 1 with a
  * message, else 0, or -1 when the trial cannot go on. */
-int course_step(struct course *course, uint64_t wake_ns, struct message *message,
-                struct error *err);
+int trial_timer_step(struct trial_timer *timer, uint64_t wake_ns, struct message *message,
+                     struct error *err);
 
 /* Closes the window if it is still open, and stops sending. */
-void course_halt(struct course *course);
+void trial_timer_halt(struct trial_timer *timer);
 /* Waits briefly for datagrams still on their way, then stops and closes the run. */
-void course_collect(struct course *course, struct observation *observation);
+void trial_timer_collect(struct trial_timer *timer, struct observation *observation);
 
 #endif

@@ -16,29 +16,29 @@
 
 enum { MAX_ERRNO = 255 };
 
-struct legacy_call legacy_call_begin(int control_fd)
+struct netperf_flow netperf_flow_begin(int control_fd)
 {
-    struct legacy_call call = {
+    struct netperf_flow flow = {
         .control_fd = control_fd,
         .version = NETPERF_VERSION_2_7,
         .type = NETPERF_OMNI,
         .data_fd = -1,
     };
     if (control_fd >= 0) {
-        call.source = address_with_port(address_of_socket(control_fd), 0);
-        call.target = address_with_port(address_of_peer(control_fd), 0);
+        flow.source = address_with_port(address_of_socket(control_fd), 0);
+        flow.target = address_with_port(address_of_peer(control_fd), 0);
     }
-    return call;
+    return flow;
 }
 
-static int read_message(struct legacy_call *call, struct netperf_message *message,
+static int read_message(struct netperf_flow *flow, struct netperf_message *message,
                         uint64_t deadline_ns, struct error *err)
 {
-    if (legacy_receive(call->control_fd, message, deadline_ns, err) == 0)
+    if (netperf_receive(flow->control_fd, message, deadline_ns, err) == 0)
         return 0;
     const int code = err->code;
-    call->hung_up = code == ECONNRESET;
-    if (call->hung_up)
+    flow->hung_up = code == ECONNRESET;
+    if (flow->hung_up)
         error_set(err, "the server went away");
     else if (code == EINTR)
         error_set(err, "interrupted while waiting for the server");
@@ -48,13 +48,13 @@ static int read_message(struct legacy_call *call, struct netperf_message *messag
     return -1;
 }
 
-static int check_reply(struct legacy_call *call, const struct netperf_message *message,
+static int check_reply(struct netperf_flow *flow, const struct netperf_message *message,
                        struct error *err)
 {
     const int code = netperf_error_of(message);
     if (code == 0)
         return 0;
-    call->remote_error = code;
+    flow->remote_error = code;
     const struct netperf_text reason = netperf_decode_reason(message);
     if (reason.text[0])
         return error_set(err, "the server says: %s", reason.text);
@@ -65,51 +65,51 @@ static int check_reply(struct legacy_call *call, const struct netperf_message *m
     return error_sys(err, code, "the server reports error %d", code);
 }
 
-int legacy_call_receive(struct legacy_call *call, struct netperf_message *message,
-                        uint64_t deadline_ns, struct error *err)
+int netperf_flow_receive(struct netperf_flow *flow, struct netperf_message *message,
+                         uint64_t deadline_ns, struct error *err)
 {
-    return read_message(call, message, deadline_ns, err) < 0 ? -1 : check_reply(call, message, err);
+    return read_message(flow, message, deadline_ns, err) < 0 ? -1 : check_reply(flow, message, err);
 }
 
-int legacy_call_greet(struct legacy_call *call, const char *passphrase, uint64_t deadline_ns,
-                      struct error *err)
+int netperf_flow_greet(struct netperf_flow *flow, const char *passphrase, uint64_t deadline_ns,
+                       struct error *err)
 {
     /* A peer that closes at once fails these writes, and the read says so better. */
     struct netperf_message message = netperf_encode_passphrase(passphrase ? passphrase : "");
     if (passphrase)
-        (void)legacy_send(call->control_fd, &message, err);
+        (void)netperf_send(flow->control_fd, &message, err);
     message = netperf_encode_query(NETPERF_SYSINFO);
-    (void)legacy_send(call->control_fd, &message, err);
-    if (socket_await_reply(call->control_fd, deadline_ns, err) == 0)
+    (void)netperf_send(flow->control_fd, &message, err);
+    if (socket_await_reply(flow->control_fd, deadline_ns, err) == 0)
         deadline_ns = max_u64(deadline_ns, clock_now_ns() + NS_PER_S);
     else if (err->code == EINTR)
         return -1;
-    if (read_message(call, &message, deadline_ns, err) < 0) {
-        if (call->hung_up)
+    if (read_message(flow, &message, deadline_ns, err) < 0) {
+        if (flow->hung_up)
             return error_set(err, "it closed the connection: it is not a netserver, or it wants "
                                   "another passphrase, or it admits no more clients");
         return err->code == EINTR ? -1 : error_set(err, "it does not answer as a netserver would");
     }
-    call->version = netperf_decode_sysinfo(&message);
-    if (call->version != NETPERF_STRANGER)
+    flow->version = netperf_decode_sysinfo(&message);
+    if (flow->version != NETPERF_OTHER_SERVICE)
         return 0;
-    if (netperf_decode_reason(&message).text[0] && check_reply(call, &message, err) < 0)
+    if (netperf_decode_reason(&message).text[0] && check_reply(flow, &message, err) < 0)
         return -1;
     return error_set(err, "it answers, but not as a netserver does");
 }
 
-int legacy_call_open_socket(struct legacy_call *call, const struct spec *spec, struct error *err)
+int netperf_flow_open_socket(struct netperf_flow *flow, const struct spec *spec, struct error *err)
 {
-    call->reported = false;
-    call->data_fd = socket_open(address_family(&call->target), spec->transport, err);
-    if (call->data_fd < 0)
+    flow->reported = false;
+    flow->data_fd = socket_open(address_family(&flow->target), spec->transport, err);
+    if (flow->data_fd < 0)
         return -1;
-    if (socket_apply(call->data_fd, spec->transport, &spec->ends[END_CLIENT], err) < 0)
-        call->refused_option = *err;
+    if (socket_apply(flow->data_fd, spec->transport, &spec->ends[END_CLIENT], err) < 0)
+        flow->refused_option = *err;
     if (transport_is_datagram(spec->transport))
-        (void)os_option_set(call->data_fd, OS_OPTION_REPORT_SEND_ERRORS, 1);
-    socket_read_settings(call->data_fd, spec->transport, &call->settings);
-    return socket_bind(call->data_fd, &call->source, err);
+        (void)os_option_set(flow->data_fd, OS_OPTION_REPORT_SEND_ERRORS, 1);
+    socket_read_settings(flow->data_fd, spec->transport, &flow->settings);
+    return socket_bind(flow->data_fd, &flow->source, err);
 }
 
 static void copy_address(uint8_t to[NETPERF_ADDRESS_BYTES], const struct address *address)
@@ -125,13 +125,13 @@ static bool server_sends_datagrams(const struct spec *spec)
            spec->direction == DIRECTION_REVERSE;
 }
 
-/* Stock sends its datagrams to the address that a request names, and netproof takes a stream from
+/* netperf sends its datagrams to the address that a request names, and netproof takes a stream from
  * it, so a wildcard will not do. Connecting a UDP socket asks the routes and sends nothing. */
-static struct address real_source(const struct legacy_call *call, const struct address *bound)
+static struct address real_source(const struct netperf_flow *flow, const struct address *bound)
 {
     struct error err;
     struct address source = address_with_port(*bound, 0);
-    const struct address target = address_with_port(call->target, UINT16_MAX);
+    const struct address target = address_with_port(flow->target, UINT16_MAX);
     int fd = socket_open(address_family(&target), TRANSPORT_UDP, &err);
     if (fd >= 0 && socket_bind(fd, &source, &err) == 0 &&
         connect(fd, &target.as.any, target.length) == 0)
@@ -140,65 +140,65 @@ static struct address real_source(const struct legacy_call *call, const struct a
     return source;
 }
 
-int legacy_call_request(struct legacy_call *call, const struct spec *spec, struct error *err)
+int netperf_flow_request(struct netperf_flow *flow, const struct spec *spec, struct error *err)
 {
     struct netperf_request request = netperf_request_of(spec);
-    const enum family family = address_family(&call->target);
-    const struct address bound = address_of_socket(call->data_fd);
-    request.type = call->type;
-    request.flags |= call->extra_flags | (call->wants_cpu ? NETPERF_MEASURE_CPU : 0);
+    const enum family family = address_family(&flow->target);
+    const struct address bound = address_of_socket(flow->data_fd);
+    request.type = flow->type;
+    request.flags |= flow->extra_flags | (flow->wants_cpu ? NETPERF_MEASURE_CPU : 0);
     request.family = family == FAMILY_IPV6 ? NETPERF_IPV6 : NETPERF_IPV4;
-    request.server_port = address_port(&call->target);
+    request.server_port = address_port(&flow->target);
     request.client_port = address_port(&bound);
-    if (call->type == NETPERF_CLASSIC_CONNECT)
-        request.request_bytes = request.response_bytes = 1; /* stock allocates them regardless */
-    if (call->name_target)
-        copy_address(request.server_address, &call->target);
-    const struct address source = real_source(call, &bound);
+    if (flow->type == NETPERF_CLASSIC_CONNECT)
+        request.request_bytes = request.response_bytes = 1; /* netperf allocates them regardless */
+    if (flow->name_target)
+        copy_address(request.server_address, &flow->target);
+    const struct address source = real_source(flow, &bound);
     copy_address(request.client_address, &source);
     const struct netperf_message message = netperf_encode_request(&request);
-    return legacy_send(call->control_fd, &message, err);
+    return netperf_send(flow->control_fd, &message, err);
 }
 
-int legacy_call_await_response(struct legacy_call *call, struct end_spec *server,
-                               struct observation *seen, struct error *err)
+int netperf_flow_await_response(struct netperf_flow *flow, struct end_spec *server,
+                                struct observation *seen, struct error *err)
 {
     struct netperf_message message;
-    if (legacy_call_receive(call, &message, clock_now_ns() + LEGACY_PATIENCE_NS, err) < 0)
+    if (netperf_flow_receive(flow, &message, clock_now_ns() + NETPERF_SILENCE_NS, err) < 0)
         return -1;
-    const struct netperf_response response = netperf_decode_response(call->type, &message);
+    const struct netperf_response response = netperf_decode_response(flow->type, &message);
     if (response.server_port <= 0 || response.server_port > UINT16_MAX)
         return error_set(err, "the server could not open a data port");
-    call->target = address_with_port(call->target, (uint16_t)response.server_port);
-    call->wants_cpu = call->wants_cpu && response.flags & NETPERF_MEASURE_CPU;
+    flow->target = address_with_port(flow->target, (uint16_t)response.server_port);
+    flow->wants_cpu = flow->wants_cpu && response.flags & NETPERF_MEASURE_CPU;
     netperf_take_response(&response, server, seen);
     return 0;
 }
 
-int legacy_call_connect(struct legacy_call *call, const struct spec *spec, struct error *err)
+int netperf_flow_connect(struct netperf_flow *flow, const struct spec *spec, struct error *err)
 {
     if (spec->pattern == PATTERN_CONNECT) {
-        io_close(&call->data_fd); /* the run opens its own */
+        io_close(&flow->data_fd); /* the run opens its own */
         return 0;
     }
     if (server_sends_datagrams(spec))
-        legacy_send_empty_datagram(call->data_fd, &call->target);
-    if (transport_is_datagram(spec->transport) && !call->connect_datagrams)
+        netperf_send_empty_datagram(flow->data_fd, &flow->target);
+    if (transport_is_datagram(spec->transport) && !flow->connect_datagrams)
         return 0;
-    if (socket_connect(call->data_fd, &call->target, clock_now_ns() + LEGACY_PATIENCE_NS, err) == 0)
+    if (socket_connect(flow->data_fd, &flow->target, clock_now_ns() + NETPERF_SILENCE_NS, err) == 0)
         return 0;
-    if (err->code != EINTR && call->control_fd >= 0)
+    if (err->code != EINTR && flow->control_fd >= 0)
         TEXT_APPEND(err->text, "; netperf's protocol needs this second port open for its data");
     return -1;
 }
 
-int legacy_call_read_results(struct legacy_call *call, struct error *err)
+int netperf_flow_read_results(struct netperf_flow *flow, struct error *err)
 {
     struct netperf_message message;
-    if (legacy_call_receive(call, &message, clock_now_ns() + LEGACY_REPLY_NS, err) < 0)
+    if (netperf_flow_receive(flow, &message, clock_now_ns() + NETPERF_REPLY_NS, err) < 0)
         return -1;
-    call->results = netperf_decode_results(call->type, call->version, &message);
-    call->reported = true;
+    flow->results = netperf_decode_results(flow->type, flow->version, &message);
+    flow->reported = true;
     return 0;
 }
 
@@ -212,7 +212,7 @@ static bool discard_responses(int fd)
 
 /* Returns when to give up: later, if the peer has acknowledged more since the last look. */
 static uint64_t extend_for_drain(int fd, uint64_t *acked_bytes, uint64_t deadline_ns,
-                                 uint64_t patience_ns)
+                                 uint64_t timeout_ns)
 {
     struct tcp_state state = { 0 };
     os_tcp_state(fd, &state);
@@ -220,49 +220,49 @@ static uint64_t extend_for_drain(int fd, uint64_t *acked_bytes, uint64_t deadlin
     if (acked_now <= *acked_bytes)
         return deadline_ns;
     *acked_bytes = acked_now;
-    return clock_now_ns() + (state.acked_bytes.known ? patience_ns : BLIND_DRAIN_NS);
+    return clock_now_ns() + (state.acked_bytes.known ? timeout_ns : BLIND_DRAIN_NS);
 }
 
-int legacy_call_finish(struct legacy_call *call, const struct spec *spec, uint64_t patience_ns,
-                       struct error *err)
+int netperf_flow_finish(struct netperf_flow *flow, const struct spec *spec, uint64_t timeout_ns,
+                        struct error *err)
 {
-    const bool sends = call->data_fd >= 0 && spec_sends(spec, END_CLIENT);
+    const bool sends = flow->data_fd >= 0 && spec_sends(spec, END_CLIENT);
     const bool tcp = transport_is_stream(spec->transport);
-    const bool served = call->control_fd >= 0;
-    struct legacy_watch watch = legacy_watch_begin(NULL, call->control_fd);
-    if (tcp && call->data_fd >= 0)
-        (void)shutdown(call->data_fd, SHUT_WR);
-    watch.extra_fd = tcp && sends ? call->data_fd : -1;
-    uint64_t deadline_ns = clock_now_ns() + patience_ns;
+    const bool served = flow->control_fd >= 0;
+    struct monitor monitor = monitor_begin(NULL, flow->control_fd);
+    if (tcp && flow->data_fd >= 0)
+        (void)shutdown(flow->data_fd, SHUT_WR);
+    monitor.extra_fd = tcp && sends ? flow->data_fd : -1;
+    uint64_t deadline_ns = clock_now_ns() + timeout_ns;
     uint64_t acked_bytes = 0;
     int status = 0;
-    for (uint64_t round = 1; status == 0 && (served ? !call->reported : watch.extra_fd >= 0);
-         round++) {
+    for (uint64_t attempts = 1; status == 0 && (served ? !flow->reported : monitor.extra_fd >= 0);
+         attempts++) {
         if (sends && !tcp)
-            legacy_send_end_marks(call->data_fd, &call->target);
+            netperf_send_end_marks(flow->data_fd, &flow->target);
         else if (sends && spec->pattern == PATTERN_STREAM)
-            deadline_ns = extend_for_drain(call->data_fd, &acked_bytes, deadline_ns, patience_ns);
-        const enum legacy_event event =
-            legacy_watch_wait(&watch, clock_now_ns() + round * REPEAT_END_MARKS_NS, err);
-        if (event == LEGACY_CONTROL)
-            status = legacy_call_read_results(call, err);
-        else if (event == LEGACY_INTERRUPT)
+            deadline_ns = extend_for_drain(flow->data_fd, &acked_bytes, deadline_ns, timeout_ns);
+        const enum monitor_event event =
+            monitor_wait(&monitor, clock_now_ns() + attempts * REPEAT_END_MARKS_NS, err);
+        if (event == MONITOR_CONTROL)
+            status = netperf_flow_read_results(flow, err);
+        else if (event == MONITOR_INTERRUPT)
             status = error_sys(err, EINTR, "no results from the server yet");
         else if (clock_now_ns() >= deadline_ns)
             status = error_sys(err, ETIMEDOUT,
                                "no results and no sign of life for %s: the server has stopped, or "
                                "the path is down or drops large packets (check the MTU)",
-                               format_duration(patience_ns).text);
-        else if (event == LEGACY_READABLE && !discard_responses(call->data_fd))
-            watch.extra_fd = -1;
+                               format_duration(timeout_ns).text);
+        else if (event == MONITOR_READABLE && !discard_responses(flow->data_fd))
+            monitor.extra_fd = -1;
     }
-    legacy_watch_end(&watch);
+    monitor_end(&monitor);
     return status;
 }
 
-void legacy_call_close(struct legacy_call *call)
+void netperf_flow_close(struct netperf_flow *flow)
 {
-    if (call->data_fd >= 0)
-        socket_abort(&call->data_fd);
-    io_close(&call->control_fd);
+    if (flow->data_fd >= 0)
+        socket_abort(&flow->data_fd);
+    io_close(&flow->control_fd);
 }

@@ -4,14 +4,14 @@
 
 #include "proto/netperf/monitor.h"
 
-struct legacy_call {
+struct netperf_flow {
     int control_fd; /* -1 for a test without a server */
     enum netperf_peer version;
     enum netperf_type type;
     bool wants_cpu;
     uint32_t extra_flags;   /* for the request */
     struct address source;  /* of the data socket */
-    struct address target;  /* its port is a wish until the server has answered */
+    struct address target;  /* its port is only a request until the server has answered */
     bool name_target;       /* ask the server to bind that address */
     bool connect_datagrams; /* connect a UDP socket */
 
@@ -24,29 +24,29 @@ struct legacy_call {
     bool hung_up;     /* it closed the control connection */
 };
 
-/* An omni call over the addresses of the control connection, which it then owns. */
-struct legacy_call legacy_call_begin(int control_fd);
+/* An omni flow over the addresses of the control connection, which it then owns. */
+struct netperf_flow netperf_flow_begin(int control_fd);
 
 /* Sends the passphrase, which may be NULL, and learns whether the peer is a netserver and which. */
-int legacy_call_greet(struct legacy_call *call, const char *passphrase, uint64_t deadline_ns,
-                      struct error *err);
-int legacy_call_receive(struct legacy_call *call, struct netperf_message *message,
-                        uint64_t deadline_ns, struct error *err);
+int netperf_flow_greet(struct netperf_flow *flow, const char *passphrase, uint64_t deadline_ns,
+                       struct error *err);
+int netperf_flow_receive(struct netperf_flow *flow, struct netperf_message *message,
+                         uint64_t deadline_ns, struct error *err);
 
 /* The steps of a test, in order. Apart, so that several calls can take each step together. */
-int legacy_call_open_socket(struct legacy_call *call, const struct spec *spec, struct error *err);
-int legacy_call_request(struct legacy_call *call, const struct spec *spec, struct error *err);
-int legacy_call_await_response(struct legacy_call *call, struct end_spec *server,
-                               struct observation *seen, struct error *err);
-int legacy_call_connect(struct legacy_call *call, const struct spec *spec, struct error *err);
+int netperf_flow_open_socket(struct netperf_flow *flow, const struct spec *spec, struct error *err);
+int netperf_flow_request(struct netperf_flow *flow, const struct spec *spec, struct error *err);
+int netperf_flow_await_response(struct netperf_flow *flow, struct end_spec *server,
+                                struct observation *seen, struct error *err);
+int netperf_flow_connect(struct netperf_flow *flow, const struct spec *spec, struct error *err);
 /* Reads the results, once the control connection is readable. */
-int legacy_call_read_results(struct legacy_call *call, struct error *err);
+int netperf_flow_read_results(struct netperf_flow *flow, struct error *err);
 /* Marks the end of the data, which must have stopped, and waits for the results, or without a
- * server for the peer's close. Gives up after `patience_ns` without a sign of life. */
-int legacy_call_finish(struct legacy_call *call, const struct spec *spec, uint64_t patience_ns,
-                       struct error *err);
+ * server for the peer's close. Gives up after `timeout_ns` without a sign of life. */
+int netperf_flow_finish(struct netperf_flow *flow, const struct spec *spec, uint64_t timeout_ns,
+                        struct error *err);
 
 /* Resets the data connection, if there is one, and closes the control connection. */
-void legacy_call_close(struct legacy_call *call);
+void netperf_flow_close(struct netperf_flow *flow);
 
 #endif

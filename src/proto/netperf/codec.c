@@ -27,134 +27,134 @@ enum encoding {
     AS_TEXT,
 };
 
-struct slot {
+struct wire_field {
     size_t at; /* in the message */
     size_t member;
     enum encoding encoding;
     uint32_t detail; /* the bit of a flag, else the size of the member */
 };
 
-struct layout {
-    const struct slot *slots;
+struct wire_layout {
+    const struct wire_field *fields;
     size_t count;
 };
 
 /* clang-format off */
 #define WORD_AT(word) (BODY_AT + 4 * (size_t)(word))
-#define SLOT(S, at, member, encoding) \
+#define FIELD(S, at, member, encoding) \
     { at, offsetof(struct S, member), encoding, sizeof(((struct S *)0)->member) }
 #define FLAG(S, word, bit) { WORD_AT(word), offsetof(struct S, flags), AS_FLAG, bit }
-#define ASK(word, member) SLOT(netperf_request, WORD_AT(word), member, AS_WORD)
-#define GRANT(word, member) SLOT(netperf_response, WORD_AT(word), member, AS_WORD)
-#define TELL_AS(word, member, encoding) SLOT(netperf_results, WORD_AT(word), member, encoding)
-#define TELL(word, member) TELL_AS(word, member, AS_WORD)
-#define LAYOUT(slots) ((struct layout){ slots, COUNT_OF(slots) })
+#define REQUEST(word, member) FIELD(netperf_request, WORD_AT(word), member, AS_WORD)
+#define RESPONSE(word, member) FIELD(netperf_response, WORD_AT(word), member, AS_WORD)
+#define RESULT_AS(word, member, encoding) FIELD(netperf_results, WORD_AT(word), member, encoding)
+#define RESULT(word, member) RESULT_AS(word, member, AS_WORD)
+#define LAYOUT(fields) ((struct wire_layout){ fields, COUNT_OF(fields) })
 
-static const struct slot omni_request[] = {
-    ASK(0, send.buffer_bytes), ASK(1, send.call_bytes), ASK(2, send.alignment_bytes),
-    ASK(3, send.offset_bytes), ASK(4, send.width), ASK(5, request_bytes),
-    ASK(6, receive.buffer_bytes), ASK(7, receive.call_bytes), ASK(8, receive.alignment_bytes),
-    ASK(9, receive.offset_bytes), ASK(10, receive.width), ASK(11, response_bytes),
-    ASK(12, flags), ASK(14, length), ASK(15, receive.avoid_copy), ASK(16, send.avoid_copy),
-    ASK(20, server_port), ASK(21, family), ASK(22, socket_type), ASK(23, protocol),
-    ASK(24, direction), ASK(25, client_port), ASK(26, burst_calls), ASK(27, interval_us),
-    SLOT(netperf_request, WORD_AT(28), client_address, AS_BYTES),
-    SLOT(netperf_request, WORD_AT(32), server_address, AS_BYTES),
-    ASK(36, priority), ASK(37, tos),
-    SLOT(netperf_request, 160, congestion, AS_TEXT),
-    SLOT(netperf_request, 176, fill_file, AS_TEXT),
+static const struct wire_field omni_request[] = {
+    REQUEST(0, send.buffer_bytes), REQUEST(1, send.call_bytes), REQUEST(2, send.alignment_bytes),
+    REQUEST(3, send.offset_bytes), REQUEST(4, send.width), REQUEST(5, request_bytes),
+    REQUEST(6, receive.buffer_bytes), REQUEST(7, receive.call_bytes), REQUEST(8, receive.alignment_bytes),
+    REQUEST(9, receive.offset_bytes), REQUEST(10, receive.width), REQUEST(11, response_bytes),
+    REQUEST(12, flags), REQUEST(14, length), REQUEST(15, receive.avoid_copy), REQUEST(16, send.avoid_copy),
+    REQUEST(20, server_port), REQUEST(21, family), REQUEST(22, socket_type), REQUEST(23, protocol),
+    REQUEST(24, direction), REQUEST(25, client_port), REQUEST(26, burst_calls), REQUEST(27, interval_us),
+    FIELD(netperf_request, WORD_AT(28), client_address, AS_BYTES),
+    FIELD(netperf_request, WORD_AT(32), server_address, AS_BYTES),
+    REQUEST(36, priority), REQUEST(37, tos),
+    FIELD(netperf_request, 160, congestion, AS_TEXT),
+    FIELD(netperf_request, 176, fill_file, AS_TEXT),
 };
 
-static const struct slot stream_request[] = {
-    ASK(0, send.buffer_bytes), ASK(1, receive.buffer_bytes), ASK(2, receive.call_bytes),
-    ASK(3, receive.alignment_bytes), ASK(4, receive.offset_bytes),
+static const struct wire_field stream_request[] = {
+    REQUEST(0, send.buffer_bytes), REQUEST(1, receive.buffer_bytes), REQUEST(2, receive.call_bytes),
+    REQUEST(3, receive.alignment_bytes), REQUEST(4, receive.offset_bytes),
     FLAG(netperf_request, 5, NETPERF_NO_DELAY), FLAG(netperf_request, 6, NETPERF_MEASURE_CPU),
-    ASK(8, length), ASK(13, server_port), ASK(14, family),
+    REQUEST(8, length), REQUEST(13, server_port), REQUEST(14, family),
 };
 
-static const struct slot connect_request[] = {
-    ASK(0, receive.buffer_bytes), ASK(1, send.buffer_bytes), ASK(2, receive.alignment_bytes),
-    ASK(3, receive.offset_bytes), ASK(4, send.alignment_bytes), ASK(5, send.offset_bytes),
-    ASK(6, request_bytes), ASK(7, response_bytes),
+static const struct wire_field connect_request[] = {
+    REQUEST(0, receive.buffer_bytes), REQUEST(1, send.buffer_bytes), REQUEST(2, receive.alignment_bytes),
+    REQUEST(3, receive.offset_bytes), REQUEST(4, send.alignment_bytes), REQUEST(5, send.offset_bytes),
+    REQUEST(6, request_bytes), REQUEST(7, response_bytes),
     FLAG(netperf_request, 8, NETPERF_NO_DELAY), FLAG(netperf_request, 9, NETPERF_MEASURE_CPU),
-    ASK(11, length), ASK(14, server_port), ASK(15, family),
+    REQUEST(11, length), REQUEST(14, server_port), REQUEST(15, family),
 };
 
-static const struct slot omni_response[] = {
-    GRANT(0, receive.buffer_bytes), GRANT(1, receive.call_bytes), GRANT(2, receive.width),
-    GRANT(3, send.buffer_bytes), GRANT(4, send.call_bytes), GRANT(5, send.width),
-    GRANT(6, flags), GRANT(7, cpu_rate), GRANT(9, receive.avoid_copy), GRANT(10, send.avoid_copy),
-    GRANT(11, server_port), GRANT(12, burst_calls), GRANT(13, interval_us),
-    GRANT(16, priority), GRANT(17, tos),
+static const struct wire_field omni_response[] = {
+    RESPONSE(0, receive.buffer_bytes), RESPONSE(1, receive.call_bytes), RESPONSE(2, receive.width),
+    RESPONSE(3, send.buffer_bytes), RESPONSE(4, send.call_bytes), RESPONSE(5, send.width),
+    RESPONSE(6, flags), RESPONSE(7, cpu_rate), RESPONSE(9, receive.avoid_copy), RESPONSE(10, send.avoid_copy),
+    RESPONSE(11, server_port), RESPONSE(12, burst_calls), RESPONSE(13, interval_us),
+    RESPONSE(16, priority), RESPONSE(17, tos),
 };
 
-static const struct slot stream_response[] = {
-    GRANT(0, receive.buffer_bytes), GRANT(1, receive.call_bytes),
+static const struct wire_field stream_response[] = {
+    RESPONSE(0, receive.buffer_bytes), RESPONSE(1, receive.call_bytes),
     FLAG(netperf_response, 2, NETPERF_NO_DELAY), FLAG(netperf_response, 3, NETPERF_MEASURE_CPU),
-    GRANT(5, send.buffer_bytes), GRANT(6, server_port), GRANT(7, cpu_rate),
+    RESPONSE(5, send.buffer_bytes), RESPONSE(6, server_port), RESPONSE(7, cpu_rate),
 };
 
-static const struct slot connect_response[] = {
-    GRANT(0, receive.buffer_bytes),
+static const struct wire_field connect_response[] = {
+    RESPONSE(0, receive.buffer_bytes),
     FLAG(netperf_response, 1, NETPERF_NO_DELAY), FLAG(netperf_response, 2, NETPERF_MEASURE_CPU),
-    GRANT(4, send.buffer_bytes), GRANT(5, server_port), GRANT(6, cpu_rate),
+    RESPONSE(4, send.buffer_bytes), RESPONSE(5, server_port), RESPONSE(6, cpu_rate),
 };
 
 #define OMNI_COUNTS \
-    TELL_AS(0, received_bytes, AS_WIDE), TELL_AS(2, receive_calls, AS_LOW), \
-    TELL(3, receive_buffer_bytes), TELL_AS(4, sent_bytes, AS_WIDE), \
-    TELL_AS(6, send_calls, AS_LOW), TELL(7, send_buffer_bytes), \
-    TELL_AS(9, transactions, AS_LOW), TELL(10, elapsed_s), TELL(11, cpu_busy)
+    RESULT_AS(0, received_bytes, AS_WIDE), RESULT_AS(2, receive_calls, AS_LOW), \
+    RESULT(3, receive_buffer_bytes), RESULT_AS(4, sent_bytes, AS_WIDE), \
+    RESULT_AS(6, send_calls, AS_LOW), RESULT(7, send_buffer_bytes), \
+    RESULT_AS(9, transactions, AS_LOW), RESULT(10, elapsed_s), RESULT(11, cpu_busy)
 
-static const struct slot omni_results[] = {
-    OMNI_COUNTS, TELL(12, cpu_user), TELL(13, cpu_system), TELL(14, cpu_iowait), TELL(15, cpu_irq),
-    TELL(16, cpu_softirq), TELL(18, cpu_method), TELL(19, cpu_count), TELL(20, peak_cpu),
-    TELL(21, peak_cpu_busy), TELL(26, retransmissions),
-    SLOT(netperf_results, 276, congestion, AS_TEXT),
+static const struct wire_field omni_results[] = {
+    OMNI_COUNTS, RESULT(12, cpu_user), RESULT(13, cpu_system), RESULT(14, cpu_iowait), RESULT(15, cpu_irq),
+    RESULT(16, cpu_softirq), RESULT(18, cpu_method), RESULT(19, cpu_count), RESULT(20, peak_cpu),
+    RESULT(21, peak_cpu_busy), RESULT(26, retransmissions),
+    FIELD(netperf_results, 276, congestion, AS_TEXT),
 };
 
-static const struct slot omni_results_2_6[] = {
-    OMNI_COUNTS, TELL(13, cpu_method), TELL(14, cpu_count), TELL(15, peak_cpu),
-    TELL(16, peak_cpu_busy), TELL(21, retransmissions),
-    SLOT(netperf_results, 256, congestion, AS_TEXT),
+static const struct wire_field omni_results_2_6[] = {
+    OMNI_COUNTS, RESULT(13, cpu_method), RESULT(14, cpu_count), RESULT(15, peak_cpu),
+    RESULT(16, peak_cpu_busy), RESULT(21, retransmissions),
+    FIELD(netperf_results, 256, congestion, AS_TEXT),
 };
 
-static const struct slot stream_results[] = {
-    TELL_AS(0, received_bytes, AS_DOUBLE), TELL_AS(2, receive_calls, AS_LOW), TELL(3, elapsed_s),
-    TELL(4, cpu_busy), TELL(6, cpu_method), TELL(7, cpu_count),
+static const struct wire_field stream_results[] = {
+    RESULT_AS(0, received_bytes, AS_DOUBLE), RESULT_AS(2, receive_calls, AS_LOW), RESULT(3, elapsed_s),
+    RESULT(4, cpu_busy), RESULT(6, cpu_method), RESULT(7, cpu_count),
 };
 
-static const struct slot connect_results[] = {
-    TELL_AS(2, transactions, AS_LOW), TELL(3, elapsed_s), TELL(4, cpu_busy), TELL(6, cpu_method),
-    TELL(7, cpu_count),
+static const struct wire_field connect_results[] = {
+    RESULT_AS(2, transactions, AS_LOW), RESULT(3, elapsed_s), RESULT(4, cpu_busy), RESULT(6, cpu_method),
+    RESULT(7, cpu_count),
 };
 
-static const struct slot signed_counts[] = {
-    SLOT(netperf_results, COUNTS_AT, receive_calls, AS_WIDE),
-    SLOT(netperf_results, COUNTS_AT + 8, send_calls, AS_WIDE),
+static const struct wire_field signed_counts[] = {
+    FIELD(netperf_results, COUNTS_AT, receive_calls, AS_WIDE),
+    FIELD(netperf_results, COUNTS_AT + 8, send_calls, AS_WIDE),
 };
 
-static const struct slot calibration_reply[] = {
-    SLOT(netperf_calibration, WORD_AT(0), rate, AS_WORD),
-    SLOT(netperf_calibration, WORD_AT(1), cpu_count, AS_WORD),
+static const struct wire_field calibration_reply[] = {
+    FIELD(netperf_calibration, WORD_AT(0), rate, AS_WORD),
+    FIELD(netperf_calibration, WORD_AT(1), cpu_count, AS_WORD),
 };
 /* clang-format on */
 
-static struct layout request_layout(enum netperf_type type)
+static struct wire_layout request_layout(enum netperf_type type)
 {
     if (type == NETPERF_OMNI)
         return LAYOUT(omni_request);
     return type == NETPERF_CLASSIC_STREAM ? LAYOUT(stream_request) : LAYOUT(connect_request);
 }
 
-static struct layout response_layout(enum netperf_type type)
+static struct wire_layout response_layout(enum netperf_type type)
 {
     if (type == NETPERF_OMNI)
         return LAYOUT(omni_response);
     return type == NETPERF_CLASSIC_STREAM ? LAYOUT(stream_response) : LAYOUT(connect_response);
 }
 
-static struct layout results_layout(enum netperf_type type, enum netperf_peer peer)
+static struct wire_layout results_layout(enum netperf_type type, enum netperf_peer peer)
 {
     if (type == NETPERF_OMNI)
         return peer == NETPERF_VERSION_2_6 ? LAYOUT(omni_results_2_6) : LAYOUT(omni_results);
@@ -177,39 +177,39 @@ union word {
     double f64;
 };
 
-static void put_slot(struct writer writer, const struct slot *slot, const uint8_t *member)
+static void put_field(struct writer writer, const struct wire_field *field, const uint8_t *member)
 {
-    if (slot->encoding == AS_BYTES || slot->encoding == AS_TEXT) {
-        write_bytes(&writer, member, slot->detail);
+    if (field->encoding == AS_BYTES || field->encoding == AS_TEXT) {
+        write_bytes(&writer, member, field->detail);
         return;
     }
     union word value = { .u64 = 0 };
-    memcpy(&value, member, slot->encoding == AS_FLAG ? sizeof value.u32 : slot->detail);
-    if (slot->encoding == AS_DOUBLE)
+    memcpy(&value, member, field->encoding == AS_FLAG ? sizeof value.u32 : field->detail);
+    if (field->encoding == AS_DOUBLE)
         value.f64 = (double)value.u64;
-    if (slot->encoding == AS_WORD)
+    if (field->encoding == AS_WORD)
         write_be32(&writer, value.u32);
-    else if (slot->encoding == AS_FLAG)
-        write_be32(&writer, (value.u32 & slot->detail) != 0);
-    else if (slot->encoding == AS_LOW)
+    else if (field->encoding == AS_FLAG)
+        write_be32(&writer, (value.u32 & field->detail) != 0);
+    else if (field->encoding == AS_LOW)
         write_be32(&writer, (uint32_t)value.u64);
     else
         write_be64(&writer, value.u64);
 }
 
-static void get_slot(struct reader reader, const struct slot *slot, uint8_t *member)
+static void get_field(struct reader reader, const struct wire_field *field, uint8_t *member)
 {
     union word value = { .u64 = 0 };
-    switch (slot->encoding) {
+    switch (field->encoding) {
     case AS_BYTES:
     case AS_TEXT:
-        read_bytes(&reader, member, slot->detail);
-        if (slot->encoding == AS_TEXT)
-            member[slot->detail - 1] = '\0';
+        read_bytes(&reader, member, field->detail);
+        if (field->encoding == AS_TEXT)
+            member[field->detail - 1] = '\0';
         return;
     case AS_FLAG:
         memcpy(&value, member, sizeof value.u32);
-        value.u32 |= read_be32(&reader) ? slot->detail : 0;
+        value.u32 |= read_be32(&reader) ? field->detail : 0;
         memcpy(member, &value, sizeof value.u32);
         return;
     case AS_WORD:
@@ -226,19 +226,21 @@ static void get_slot(struct reader reader, const struct slot *slot, uint8_t *mem
         value.u64 = round_u64(value.f64);
         break;
     }
-    memcpy(member, &value, slot->detail);
+    memcpy(member, &value, field->detail);
 }
 
-static void put(struct netperf_message *message, struct layout layout, const void *from)
+static void put(struct netperf_message *message, struct wire_layout layout, const void *from)
 {
-    for (const struct slot *slot = layout.slots; slot < layout.slots + layout.count; slot++)
-        put_slot(writer_at(message, slot->at), slot, (const uint8_t *)from + slot->member);
+    for (const struct wire_field *field = layout.fields; field < layout.fields + layout.count;
+         field++)
+        put_field(writer_at(message, field->at), field, (const uint8_t *)from + field->member);
 }
 
-static void get(const struct netperf_message *message, struct layout layout, void *to)
+static void get(const struct netperf_message *message, struct wire_layout layout, void *to)
 {
-    for (const struct slot *slot = layout.slots; slot < layout.slots + layout.count; slot++)
-        get_slot(reader_at(message, slot->at), slot, (uint8_t *)to + slot->member);
+    for (const struct wire_field *field = layout.fields; field < layout.fields + layout.count;
+         field++)
+        get_field(reader_at(message, field->at), field, (uint8_t *)to + field->member);
 }
 
 /* The second word is the CPU to pin to in a request, and the error in a reply. */
@@ -433,7 +435,8 @@ enum netperf_peer netperf_decode_sysinfo(const struct netperf_message *message)
     if (netperf_error_of(message) == NETPERF_UNKNOWN_REQUEST || strcmp(info.text, no_sysinfo) == 0)
         return NETPERF_VERSION_2_7;
     const bool separated = info.text[0] != '\0' && strchr("|,_;", info.text[0]);
-    return separated && netperf_error_of(message) == 0 ? NETPERF_VERSION_2_6 : NETPERF_STRANGER;
+    return separated && netperf_error_of(message) == 0 ? NETPERF_VERSION_2_6
+                                                       : NETPERF_OTHER_SERVICE;
 }
 
 struct netperf_message netperf_encode_calibration(const struct netperf_calibration *calibration)

@@ -1,4 +1,4 @@
-/* netperf's control messages, field by field. Decoding checks no ranges: see netperf_model.h. */
+/* netperf's control messages, field by field. Decoding checks no ranges: see convert.h. */
 #ifndef NETPROOF_PROTO_NETPERF_CODEC_H
 #define NETPROOF_PROTO_NETPERF_CODEC_H
 
@@ -40,8 +40,8 @@ enum { NETPERF_IPV4 = 4, NETPERF_IPV6 = 6 };
 enum { NETPERF_STREAM_SOCKET = 1, NETPERF_DATAGRAM_SOCKET = 2 };
 enum { NETPERF_TCP = 6, NETPERF_UDP = 17 };
 
-/* One way of the server's data socket. A negative size leaves the choice to the server. */
-struct netperf_way {
+/* One direction of the server's data socket. A negative size leaves the choice to the server. */
+struct netperf_io {
     int32_t buffer_bytes;
     int32_t call_bytes;
     int32_t alignment_bytes;
@@ -54,8 +54,8 @@ struct netperf_way {
 struct netperf_request {
     enum netperf_type type;
     int32_t cpu;
-    struct netperf_way send;
-    struct netperf_way receive;
+    struct netperf_io send;
+    struct netperf_io receive;
     int32_t request_bytes;
     int32_t response_bytes;
     uint32_t flags;
@@ -77,8 +77,8 @@ struct netperf_request {
 };
 
 struct netperf_response {
-    struct netperf_way send;
-    struct netperf_way receive;
+    struct netperf_io send;
+    struct netperf_io receive;
     uint32_t flags;
     float cpu_rate;
     int32_t server_port;
@@ -117,7 +117,7 @@ struct netperf_message {
 };
 
 /* What the reply to a sysinfo request shows the peer to be. */
-enum netperf_peer { NETPERF_STRANGER, NETPERF_VERSION_2_6, NETPERF_VERSION_2_7 };
+enum netperf_peer { NETPERF_OTHER_SERVICE, NETPERF_VERSION_2_6, NETPERF_VERSION_2_7 };
 
 int32_t netperf_type_of(const struct netperf_message *message);
 /* Of a reply: 0, or the server's own errno value. */
@@ -137,7 +137,7 @@ struct netperf_message netperf_encode_results(enum netperf_type type, enum netpe
 struct netperf_results netperf_decode_results(enum netperf_type type, enum netperf_peer server,
                                               const struct netperf_message *message);
 
-/* netproof signs the unused tail of its messages, which stock ignores. The signed tail of a reply
+/* netproof signs the unused tail of its messages, which netperf ignores. The signed tail of a reply
  * holds the reason for an error, or call counts in 64 bits. */
 bool netperf_is_signed(const struct netperf_message *message);
 struct netperf_message netperf_encode_error(int32_t code, const char *reason);

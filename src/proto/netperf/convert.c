@@ -27,10 +27,10 @@ static uint32_t flag_if(bool set, uint32_t flag)
     return set ? flag : 0;
 }
 
-static struct netperf_way way_of(struct opt_u64 buffer, struct opt_u64 call,
-                                 const struct ring_spec *ring, bool avoid_copy)
+static struct netperf_io io_of(struct opt_u64 buffer, struct opt_u64 call,
+                               const struct ring_spec *ring, bool avoid_copy)
 {
-    return (struct netperf_way){
+    return (struct netperf_io){
         .buffer_bytes = word_or_unset(buffer),
         .call_bytes = word_or_unset(call),
         .alignment_bytes =
@@ -69,9 +69,9 @@ struct netperf_request netperf_request_of(const struct spec *spec)
     struct netperf_request request = {
         .type = NETPERF_OMNI,
         .cpu = word_or_unset(end->cpu),
-        .send = way_of(end->send_buffer_bytes, end->send_bytes, &end->send_ring, end->discard),
+        .send = io_of(end->send_buffer_bytes, end->send_bytes, &end->send_ring, end->discard),
         .receive =
-            way_of(end->receive_buffer_bytes, end->receive_bytes, &end->receive_ring, end->discard),
+            io_of(end->receive_buffer_bytes, end->receive_bytes, &end->receive_ring, end->discard),
         .request_bytes = exchanges_data(spec) ? word_of(spec->request_bytes) : -1,
         .response_bytes = exchanges_data(spec) ? word_of(spec->response_bytes) : -1,
         .flags = flag_if(end->no_delay, NETPERF_NO_DELAY) |
@@ -156,11 +156,11 @@ static int check_served(const struct netperf_request *request, struct error *err
     return 0;
 }
 
-static struct ring_spec ring_of(const struct netperf_way *way)
+static struct ring_spec ring_of(const struct netperf_io *io)
 {
-    return (struct ring_spec){ .alignment_bytes = (uint64_t)way->alignment_bytes,
-                               .offset_bytes = (uint64_t)way->offset_bytes,
-                               .width = (uint64_t)way->width };
+    return (struct ring_spec){ .alignment_bytes = (uint64_t)io->alignment_bytes,
+                               .offset_bytes = (uint64_t)io->offset_bytes,
+                               .width = (uint64_t)io->width };
 }
 
 static struct end_spec server_end_of(const struct netperf_request *request)
@@ -219,8 +219,8 @@ int netperf_spec_of(const struct netperf_request *request, struct spec *spec, st
     return 0;
 }
 
-static void choose_way(struct opt_u64 *call, struct ring_spec *ring, struct opt_u64 buffer,
-                       uint64_t max_call_bytes)
+static void choose_io(struct opt_u64 *call, struct ring_spec *ring, struct opt_u64 buffer,
+                      uint64_t max_call_bytes)
 {
     const uint64_t buffer_bytes = u64_or(buffer, 16 * KIB);
     if (!call->known)
@@ -239,12 +239,12 @@ void netperf_choose_sizes(struct spec *spec, enum end end, const struct socket_s
     if (spec->pattern != PATTERN_STREAM)
         return;
     if (spec_sends(spec, end))
-        choose_way(&own->send_bytes, &own->send_ring, socket->send_buffer_bytes,
-                   transport_is_datagram(spec->transport) ? SPEC_MAX_DATAGRAM_BYTES
-                                                          : SPEC_MAX_MESSAGE_BYTES);
+        choose_io(&own->send_bytes, &own->send_ring, socket->send_buffer_bytes,
+                  transport_is_datagram(spec->transport) ? SPEC_MAX_DATAGRAM_BYTES
+                                                         : SPEC_MAX_MESSAGE_BYTES);
     else
-        choose_way(&own->receive_bytes, &own->receive_ring, socket->receive_buffer_bytes,
-                   SPEC_MAX_MESSAGE_BYTES);
+        choose_io(&own->receive_bytes, &own->receive_ring, socket->receive_buffer_bytes,
+                  SPEC_MAX_MESSAGE_BYTES);
 }
 
 struct netperf_response netperf_response_of(const struct spec *spec,
@@ -252,9 +252,9 @@ struct netperf_response netperf_response_of(const struct spec *spec,
 {
     const struct end_spec *end = &spec->ends[END_SERVER];
     return (struct netperf_response){
-        .send = way_of(socket->send_buffer_bytes, end->send_bytes, &end->send_ring, end->discard),
-        .receive = way_of(socket->receive_buffer_bytes, end->receive_bytes, &end->receive_ring,
-                          end->discard),
+        .send = io_of(socket->send_buffer_bytes, end->send_bytes, &end->send_ring, end->discard),
+        .receive = io_of(socket->receive_buffer_bytes, end->receive_bytes, &end->receive_ring,
+                         end->discard),
         .burst_calls = word_of(end->burst_calls),
         .interval_us = word_of(end->burst_interval_ns / NS_PER_US),
         .priority = end->priority.known ? word_or_unset(socket->priority) : -1,
@@ -335,7 +335,7 @@ struct netperf_results netperf_results_of(const struct spec *spec, const struct 
     return results;
 }
 
-/* Stock scales a connection test's share by its idle ending, so it can pass 100%. */
+/* netperf scales a connection test's share by its idle ending, so it can pass 100%. */
 static struct opt_f64 share_of(float percent)
 {
     return percent >= 0 && percent < 1e4F ? known_f64((double)percent / 100) : UNKNOWN_F64;

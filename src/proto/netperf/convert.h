@@ -16,7 +16,7 @@ struct netperf_request netperf_request_of(const struct spec *spec);
 /* Refuses, by name, what is out of range or not served. */
 int netperf_spec_of(const struct netperf_request *request, struct spec *spec, struct error *err);
 
-/* Gives one end stock's default call sizes and ring widths, which follow from its socket. */
+/* Gives one end netperf's default call sizes and ring widths, which follow from its socket. */
 void netperf_choose_sizes(struct spec *spec, enum end end, const struct socket_settings *socket);
 
 /* Without the port and the CPU flag. */
@@ -31,7 +31,7 @@ struct netperf_results netperf_results_of(const struct spec *spec, const struct 
 void netperf_take_results(const struct netperf_results *results, const struct spec *spec,
                           bool with_cpu, struct observation *seen);
 
-/* Stock shows a buffer as it began, unless TCP was free to grow it. */
+/* netperf shows a buffer as it began, unless TCP was free to grow it. */
 struct opt_u64 netperf_final_buffer(const struct spec *spec, struct opt_u64 requested,
                                     struct opt_u64 start, struct opt_u64 end);
 

@@ -11,7 +11,7 @@
 
 _Static_assert((int)LEGACY_MESSAGE_BYTES == (int)NETPERF_MESSAGE_BYTES, "one message size");
 
-/* Messages other than tests, so that no client holds its seat by chatter. */
+/* Messages other than tests, so that no client holds its slot with queries alone. */
 enum { MAX_QUERIES_IN_A_ROW = 8 };
 
 static bool passphrase_matches(const struct netperf_message *message, const char *passphrase)
@@ -23,14 +23,14 @@ static bool passphrase_matches(const struct netperf_message *message, const char
            sodium_memcmp(given.text, expected.text, sizeof given.text) == 0;
 }
 
-static bool answer_query(struct legacy_client *client, const struct netperf_message *query)
+static bool answer_query(struct netperf_session *client, const struct netperf_message *query)
 {
     struct netperf_message reply;
     switch (netperf_type_of(query)) {
     case NETPERF_PASSPHRASE:
         return true;
     case NETPERF_SYSINFO:
-        /* Of stock's clients only 2.6.0 asks. */
+        /* Of netperf's clients only 2.6.0 asks. */
         client->version = client->is_netproof ? NETPERF_VERSION_2_7 : NETPERF_VERSION_2_6;
         reply = netperf_encode_sysinfo();
         break;
@@ -43,33 +43,33 @@ static bool answer_query(struct legacy_client *client, const struct netperf_mess
         break;
     }
     struct error err;
-    return legacy_send(client->control_fd, &reply, &err) == 0;
+    return netperf_send(client->control_fd, &reply, &err) == 0;
 }
 
-static bool next_message(const struct legacy_client *client, uint64_t pause_ns,
+static bool next_message(const struct netperf_session *client, uint64_t pause_ns,
                          struct netperf_message *message)
 {
     struct error err;
-    struct legacy_watch watch = legacy_watch_begin(NULL, client->control_fd);
-    enum legacy_event event = LEGACY_TICK;
-    while (event == LEGACY_TICK && legacy_watch_quiet_ns(&watch) < pause_ns) {
+    struct monitor monitor = monitor_begin(NULL, client->control_fd);
+    enum monitor_event event = MONITOR_TICK;
+    while (event == MONITOR_TICK && monitor_quiet_ns(&monitor) < pause_ns) {
         /* The system sends no probes while the last reply is still unacknowledged. */
-        if (legacy_watch_quiet_ns(&watch) > LEGACY_PATIENCE_NS &&
+        if (monitor_quiet_ns(&monitor) > NETPERF_SILENCE_NS &&
             socket_has_unacknowledged(client->control_fd) == ANSWER_YES)
             break;
-        event = legacy_watch_wait(&watch, NO_DEADLINE, &err);
+        event = monitor_wait(&monitor, NO_DEADLINE, &err);
     }
-    legacy_watch_end(&watch);
+    monitor_end(&monitor);
     const uint64_t deadline_ns = clock_now_ns() + client->service->policy->handshake_ns;
-    return event == LEGACY_CONTROL &&
-           legacy_receive(client->control_fd, message, deadline_ns, &err) == 0;
+    return event == MONITOR_CONTROL &&
+           netperf_receive(client->control_fd, message, deadline_ns, &err) == 0;
 }
 
-void legacy_serve(int control_fd, const uint8_t first[LEGACY_MESSAGE_BYTES],
-                  struct service *service)
+void netperf_serve(int control_fd, const uint8_t first[LEGACY_MESSAGE_BYTES],
+                   struct service *service)
 {
     const struct policy *policy = service->policy;
-    struct legacy_client client = { control_fd, service, NETPERF_VERSION_2_7, false };
+    struct netperf_session client = { control_fd, service, NETPERF_VERSION_2_7, false };
     struct netperf_message message;
     memcpy(message.bytes, first, sizeof message.bytes);
     if (policy->passphrase && !passphrase_matches(&message, policy->passphrase)) {
@@ -82,10 +82,10 @@ void legacy_serve(int control_fd, const uint8_t first[LEGACY_MESSAGE_BYTES],
         struct netperf_request request;
         client.is_netproof = netperf_is_signed(&message);
         if (netperf_decode_request(&message, &request)) {
-            if (!legacy_serve_test(&client, &request))
+            if (!netperf_serve_test(&client, &request))
                 return;
             queries = 0;
-            pause_ns = legacy_idle_limit_ns(policy);
+            pause_ns = netperf_idle_limit_ns(policy);
         } else if (answer_query(&client, &message)) {
             queries++;
         } else {

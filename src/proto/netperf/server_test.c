@@ -15,7 +15,7 @@
 
 /* Nothing tells the end of a connection test, and a UDP test's end marks can be lost. */
 #define QUIET_ENDING_NS (300 * NS_PER_MS)
-/* After this, as with stock, a starved stream is reported with what has arrived of it. */
+/* After this, as with netperf, a starved stream is reported with what has arrived of it. */
 #define DRAIN_NS (4 * NS_PER_S)
 /* Allowed beyond a test's length for its first traffic; less than a client waits for results. */
 #define START_DELAY_NS (6 * NS_PER_S)
@@ -24,8 +24,8 @@
 
 enum { IDLE_HANDSHAKES = 12 };
 
-struct test {
-    const struct legacy_client *client;
+struct served_test {
+    const struct netperf_session *client;
     const struct netperf_request *request;
     struct spec spec;
     struct address peer;   /* the one host that data may go to */
@@ -36,32 +36,32 @@ struct test {
     int accepted_fd;
     struct run *run;
     uint64_t answered_ns;
-    uint64_t first_traffic_ns; /* 0 before any */
-    struct phrase stranger;    /* the last other host that connected */
-    const char *cut_short;     /* why, or NULL */
+    uint64_t first_traffic_ns;  /* 0 before any */
+    struct phrase refused_host; /* the last other host that connected */
+    const char *cut_short;      /* why, or NULL */
 };
 
-uint64_t legacy_idle_limit_ns(const struct policy *policy)
+uint64_t netperf_idle_limit_ns(const struct policy *policy)
 {
     return policy->handshake_ns * IDLE_HANDSHAKES;
 }
 
-static bool is_udp(const struct test *test)
+static bool is_udp(const struct served_test *test)
 {
     return transport_is_datagram(test->spec.transport);
 }
 
-static bool only_sends(const struct test *test)
+static bool only_sends(const struct served_test *test)
 {
     return test->spec.pattern == PATTERN_STREAM && test->spec.direction == DIRECTION_REVERSE;
 }
 
-static bool wants_cpu(const struct test *test)
+static bool wants_cpu(const struct served_test *test)
 {
     return test->request->flags & NETPERF_MEASURE_CPU;
 }
 
-static bool only_receives(const struct test *test)
+static bool only_receives(const struct served_test *test)
 {
     return test->spec.pattern == PATTERN_STREAM && test->spec.direction == DIRECTION_FORWARD;
 }
@@ -80,7 +80,7 @@ static struct address other_address(enum family family, const uint8_t bytes[NETP
     return other ? named : (struct address){ .length = 0 };
 }
 
-static int choose_addresses(struct test *test, struct error *err)
+static int choose_addresses(struct served_test *test, struct error *err)
 {
     const struct netperf_request *request = test->request;
     test->peer = test->client->service->peer;
@@ -105,12 +105,12 @@ static int choose_addresses(struct test *test, struct error *err)
     return 0;
 }
 
-static int open_socket(struct test *test, struct error *err)
+static int open_socket(struct served_test *test, struct error *err)
 {
     test->bound_fd = socket_open(address_family(&test->local), test->spec.transport, err);
     if (test->bound_fd < 0)
         return -1;
-    /* As with stock, an option that the system refuses shows only in what is read back. */
+    /* As with netperf, an option that the system refuses shows only in what is read back. */
     struct error refused;
     (void)socket_apply(test->bound_fd, test->spec.transport, &test->spec.ends[END_SERVER],
                        &refused);
@@ -119,7 +119,7 @@ static int open_socket(struct test *test, struct error *err)
     return 0;
 }
 
-static int bind_socket(const struct test *test, struct error *err)
+static int bind_socket(const struct served_test *test, struct error *err)
 {
     const struct service *service = test->client->service;
     const struct address asked =
@@ -133,7 +133,7 @@ static int bind_socket(const struct test *test, struct error *err)
     return 0;
 }
 
-static int respond(struct test *test, struct error *err)
+static int respond(struct served_test *test, struct error *err)
 {
     struct netperf_response response = netperf_response_of(&test->spec, &test->settings);
     const struct address bound = address_of_socket(test->bound_fd);
@@ -142,10 +142,10 @@ static int respond(struct test *test, struct error *err)
     response.cpu_rate = wants_cpu(test) ? NETPERF_CPU_RATE : 0;
     const struct netperf_message message = netperf_encode_response(test->request->type, &response);
     test->answered_ns = clock_now_ns();
-    return legacy_send(test->client->control_fd, &message, err);
+    return netperf_send(test->client->control_fd, &message, err);
 }
 
-static int start_run(struct test *test, struct error *err)
+static int start_run(struct served_test *test, struct error *err)
 {
     const bool connects = test->spec.pattern == PATTERN_CONNECT;
     struct spec spec = test->spec;
@@ -165,35 +165,36 @@ static int start_run(struct test *test, struct error *err)
 }
 
 /* The client's start delay is unknown here. A stock client with a blocked port waits for this. */
-static uint64_t first_traffic_deadline_ns(const struct test *test)
+static uint64_t first_traffic_deadline_ns(const struct served_test *test)
 {
     const struct policy *policy = test->client->service->policy;
     const uint64_t wait_ns = test->spec.duration_ns ? test->spec.duration_ns + START_DELAY_NS
-                                                    : legacy_idle_limit_ns(policy);
+                                                    : netperf_idle_limit_ns(policy);
     return test->answered_ns + min_u64(wait_ns, policy->max_time_ns + START_DELAY_NS);
 }
 
-static int nothing_arrived(const struct test *test, struct error *err)
+static int nothing_arrived(const struct served_test *test, struct error *err)
 {
     const struct address bound = address_of_socket(test->bound_fd);
     error_set(err, "nothing from %s reached %s port %u of the server",
               address_text(&test->peer).text, is_udp(test) ? "UDP" : "TCP", address_port(&bound));
-    if (test->stranger.text[0])
-        TEXT_APPEND(err->text, "; %s was turned away, being another address", test->stranger.text);
+    if (test->refused_host.text[0])
+        TEXT_APPEND(err->text, "; %s was turned away, being another address",
+                    test->refused_host.text);
     err->code = ETIMEDOUT;
     return -1;
 }
 
-static bool may_send(struct test *test, const struct address *from)
+static bool may_send(struct served_test *test, const struct address *from)
 {
     if (address_same_host(from, &test->peer) ||
         (test->sender.length && address_same_host(from, &test->sender)))
         return true;
-    test->stranger = address_text(from);
+    test->refused_host = address_text(from);
     return false;
 }
 
-static bool accept_peer(struct test *test)
+static bool accept_peer(struct served_test *test)
 {
     struct error err;
     struct address from;
@@ -203,8 +204,8 @@ static bool accept_peer(struct test *test)
     return test->accepted_fd >= 0;
 }
 
-/* Makes the source of the waiting datagram the peer, or drops a stranger's. */
-static bool adopt_sender(struct test *test)
+/* Makes the source of the waiting datagram the peer, or drops another host's. */
+static bool adopt_sender(struct served_test *test)
 {
     struct address raw = { .length = sizeof raw.as };
     char byte = 0;
@@ -219,25 +220,25 @@ static bool adopt_sender(struct test *test)
     return true;
 }
 
-static bool await_peer(struct test *test, uint64_t deadline_ns)
+static bool await_peer(struct served_test *test, uint64_t deadline_ns)
 {
     struct error err;
-    struct legacy_watch watch = legacy_watch_begin(NULL, test->client->control_fd);
-    watch.extra_fd = test->bound_fd;
+    struct monitor monitor = monitor_begin(NULL, test->client->control_fd);
+    monitor.extra_fd = test->bound_fd;
     bool found = false;
     while (!found && clock_now_ns() < deadline_ns) {
-        const enum legacy_event event = legacy_watch_wait(&watch, deadline_ns, &err);
-        if (event == LEGACY_READABLE)
+        const enum monitor_event event = monitor_wait(&monitor, deadline_ns, &err);
+        if (event == MONITOR_READABLE)
             found = is_udp(test) ? adopt_sender(test) : accept_peer(test);
-        else if (event != LEGACY_TICK)
+        else if (event != MONITOR_TICK)
             break;
     }
-    legacy_watch_end(&watch);
+    monitor_end(&monitor);
     return found;
 }
 
 /* A run that takes whatever comes must be ready before the client hears of the port. */
-static int begin(struct test *test, struct error *err)
+static int begin(struct served_test *test, struct error *err)
 {
     if (bind_socket(test, err) < 0)
         return -1;
@@ -257,50 +258,51 @@ static int begin(struct test *test, struct error *err)
     return start_run(test, err);
 }
 
-static bool ended_by_itself(const struct test *test, const struct legacy_watch *watch)
+static bool ended_by_itself(const struct served_test *test, const struct monitor *monitor)
 {
     const bool timed = test->spec.duration_ns > 0;
     const uint64_t end_ns = test->first_traffic_ns + test->spec.duration_ns;
     const bool past = timed && clock_now_ns() >= end_ns;
-    const uint64_t quiet_ns = legacy_watch_quiet_ns(watch);
+    const uint64_t quiet_ns = monitor_quiet_ns(monitor);
     if (only_sends(test))
         return past;
     if (test->accepted_fd >= 0)
         return past && clock_now_ns() >= end_ns + DRAIN_NS;
-    return past ? quiet_ns >= QUIET_ENDING_NS : test->spec.count && quiet_ns >= LEGACY_PATIENCE_NS;
+    return past ? quiet_ns >= QUIET_ENDING_NS : test->spec.count && quiet_ns >= NETPERF_SILENCE_NS;
 }
 
-static void note_first_traffic(struct test *test, const struct legacy_watch *watch)
+static void note_first_traffic(struct served_test *test, const struct monitor *monitor)
 {
-    if (test->first_traffic_ns || watch->progress == 0)
+    if (test->first_traffic_ns || monitor->progress == 0)
         return;
-    test->first_traffic_ns = watch->progress_at_ns;
+    test->first_traffic_ns = monitor->progress_at_ns;
     if (test->first_traffic_ns - test->answered_ns > LATE_START_NS)
         run_open_window(test->run);
 }
 
 /* A timed test has been admitted by its length, and may drain for a while beyond it. */
-static bool past_time_limit(const struct test *test)
+static bool past_time_limit(const struct served_test *test)
 {
-    const uint64_t grace_ns = test->spec.duration_ns ? LEGACY_PATIENCE_NS : 0;
+    const uint64_t grace_ns = test->spec.duration_ns ? NETPERF_SILENCE_NS : 0;
     return clock_now_ns() - test->first_traffic_ns >=
            test->client->service->policy->max_time_ns + grace_ns;
 }
 
-static enum legacy_event follow(struct test *test, struct legacy_watch *watch, struct error *err)
+static enum monitor_event await_end(struct served_test *test, struct monitor *monitor,
+                                    struct error *err)
 {
     const bool connects = test->spec.pattern == PATTERN_CONNECT;
     bool window_open = true;
     for (;;) {
         const uint64_t end_ns = test->first_traffic_ns + test->spec.duration_ns;
         const bool due = test->first_traffic_ns && test->spec.duration_ns && window_open;
-        const enum legacy_event event = legacy_watch_wait(watch, due ? end_ns : NO_DEADLINE, err);
-        note_first_traffic(test, watch);
-        if (event != LEGACY_TICK)
+        const enum monitor_event event = monitor_wait(monitor, due ? end_ns : NO_DEADLINE, err);
+        note_first_traffic(test, monitor);
+        if (event != MONITOR_TICK)
             return event;
         const struct sample progress = run_progress(test->run);
         if (service_check_rate(test->client->service, &progress, err) < 0)
-            return LEGACY_FAILED;
+            return MONITOR_FAILED;
         if (due && clock_now_ns() >= end_ns) {
             window_open = false;
             if (connects)
@@ -312,34 +314,34 @@ static enum legacy_event follow(struct test *test, struct legacy_watch *watch, s
         } else if (past_time_limit(test)) {
             test->cut_short = "the server's time limit (--max-time)";
             return event;
-        } else if (ended_by_itself(test, watch)) {
+        } else if (ended_by_itself(test, monitor)) {
             return event;
         }
     }
 }
 
-static int measure(struct test *test, struct observation *seen, struct error *err)
+static int measure(struct served_test *test, struct observation *seen, struct error *err)
 {
-    struct legacy_watch watch = legacy_watch_begin(test->run, test->client->control_fd);
-    watch.always_probe = is_udp(test) && only_sends(test);
+    struct monitor monitor = monitor_begin(test->run, test->client->control_fd);
+    monitor.always_probe = is_udp(test) && only_sends(test);
     if (only_sends(test))
-        watch.extra_fd = test->accepted_fd; /* the client's half-close ends the test */
-    const enum legacy_event event = follow(test, &watch, err);
-    legacy_watch_end(&watch);
+        monitor.extra_fd = test->accepted_fd; /* the client's half-close ends the test */
+    const enum monitor_event event = await_end(test, &monitor, err);
+    monitor_end(&monitor);
     run_stop(test->run, seen);
     seen->socket_start = test->settings;
-    if (event == LEGACY_CONTROL)
+    if (event == MONITOR_CONTROL)
         test->cut_short = "the end of the control connection";
-    if (event == LEGACY_INTERRUPT)
+    if (event == MONITOR_INTERRUPT)
         return error_sys(err, EINTR, "the server is stopping");
-    if (event == LEGACY_FAILED)
+    if (event == MONITOR_FAILED)
         return -1;
     if (is_udp(test) && only_sends(test))
-        legacy_send_end_marks(test->bound_fd, &test->peer);
-    return test->first_traffic_ns || event == LEGACY_DONE ? 0 : nothing_arrived(test, err);
+        netperf_send_end_marks(test->bound_fd, &test->peer);
+    return test->first_traffic_ns || event == MONITOR_DONE ? 0 : nothing_arrived(test, err);
 }
 
-static void close_sockets(struct test *test, bool orderly)
+static void close_sockets(struct served_test *test, bool orderly)
 {
     run_close(test->run);
     test->run = NULL;
@@ -349,7 +351,8 @@ static void close_sockets(struct test *test, bool orderly)
     io_close(&test->bound_fd);
 }
 
-static void log_test(const struct test *test, const struct observation *seen, uint64_t overlaps)
+static void log_test(const struct served_test *test, const struct observation *seen,
+                     uint64_t overlaps)
 {
     service_log(test->client->service,
                 "netperf %s: received %s and sent %s in %s, beside %" PRIu64 " other tests%s%s",
@@ -359,7 +362,7 @@ static void log_test(const struct test *test, const struct observation *seen, ui
                 test->cut_short ? test->cut_short : "");
 }
 
-static int run_admitted(struct test *test, struct error *err)
+static int run_admitted(struct served_test *test, struct error *err)
 {
     struct trial trial = { 0 };
     struct observation *seen = &trial.ends[END_SERVER];
@@ -373,15 +376,17 @@ static int run_admitted(struct test *test, struct error *err)
         const struct netperf_message message =
             netperf_encode_results(test->request->type, test->client->version, &results);
         /* A client that has left has been logged as such, and its connection ends next. */
-        (void)legacy_send(test->client->control_fd, &message, err);
+        (void)netperf_send(test->client->control_fd, &message, err);
     }
     trial_free(&trial);
     return status;
 }
 
-bool legacy_serve_test(const struct legacy_client *client, const struct netperf_request *request)
+bool netperf_serve_test(const struct netperf_session *client, const struct netperf_request *request)
 {
-    struct test test = { .client = client, .request = request, .bound_fd = -1, .accepted_fd = -1 };
+    struct served_test test = {
+        .client = client, .request = request, .bound_fd = -1, .accepted_fd = -1
+    };
     struct error err = { .code = 0 };
     const bool admitted = netperf_spec_of(request, &test.spec, &err) == 0 &&
                           choose_addresses(&test, &err) == 0 && open_socket(&test, &err) == 0 &&
@@ -392,6 +397,6 @@ bool legacy_serve_test(const struct legacy_client *client, const struct netperf_
     service_log(client->service, "netperf test %s: %s", admitted ? "failed" : "refused", err.text);
     const struct netperf_message message =
         netperf_encode_error(err.code ? err.code : EPERM, err.text);
-    (void)legacy_send(client->control_fd, &message, &err);
+    (void)netperf_send(client->control_fd, &message, &err);
     return false;
 }

@@ -5,7 +5,7 @@
 #include "proto/netperf/codec.h"
 #include "proto/service.h"
 
-struct legacy_client {
+struct netperf_session {
     int control_fd;
     struct service *service;
     enum netperf_peer version;
@@ -14,9 +14,10 @@ struct legacy_client {
 
 /* Answers the request, runs the test, and reports or refuses. Returns whether the connection is
  * fit for another. */
-bool legacy_serve_test(const struct legacy_client *client, const struct netperf_request *request);
+bool netperf_serve_test(const struct netperf_session *client,
+                        const struct netperf_request *request);
 
 /* How long a client may pause between messages, or before its traffic. */
-uint64_t legacy_idle_limit_ns(const struct policy *policy);
+uint64_t netperf_idle_limit_ns(const struct policy *policy);
 
 #endif

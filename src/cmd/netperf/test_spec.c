@@ -6,32 +6,32 @@
 #include "cmd/netperf/options.h"
 
 enum { BOTH_WAYS = NETPERF_SENDS | NETPERF_RECEIVES };
-enum { LEAST_ROUNDS = 3, USUAL_ROUNDS = 10, MOST_ROUNDS = 30 };
+enum { LEAST_ITERATIONS = 3, USUAL_ITERATIONS = 10, MOST_ITERATIONS = 30 };
 enum { ECHO_PORT = 7, DISCARD_PORT = 9, CHARGEN_PORT = 19 };
 
 static const struct netperf_test tests[] = {
-    { "TCP_STREAM", "MIGRATED TCP STREAM", JOB_MEASURE, NETPERF_OMNI, TABLE_STREAM, TRANSPORT_TCP,
-      NETPERF_SENDS, false },
-    { "TCP_MAERTS", "MIGRATED TCP MAERTS", JOB_MEASURE, NETPERF_OMNI, TABLE_STREAM, TRANSPORT_TCP,
-      NETPERF_RECEIVES, false },
-    { "TCP_SENDFILE", "TCP SENDFILE", JOB_MEASURE, NETPERF_CLASSIC_STREAM, TABLE_STREAM,
+    { "TCP_STREAM", "MIGRATED TCP STREAM", ACTION_MEASURE, NETPERF_OMNI, TABLE_STREAM,
       TRANSPORT_TCP, NETPERF_SENDS, false },
-    { "TCP_RR", "MIGRATED TCP REQUEST/RESPONSE", JOB_MEASURE, NETPERF_OMNI, TABLE_RR, TRANSPORT_TCP,
-      BOTH_WAYS, false },
-    { "TCP_CRR", "MIGRATED TCP Connect/Request/Response", JOB_MEASURE, NETPERF_OMNI, TABLE_CONNECT,
-      TRANSPORT_TCP, BOTH_WAYS, true },
-    { "TCP_CC", "TCP Connect/Close", JOB_MEASURE, NETPERF_CLASSIC_CONNECT, TABLE_CONNECT,
+    { "TCP_MAERTS", "MIGRATED TCP MAERTS", ACTION_MEASURE, NETPERF_OMNI, TABLE_STREAM,
+      TRANSPORT_TCP, NETPERF_RECEIVES, false },
+    { "TCP_SENDFILE", "TCP SENDFILE", ACTION_MEASURE, NETPERF_CLASSIC_STREAM, TABLE_STREAM,
+      TRANSPORT_TCP, NETPERF_SENDS, false },
+    { "TCP_RR", "MIGRATED TCP REQUEST/RESPONSE", ACTION_MEASURE, NETPERF_OMNI, TABLE_RR,
+      TRANSPORT_TCP, BOTH_WAYS, false },
+    { "TCP_CRR", "MIGRATED TCP Connect/Request/Response", ACTION_MEASURE, NETPERF_OMNI,
+      TABLE_CONNECT, TRANSPORT_TCP, BOTH_WAYS, true },
+    { "TCP_CC", "TCP Connect/Close", ACTION_MEASURE, NETPERF_CLASSIC_CONNECT, TABLE_CONNECT,
       TRANSPORT_TCP, 0, true },
-    { "TCP_MSS", "TCP MSS", JOB_MSS, NETPERF_CLASSIC_STREAM, TABLE_NONE, TRANSPORT_TCP,
+    { "TCP_MSS", "TCP MSS", ACTION_MSS, NETPERF_CLASSIC_STREAM, TABLE_NONE, TRANSPORT_TCP,
       NETPERF_SENDS, false },
-    { "UDP_STREAM", "MIGRATED UDP STREAM", JOB_MEASURE, NETPERF_OMNI, TABLE_DATAGRAMS,
+    { "UDP_STREAM", "MIGRATED UDP STREAM", ACTION_MEASURE, NETPERF_OMNI, TABLE_DATAGRAMS,
       TRANSPORT_UDP, NETPERF_SENDS, false },
-    { "UDP_RR", "MIGRATED UDP REQUEST/RESPONSE", JOB_MEASURE, NETPERF_OMNI, TABLE_RR, TRANSPORT_UDP,
-      BOTH_WAYS, false },
-    { .name = "OMNI", .job = JOB_MEASURE, .type = NETPERF_OMNI },
-    { .name = "LOC_CPU", .job = JOB_LOCAL_CPU, .type = NETPERF_OMNI },
-    { .name = "REM_CPU", .job = JOB_REMOTE_CPU, .type = NETPERF_OMNI },
-    { .name = "UUID", .job = JOB_UUID, .type = NETPERF_OMNI },
+    { "UDP_RR", "MIGRATED UDP REQUEST/RESPONSE", ACTION_MEASURE, NETPERF_OMNI, TABLE_RR,
+      TRANSPORT_UDP, BOTH_WAYS, false },
+    { .name = "OMNI", .action = ACTION_MEASURE, .type = NETPERF_OMNI },
+    { .name = "LOC_CPU", .action = ACTION_LOCAL_CPU, .type = NETPERF_OMNI },
+    { .name = "REM_CPU", .action = ACTION_REMOTE_CPU, .type = NETPERF_OMNI },
+    { .name = "UUID", .action = ACTION_UUID, .type = NETPERF_OMNI },
 };
 
 const struct netperf_test *netperf_find_test(const char *name, struct error *err)
@@ -63,7 +63,7 @@ static int direction_of(const struct netperf_options *options, bool connects)
 }
 
 /* Even in a stream, -r overrides -m and -M. */
-static void settle_sizes(struct netperf_options *options, int direction)
+static void derive_sizes(struct netperf_options *options, int direction)
 {
     struct spec *spec = &options->spec;
     struct netperf_shape *shape = &options->shape;
@@ -86,7 +86,7 @@ static void settle_sizes(struct netperf_options *options, int direction)
     }
 }
 
-static int settle_workload(struct netperf_options *options, struct error *err)
+static int derive_workload(struct netperf_options *options, struct error *err)
 {
     struct spec *spec = &options->spec;
     const struct netperf_shape *shape = &options->shape;
@@ -106,13 +106,13 @@ static int settle_workload(struct netperf_options *options, struct error *err)
         spec->engine = ENGINE_SENDFILE;
     if (shape->timeout_s.known && transport_is_datagram(spec->transport))
         spec->response_timeout_ns = known_u64(shape->timeout_s.value * NS_PER_S);
-    settle_sizes(options, direction);
+    derive_sizes(options, direction);
     if (direction == BOTH_WAYS && (spec->request_bytes == 0 || spec->response_bytes == 0))
         return error_set(err, "option -r: a request and a response need at least 1 byte each");
     return 0;
 }
 
-static void settle_end(const struct netperf_options *options, struct end_spec *end)
+static void derive_end(const struct netperf_options *options, struct end_spec *end)
 {
     const struct spec *spec = &options->spec;
     const bool udp = transport_is_datagram(spec->transport);
@@ -125,28 +125,28 @@ static void settle_end(const struct netperf_options *options, struct end_spec *e
     end->burst_calls = min_u64(end->burst_calls, INT32_MAX);
 }
 
-static int settle_confidence(struct netperf_options *options, struct error *err)
+static int derive_confidence(struct netperf_options *options, struct error *err)
 {
     struct netperf_confidence *goal = &options->confidence;
-    const bool counted = goal->max_rounds || goal->min_rounds;
+    const bool counted = goal->max_iterations || goal->min_iterations;
     goal->wanted = counted || goal->level_percent || goal->width_percent > 0;
     if (!goal->wanted) {
-        goal->min_rounds = goal->max_rounds = 1;
+        goal->min_iterations = goal->max_iterations = 1;
         return 0;
     }
     goal->level_percent = goal->level_percent ? goal->level_percent : 99;
     goal->width_percent = goal->width_percent > 0 ? goal->width_percent : 5;
     if (goal->level_percent != 95 && goal->level_percent != 99)
         return error_set(err, "Only 95%% and 99%% confidence level is supported");
-    goal->min_rounds = clamp_u64(goal->min_rounds, LEAST_ROUNDS, MOST_ROUNDS);
-    goal->max_rounds =
-        clamp_u64(counted ? goal->max_rounds : USUAL_ROUNDS, goal->min_rounds, MOST_ROUNDS);
+    goal->min_iterations = clamp_u64(goal->min_iterations, LEAST_ITERATIONS, MOST_ITERATIONS);
+    goal->max_iterations = clamp_u64(counted ? goal->max_iterations : USUAL_ITERATIONS,
+                                     goal->min_iterations, MOST_ITERATIONS);
     if (options->test->type == NETPERF_CLASSIC_CONNECT)
-        goal->min_rounds = goal->max_rounds = 1;
+        goal->min_iterations = goal->max_iterations = 1;
     return 0;
 }
 
-static int settle_addresses(struct netperf_options *options, struct error *err)
+static int derive_addresses(struct netperf_options *options, struct error *err)
 {
     const struct spec *spec = &options->spec;
     struct netperf_endpoint *server = &options->control[END_SERVER];
@@ -156,7 +156,7 @@ static int settle_addresses(struct netperf_options *options, struct error *err)
         return error_set(err, "option -p: the first port is above the last");
     if (!options->no_control)
         return 0;
-    if (options->test->job == JOB_REMOTE_CPU)
+    if (options->test->action == ACTION_REMOTE_CPU)
         return error_set(err, "option -N: this test needs a netserver");
     options->measure_cpu[END_SERVER] = false;
     uint64_t *port = &options->data[END_SERVER].port;
@@ -167,7 +167,7 @@ static int settle_addresses(struct netperf_options *options, struct error *err)
     return 0;
 }
 
-static void settle_output(struct netperf_options *options)
+static void derive_output(struct netperf_options *options)
 {
     struct spec *spec = &options->spec;
     if (spec->pattern == PATTERN_STREAM && (!options->unit || options->unit == 'x'))
@@ -181,13 +181,13 @@ static void settle_output(struct netperf_options *options)
                        (spec->pattern != PATTERN_STREAM && spec->ends[END_CLIENT].burst_calls > 0);
 }
 
-int netperf_settle(struct netperf_options *options, struct words *words)
+int netperf_derive_spec(struct netperf_options *options, struct args *args)
 {
-    if (settle_workload(options, words->err) < 0 || settle_confidence(options, words->err) < 0 ||
-        settle_addresses(options, words->err) < 0)
+    if (derive_workload(options, args->err) < 0 || derive_confidence(options, args->err) < 0 ||
+        derive_addresses(options, args->err) < 0)
         return -1;
     for (enum end end = END_CLIENT; end <= END_SERVER; end++)
-        settle_end(options, &options->spec.ends[end]);
-    settle_output(options);
-    return spec_validate(&options->spec, words->err);
+        derive_end(options, &options->spec.ends[end]);
+    derive_output(options);
+    return spec_validate(&options->spec, args->err);
 }

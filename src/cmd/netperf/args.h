@@ -1,13 +1,13 @@
-/* The words of netperf's command lines: single letters, comma pairs and lenient numbers. */
-#ifndef NETPROOF_CMD_NETPERF_WORDS_H
-#define NETPROOF_CMD_NETPERF_WORDS_H
+/* The arguments of netperf's command lines: single letters, comma pairs and lenient numbers. */
+#ifndef NETPROOF_CMD_NETPERF_ARGS_H
+#define NETPROOF_CMD_NETPERF_ARGS_H
 
 #include <stdio.h>
 
 #include "base/error.h"
 #include "model/result.h"
 
-struct words {
+struct args {
     const char *program;
     char *const *items; /* without the program's name */
     size_t count;
@@ -19,7 +19,7 @@ struct words {
 struct letter;
 
 /* Stores one value, or one half of a pair, in its field. `text` is NULL for a flag. */
-typedef int letter_parser(struct words *words, const struct letter *letter, const char *text,
+typedef int letter_parser(struct args *args, const struct letter *letter, const char *text,
                           void *field);
 
 enum letter_shape {
@@ -52,28 +52,28 @@ struct letters {
 };
 
 /* Reads up to and including "--", or to the end. */
-int words_parse(struct words *words, const struct letters *letters, void *target);
-/* The next word, taken only if `wanted` says so; else NULL. */
-const char *words_take_if(struct words *words, bool (*wanted)(const char *word));
-bool word_is_option(const char *word);
-bool word_is_number(const char *word);
+int args_parse(struct args *args, const struct letters *letters, void *target);
+/* The next argument, taken only if `wanted` says so; else NULL. */
+const char *args_take_if(struct args *args, bool (*wanted)(const char *arg));
+bool arg_is_option(const char *arg);
+bool arg_is_number(const char *arg);
 /* Skips a hyphen or a typographic dash, and returns whether there was one. */
-bool word_skip_minus(struct words *words, const char **text);
+bool arg_skip_minus(struct args *args, const char **text);
 
-void words_note(const struct words *words, const char *format, ...)
+void args_note(const struct args *args, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void letters_print_help(FILE *to, const struct letters *letters);
 
 /* netperf's number: leading digits, scaled by any of K, M, G (2^10 and so on), k, m and g. */
-int words_number(struct words *words, const char *text, int64_t min, int64_t max, int64_t *value);
+int args_number(struct args *args, const char *text, int64_t min, int64_t max, int64_t *value);
 
 letter_parser letter_flag;     /* bool */
-letter_parser letter_tally;    /* uint64_t: how often it was given */
+letter_parser letter_repeats;  /* uint64_t: how often it was given */
 letter_parser letter_count;    /* uint64_t */
 letter_parser letter_optional; /* struct opt_u64; unknown at the row's `min` or below */
 letter_parser letter_string;   /* const char *; only for a whole value */
 letter_parser letter_text;     /* char[max] */
-letter_parser letter_family;   /* enum family, from a word */
+letter_parser letter_family;   /* enum family, from its name */
 letter_parser letter_version;  /* enum family, from the letter 4 or 6 itself */
 letter_parser letter_port;     /* uint64_t, from a number or a service's name */
 
