@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "base/typo.h"
-#include "cmd/help.h"
+#include "cmd/netperf/programs.h"
+#include "cmd/netproof/commands.h"
 #include "cmd/output.h"
 
 /* A socket must not land on a closed standard descriptor and be sent the output. Opened for

@@ -9,12 +9,12 @@
 #include "base/units.h"
 
 /* A number and the unit after it, with every kind of space taken out. */
-struct reading {
+struct typed_number {
     double number;
     char unit[24];
 };
 
-struct unit {
+struct unit_factor {
     const char *name;
     double factor;
 };
@@ -35,27 +35,27 @@ static const char *skip_spaces(const char *at)
     return at;
 }
 
-static bool read_number(const char *text, struct reading *reading)
+static bool read_number(const char *text, struct typed_number *typed)
 {
     const char *at = skip_spaces(text);
     const size_t sign_bytes = *at == '-' ? 1 : typographic_dash_bytes(at);
     at += sign_bytes;
     char *end = NULL;
-    reading->number = strtod(at, &end) * (sign_bytes > 0 ? -1 : 1);
+    typed->number = strtod(at, &end) * (sign_bytes > 0 ? -1 : 1);
     if (end == at || (size_t)(end - at) > strspn(at, "0123456789.eE+-"))
         return false;
     size_t used = 0;
     for (at = skip_spaces(end); *at; at = skip_spaces(at + 1)) {
-        if (used + 1 == sizeof reading->unit)
+        if (used + 1 == sizeof typed->unit)
             return false;
-        reading->unit[used++] = *at;
+        typed->unit[used++] = *at;
     }
-    reading->unit[used] = '\0';
+    typed->unit[used] = '\0';
     return true;
 }
 
 /* A unit that is not in the table has the factor 0. */
-static double factor_of(const char *name, const struct unit *units, size_t count)
+static double factor_of(const char *name, const struct unit_factor *units, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (strcasecmp(name, units[i].name) == 0)
@@ -83,7 +83,9 @@ static double count_factor(const char *unit)
 
 static double bytes_factor(const char *unit)
 {
-    static const struct unit units[] = { { "", 1 }, { "b", 1 }, { "byte", 1 }, { "bytes", 1 } };
+    static const struct unit_factor units[] = {
+        { "", 1 }, { "b", 1 }, { "byte", 1 }, { "bytes", 1 }
+    };
     const double prefix = take_prefix(&unit, 1024);
     return prefix * factor_of(unit, units, COUNT_OF(units));
 }
@@ -91,8 +93,9 @@ static double bytes_factor(const char *unit)
 /* A lone capital B is bytes and a lone small b is bits. "BPS" in capitals could be either. */
 static double rate_factor(const char *unit)
 {
-    static const struct unit words[] = { { "", 1 },  { "bit", 1 },  { "bits", 1 }, { "be", 1 },
-                                         { "e", 1 }, { "byte", 8 }, { "bytes", 8 } };
+    static const struct unit_factor words[] = { { "", 1 },     { "bit", 1 }, { "bits", 1 },
+                                                { "be", 1 },   { "e", 1 },   { "byte", 8 },
+                                                { "bytes", 8 } };
     static const char *const per_second[] = { "/sec", "/s", "ps" };
     if (strcasecmp(unit, "gige") == 0)
         return 1e9;
@@ -113,15 +116,15 @@ static double rate_factor(const char *unit)
 
 static double frequency_factor(const char *unit)
 {
-    static const struct unit units[] = { { "", 1 },    { "/s", 1 },  { "/sec", 1 },
-                                         { "tps", 1 }, { "rps", 1 }, { "hz", 1 } };
+    static const struct unit_factor units[] = { { "", 1 },    { "/s", 1 },  { "/sec", 1 },
+                                                { "tps", 1 }, { "rps", 1 }, { "hz", 1 } };
     const double prefix = strcasecmp(unit, "tps") == 0 ? 1 : take_prefix(&unit, 1000);
     return prefix * factor_of(unit, units, COUNT_OF(units));
 }
 
 static double seconds_factor(const char *unit)
 {
-    static const struct unit units[] = {
+    static const struct unit_factor units[] = {
         { "", 1e9 },        { "ns", 1 },   { "us", 1e3 },   { "\u00b5s", 1e3 }, { "usec", 1e3 },
         { "\u03bcs", 1e3 }, { "ms", 1e6 }, { "msec", 1e6 }, { "s", 1e9 },       { "sec", 1e9 },
         { "seconds", 1e9 }, { "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },    { "d", 86400e9 },
@@ -157,9 +160,9 @@ int parse_quantity(const char *text, enum quantity kind, uint64_t min, uint64_t 
                          "'%.40s' has a comma, which could mark decimals or thousands; "
                          "write %s, from %s to %s",
                          text, kinds[kind].expected, low.text, high.text);
-    struct reading reading;
-    const double factor = read_number(text, &reading) ? kinds[kind].factor(reading.unit) : 0;
-    const double exact = factor > 0 ? reading.number * factor : 0;
+    struct typed_number typed;
+    const double factor = read_number(text, &typed) ? kinds[kind].factor(typed.unit) : 0;
+    const double exact = factor > 0 ? typed.number * factor : 0;
     if (factor <= 0 || (kinds[kind].whole && fabs(exact - round(exact)) > 1e-6))
         return error_set(err, "'%.40s' is not %s, from %s to %s", text, kinds[kind].expected,
                          low.text, high.text);
@@ -172,11 +175,11 @@ int parse_quantity(const char *text, enum quantity kind, uint64_t min, uint64_t 
 
 int parse_percent(const char *text, double *fraction, struct error *err)
 {
-    struct reading reading;
-    if (!read_number(text, &reading) || strcmp(reading.unit, "%") != 0 || reading.number < 0 ||
-        reading.number > 100)
+    struct typed_number typed;
+    if (!read_number(text, &typed) || strcmp(typed.unit, "%") != 0 || typed.number < 0 ||
+        typed.number > 100)
         return error_set(err, "'%.40s' is not a percentage from 0%% to 100%%", text);
-    *fraction = reading.number / 100;
+    *fraction = typed.number / 100;
     return 0;
 }
 
@@ -187,7 +190,7 @@ static bool digit_within(char digit, char low, char high)
 
 int parse_tos(const char *text, uint64_t *tos, struct error *err)
 {
-    static const struct unit named[] = {
+    static const struct unit_factor named[] = {
         { "ef", 0xb8 }, { "lowdelay", 0x10 }, { "throughput", 0x08 }, { "reliability", 0x04 }
     };
     const size_t length = strlen(text);

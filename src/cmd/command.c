@@ -7,12 +7,7 @@
 #include "base/number.h"
 #include "base/typo.h"
 
-const struct command *const commands[] = { &test_command,    &serve_command, &check_command,
-                                           &compare_command, &sweep_command, &report_command,
-                                           &mesh_command };
-const size_t command_count = COUNT_OF(commands);
-
-struct match {
+struct option_match {
     const struct option_def *def;
     size_t group_offset;
 };
@@ -37,31 +32,31 @@ static struct phrase plain_name(const char *body)
     return name;
 }
 
-static struct match find(const struct command *command, const char *name, char letter,
-                         struct suggestion *best)
+static struct option_match find(const struct command *command, const char *name, char letter,
+                                struct suggestion *best)
 {
     for (size_t i = 0; i < command->option_count; i++) {
         const struct option_group *const group = command->options[i].group;
         for (const struct option_def *def = group->options; def < group->options + group->count;
              def++) {
             if (name ? def->name && strcmp(def->name, name) == 0 : def->letter == letter)
-                return (struct match){ def, command->options[i].offset };
+                return (struct option_match){ def, command->options[i].offset };
             if (name && def->name)
                 suggestion_consider(best, def->name);
         }
     }
-    return (struct match){ NULL, 0 };
+    return (struct option_match){ NULL, 0 };
 }
 
 /* Takes --name, --name=VALUE, -x or -xVALUE. `*value` is NULL unless the word holds one. */
-static struct match resolve(const struct command *command, const char *body, const char **value,
-                            struct error *err)
+static struct option_match resolve(const struct command *command, const char *body,
+                                   const char **value, struct error *err)
 {
     const struct phrase name = plain_name(body);
     struct suggestion best = { .typed = name.text };
     const char *const equals = strchr(body, '=');
     *value = equals ? equals + 1 : NULL;
-    struct match match = find(command, name.text, 0, &best);
+    struct option_match match = find(command, name.text, 0, &best);
     if (match.def)
         return match;
     if (!body[1] || isdigit((unsigned char)body[1]) || body[1] == '=') {
@@ -115,7 +110,7 @@ int command_parse(const struct command *command, struct operands *words, void *s
         if (*wants_help)
             return 0;
         const char *value = NULL;
-        const struct match match = resolve(command, body, &value, err);
+        const struct option_match match = resolve(command, body, &value, err);
         if (!match.def)
             return -1;
         if (!value && match.def->value && i + 1 < count && !is_long_option(words->words[i + 1]))

@@ -1,4 +1,4 @@
-/* The commands of `netproof`. */
+/* What a command is, and how its words are parsed. */
 #ifndef NETPROOF_CMD_COMMAND_H
 #define NETPROOF_CMD_COMMAND_H
 
@@ -37,12 +37,6 @@ struct command {
     enum exit_code (*run)(void *settings, struct operands operands);
 };
 
-extern const struct command test_command, serve_command, check_command, compare_command,
-    sweep_command, report_command, mesh_command;
-
-extern const struct command *const commands[];
-extern const size_t command_count;
-
 /* What follows the one or two dashes of an option, typographic or not. NULL for any other word. */
 const char *option_body(const char *word);
 
@@ -53,9 +47,5 @@ int command_parse(const struct command *command, struct operands *words, void *s
 
 /* Prints "netproof: " and the message on standard error, and returns `code`. */
 enum exit_code command_fail(enum exit_code code, const struct error *err);
-
-/* The two programs of netperf, with their own command lines and exit codes. */
-int netperf_main(int argc, char **argv);
-int netserver_main(int argc, char **argv);
 
 #endif

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int draft_failed(struct draft *draft, struct error *err)
+static int atomic_file_failed(struct atomic_file *file, struct error *err)
 {
-    error_sys(err, errno != 0 ? errno : EIO, "cannot write '%s'", draft->name);
-    draft_discard(draft);
+    error_sys(err, errno != 0 ? errno : EIO, "cannot write '%s'", file->name);
+    atomic_file_discard(file);
     return -1;
 }
 
@@ -21,20 +21,20 @@ static mode_t usual_mode(void)
     return 0666 & ~mask;
 }
 
-static FILE *open_beside(struct draft *draft, mode_t mode)
+static FILE *open_beside(struct atomic_file *file, mode_t mode)
 {
     static const char suffix[] = ".XXXXXX";
-    const size_t size = strlen(draft->path) + sizeof suffix;
+    const size_t size = strlen(file->path) + sizeof suffix;
     char *const name = malloc(size);
     if (!name)
         return NULL;
-    snprintf(name, size, "%s%s", draft->path, suffix);
+    snprintf(name, size, "%s%s", file->path, suffix);
     const int fd = mkstemp(name);
     if (fd < 0) {
         free(name);
         return NULL;
     }
-    draft->temporary = name;
+    file->temporary = name;
     fchmod(fd, mode);
     FILE *const stream = fdopen(fd, "w");
     if (!stream)
@@ -53,44 +53,44 @@ static int standard_descriptor_of(const struct stat *file)
     return -1;
 }
 
-int draft_open(struct draft *draft, const char *path, struct error *err)
+int atomic_file_open(struct atomic_file *file, const char *path, struct error *err)
 {
-    *draft = (struct draft){ .name = path };
+    *file = (struct atomic_file){ .name = path };
     struct stat old;
     const bool exists = stat(path, &old) == 0;
     if (exists && standard_descriptor_of(&old) >= 0) {
-        draft->stream = fdopen(dup(standard_descriptor_of(&old)), "w");
+        file->stream = fdopen(dup(standard_descriptor_of(&old)), "w");
     } else if (exists && !S_ISREG(old.st_mode)) {
-        draft->stream = fopen(path, "w");
+        file->stream = fopen(path, "w");
     } else if (!exists || access(path, W_OK) == 0) {
-        draft->path = exists ? realpath(path, NULL) : strdup(path);
-        if (draft->path)
-            draft->stream = open_beside(draft, exists ? old.st_mode & 0777 : usual_mode());
+        file->path = exists ? realpath(path, NULL) : strdup(path);
+        if (file->path)
+            file->stream = open_beside(file, exists ? old.st_mode & 0777 : usual_mode());
     }
-    return draft->stream ? 0 : draft_failed(draft, err);
+    return file->stream ? 0 : atomic_file_failed(file, err);
 }
 
-int draft_commit(struct draft *draft, struct error *err)
+int atomic_file_commit(struct atomic_file *file, struct error *err)
 {
-    if (fflush(draft->stream) != 0 || ferror(draft->stream) ||
-        (draft->temporary &&
-         (fsync(fileno(draft->stream)) < 0 || rename(draft->temporary, draft->path) < 0)))
-        return draft_failed(draft, err);
-    free(draft->temporary);
-    draft->temporary = NULL;
-    draft_discard(draft);
+    if (fflush(file->stream) != 0 || ferror(file->stream) ||
+        (file->temporary &&
+         (fsync(fileno(file->stream)) < 0 || rename(file->temporary, file->path) < 0)))
+        return atomic_file_failed(file, err);
+    free(file->temporary);
+    file->temporary = NULL;
+    atomic_file_discard(file);
     return 0;
 }
 
-void draft_discard(struct draft *draft)
+void atomic_file_discard(struct atomic_file *file)
 {
-    if (draft->stream)
-        fclose(draft->stream);
-    if (draft->temporary)
-        unlink(draft->temporary);
-    free(draft->temporary);
-    free(draft->path);
-    *draft = (struct draft){ .name = draft->name };
+    if (file->stream)
+        fclose(file->stream);
+    if (file->temporary)
+        unlink(file->temporary);
+    free(file->temporary);
+    free(file->path);
+    *file = (struct atomic_file){ .name = file->name };
 }
 
 /* Opening a named pipe just to try it would end its reader's input. */
@@ -99,8 +99,8 @@ int file_check_writable(const char *path, struct error *err)
     struct stat old;
     if (stat(path, &old) == 0 && S_ISFIFO(old.st_mode))
         return 0;
-    struct draft draft;
-    const int status = draft_open(&draft, path, err);
-    draft_discard(&draft);
+    struct atomic_file file;
+    const int status = atomic_file_open(&file, path, err);
+    atomic_file_discard(&file);
     return status;
 }

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-struct draft {
+struct atomic_file {
     FILE *stream;
     const char *name; /* as the user gave it */
     char *path;       /* with links followed */
@@ -15,9 +15,9 @@ struct draft {
 
 int file_check_writable(const char *path, struct error *err);
 
-int draft_open(struct draft *draft, const char *path, struct error *err);
-/* Both end the draft. */
-int draft_commit(struct draft *draft, struct error *err);
-void draft_discard(struct draft *draft);
+int atomic_file_open(struct atomic_file *file, const char *path, struct error *err);
+/* Both close the file. */
+int atomic_file_commit(struct atomic_file *file, struct error *err);
+void atomic_file_discard(struct atomic_file *file);
 
 #endif

@@ -80,12 +80,12 @@ static int write_file(const char *path, enum format format, const struct documen
 {
     struct report_style style = output->style;
     style.colour = false;
-    struct draft draft;
-    if (draft_open(&draft, path, err) < 0)
+    struct atomic_file file;
+    if (atomic_file_open(&file, path, err) < 0)
         return -1;
-    if (report_write(draft.stream, format, documents, count, &style, err) == 0)
-        return draft_commit(&draft, err);
-    draft_discard(&draft);
+    if (report_write(file.stream, format, documents, count, &style, err) == 0)
+        return atomic_file_commit(&file, err);
+    atomic_file_discard(&file);
     return -1;
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/list.h"
 #include "base/units.h"
-#include "import/audit.h"
+#include "import/review.h"
 
 #define MBIT UINT64_C(1000000)
 #define GBIT (1000 * MBIT)
@@ -21,40 +21,40 @@ static const struct {
     { 800 * GBIT, false },
 };
 
-double audit_share_of(const struct audit *audit, uint64_t link_bits_per_second)
+double review_share_of(const struct review *review, uint64_t link_bits_per_second)
 {
-    return audit->headline.per_second.value /
-           ((double)link_bits_per_second * wire_efficiency(&audit->framing));
+    return review->headline.per_second.value /
+           ((double)link_bits_per_second * wire_efficiency(&review->framing));
 }
 
-static bool link_fits(const struct audit *audit, size_t index)
+static bool link_fits(const struct review *review, size_t index)
 {
     const enum verdict verdict =
-        verdict_of(known_f64(audit_share_of(audit, links[index].bits_per_second)));
+        verdict_of(known_f64(review_share_of(review, links[index].bits_per_second)));
     return verdict == VERDICT_HEALTHY || (verdict != VERDICT_IMPLAUSIBLE && !links[index].rare);
 }
 
-uint64_t audit_slowest_link(const struct audit *audit)
+uint64_t review_slowest_link(const struct review *review)
 {
     for (size_t i = 0; i < COUNT_OF(links); i++) {
-        if (link_fits(audit, i))
+        if (link_fits(review, i))
             return links[i].bits_per_second;
     }
     return 0;
 }
 
-static void list_fits(struct audit *audit)
+static void list_fits(struct review *review)
 {
-    struct reading *reading = audit->reading;
+    struct reading *reading = review->reading;
 
     for (size_t i = 0; i < COUNT_OF(links) && reading->fit_count < FITS_SHOWN; i++) {
         const uint64_t link = links[i].bits_per_second;
         struct link_fit *fit =
-            link_fits(audit, i) ? LIST_GROW(reading->fits, reading->fit_count) : NULL;
+            link_fits(review, i) ? LIST_GROW(reading->fits, reading->fit_count) : NULL;
         if (!fit)
             continue;
-        const struct opt_f64 share = known_f64(audit_share_of(audit, link));
-        *fit = (struct link_fit){ link, known_f64((double)link * wire_efficiency(&audit->framing)),
+        const struct opt_f64 share = known_f64(review_share_of(review, link));
+        *fit = (struct link_fit){ link, known_f64((double)link * wire_efficiency(&review->framing)),
                                   share, verdict_of(share) };
     }
     if (reading->fit_count == 0) {
@@ -69,22 +69,22 @@ static void list_fits(struct audit *audit)
                 format_rate((double)first->link_bits_per_second).text);
 }
 
-static void list_unseen(const struct audit *audit)
+static void list_unseen(const struct review *review)
 {
-    const struct claim *claim = audit->claim;
-    const bool stream = claim->pattern == PATTERN_STREAM;
+    const struct parsed_test *parsed = review->parsed;
+    const bool stream = parsed->pattern == PATTERN_STREAM;
     const struct {
         bool unseen;
         const char *what;
     } gaps[] = {
-        { !claim->loopback, "the speed and duplex that the ports really had" },
-        { stream && !audit->rtt_ns.known, "the round trip" },
-        { claim->transport == TRANSPORT_TCP && !claim->retransmissions.known, "retransmissions" },
-        { !stream && !claim->latency.p99_ns.known, "the slowest transactions" },
-        { !claim->cpu_share[END_CLIENT].known && !claim->cpu_share[END_SERVER].known, "CPU use" },
+        { !parsed->loopback, "the speed and duplex that the ports really had" },
+        { stream && !review->rtt_ns.known, "the round trip" },
+        { parsed->transport == TRANSPORT_TCP && !parsed->retransmissions.known, "retransmissions" },
+        { !stream && !parsed->latency.p99_ns.known, "the slowest transactions" },
+        { !parsed->cpu_share[END_CLIENT].known && !parsed->cpu_share[END_SERVER].known, "CPU use" },
         { true, "other traffic" },
     };
-    struct reading *reading = audit->reading;
+    struct reading *reading = review->reading;
 
     TEXT_COPY(reading->unseen, "This paste cannot show ");
     for (size_t i = 0; i < COUNT_OF(gaps); i++) {
@@ -95,26 +95,26 @@ static void list_unseen(const struct audit *audit)
 }
 
 /* Says what the figure implies, unless a finding about the buffer says it already. */
-static void note_implications(const struct audit *audit)
+static void note_implications(const struct review *review)
 {
-    struct reading *reading = audit->reading;
-    const double rate = audit->headline.per_second.value;
+    struct reading *reading = review->reading;
+    const double rate = review->headline.per_second.value;
     const char *space = reading->note[0] ? " " : "";
 
-    if (audit->claim->pattern != PATTERN_STREAM && rate > 0)
+    if (review->parsed->pattern != PATTERN_STREAM && rate > 0)
         TEXT_APPEND(reading->note, "%sOne at a time, each transaction takes %s.", space,
                     format_duration(round_u64(1e9 / rate)).text);
-    else if (reading->implied_rtt_ns.known && !audit->rtt_ns.known && !audit->claim->loopback &&
-             audit->result->summary.verdict == VERDICT_UNKNOWN)
+    else if (reading->implied_rtt_ns.known && !review->rtt_ns.known && !review->parsed->loopback &&
+             review->result->summary.verdict == VERDICT_UNKNOWN)
         TEXT_APPEND(reading->note, "%sThe socket buffer would be the limit at a round trip of %s.",
                     space, format_duration(reading->implied_rtt_ns.value).text);
 }
 
-void audit_context(struct audit *audit)
+void review_context(struct review *review)
 {
-    if (audit->claim->pattern == PATTERN_STREAM && !audit->claim->loopback &&
-        audit->result->summary.verdict == VERDICT_UNKNOWN)
-        list_fits(audit);
-    note_implications(audit);
-    list_unseen(audit);
+    if (review->parsed->pattern == PATTERN_STREAM && !review->parsed->loopback &&
+        review->result->summary.verdict == VERDICT_UNKNOWN)
+        list_fits(review);
+    note_implications(review);
+    list_unseen(review);
 }

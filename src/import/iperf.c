@@ -18,8 +18,9 @@ void iperf_finish(struct iperf_reader *reader)
 {
     iperf_run_end(&reader->run);
     if (reader->announced)
-        claims_trouble(reader->run.claims, "iperf's output ends before its first figure: the test "
-                                           "failed or the paste was cut short");
+        paste_set_problem(reader->run.paste,
+                          "iperf's output ends before its first figure: the test "
+                          "failed or the paste was cut short");
     reader->announced = reader->server_report = false;
 }
 
@@ -29,7 +30,7 @@ static void begin_run(struct iperf_reader *reader, const char *tool, bool at_ser
     const struct opt_f64 asked = run->setup.asked_bits_per_second;
 
     iperf_finish(reader);
-    run->setup = (struct claim){ .tool = tool };
+    run->setup = (struct parsed_test){ .tool = tool };
     if (reader->commanded && !at_server)
         run->setup.asked_bits_per_second = asked;
     run->at_server = run->inbound = at_server;
@@ -55,9 +56,9 @@ static bool read_command(struct iperf_reader *reader, const char **at)
     begin_run(reader, third ? IPERF3 : NULL, !client);
     reader->commanded = client;
 
-    struct claim *setup = &reader->run.setup;
+    struct parsed_test *setup = &reader->run.setup;
     if (client && value.length > 0 && is_word_start(value.text[0]))
-        claim_set_address(setup, END_SERVER, value);
+        parsed_set_address(setup, END_SERVER, value);
     if (client && command_line_option(&command, 'R', NULL))
         reader->run.inbound = true;
     if (command_line_option(&command, 'u', NULL))
@@ -70,7 +71,7 @@ static bool read_command(struct iperf_reader *reader, const char **at)
     return true;
 }
 
-static void set_transport(struct claim *setup, struct token name)
+static void set_transport(struct parsed_test *setup, struct token name)
 {
     setup->transport = token_is(name, "UDP") ? TRANSPORT_UDP : TRANSPORT_TCP;
 }
@@ -84,7 +85,7 @@ static bool read_banner(struct iperf_reader *reader, const char **at)
 
     if (scan(at, "Connecting to host %h", t)) {
         begin_run(reader, IPERF3, false);
-        claim_set_address(&run->setup, END_SERVER, t[0]);
+        parsed_set_address(&run->setup, END_SERVER, t[0]);
         reader->announced = true;
     } else if (scan(at, "Accepted connection from %h", t) ||
                scan(at, "Server listening on %i", t)) {
@@ -93,7 +94,7 @@ static bool read_banner(struct iperf_reader *reader, const char **at)
         if (!connected)
             begin_run(reader, IPERF2, false);
         if (!run->at_server)
-            claim_set_address(&run->setup, END_SERVER, t[0]);
+            parsed_set_address(&run->setup, END_SERVER, t[0]);
         set_transport(&run->setup, t[1]);
         reader->announced = true;
     } else if (scan(at, "Server listening on %w port %i", t)) {
@@ -104,14 +105,14 @@ static bool read_banner(struct iperf_reader *reader, const char **at)
     } else if (scan(at, "Server output:", t) || scan(at, "server_output_text", t)) {
         const bool shown = run->has_rows || **at == '"';
         iperf_finish(reader);
-        run->echo = shown;
+        run->is_server_copy = shown;
     } else {
         return false;
     }
     return true;
 }
 
-static void read_window(struct claim *setup, const char **at, const struct token *size)
+static void read_window(struct parsed_test *setup, const char **at, const struct token *size)
 {
     if (scan(at, " default", NULL))
         setup->starting_buffers = true;
@@ -127,9 +128,9 @@ static void read_failure(struct iperf_reader *reader, const char *at)
     at = skip_noise(at);
     while (length < 100 && at[length] && at[length] != '\n')
         length++;
-    if (!reader->run.claims->trouble[0]) {
+    if (!reader->run.paste->problem[0]) {
         TEXT_FORMAT(sentence, "iperf reports an error: %.*s", length, at);
-        claims_trouble(reader->run.claims, sentence);
+        paste_set_problem(reader->run.paste, sentence);
     }
     reader->run.interrupted = true;
 }
@@ -137,7 +138,7 @@ static void read_failure(struct iperf_reader *reader, const char *at)
 static bool read_remark(struct iperf_reader *reader, const char **at)
 {
     struct iperf_run *run = &reader->run;
-    struct claim *setup = &run->setup;
+    struct parsed_test *setup = &run->setup;
     const enum end here = run->at_server ? END_SERVER : END_CLIENT;
     struct token t[3];
 
@@ -226,8 +227,8 @@ static bool read_connection(struct iperf_reader *reader, const char **at, int64_
         inbound = listening && (run->at_server || t[3].value != t[0].value);
     iperf_run_connect(run, id, inbound);
     run->setup.tool = tool;
-    claim_set_address(&run->setup, run->at_server ? END_SERVER : END_CLIENT, local);
-    claim_set_address(&run->setup, run->at_server ? END_CLIENT : END_SERVER, t[2]);
+    parsed_set_address(&run->setup, run->at_server ? END_SERVER : END_CLIENT, local);
+    parsed_set_address(&run->setup, run->at_server ? END_CLIENT : END_SERVER, t[2]);
     return true;
 }
 
@@ -357,8 +358,8 @@ static bool read_csv_row(struct iperf_reader *reader, const char **at, struct ip
         reader->server_report = !run->at_server;
     } else if (row->id != IPERF_SUM) {
         row->inbound = answer_of(ends[1].value == IPERF2_PORT);
-        claim_set_address(&run->setup, run->at_server ? END_SERVER : END_CLIENT, ends[0]);
-        claim_set_address(&run->setup, run->at_server ? END_CLIENT : END_SERVER, ends[2]);
+        parsed_set_address(&run->setup, run->at_server ? END_SERVER : END_CLIENT, ends[0]);
+        parsed_set_address(&run->setup, run->at_server ? END_CLIENT : END_SERVER, ends[2]);
         if (datagrams)
             run->setup.transport = TRANSPORT_UDP;
     }

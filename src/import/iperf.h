@@ -5,7 +5,7 @@
 #include "import/command_line.h"
 #include "import/iperf_run.h"
 
-/* Starts zeroed but for `run.claims`. */
+/* Starts zeroed but for `run.paste`. */
 struct iperf_reader {
     struct iperf_run run;
     double listening_port;

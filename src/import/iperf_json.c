@@ -16,41 +16,41 @@ struct sum {
     enum answer omitted; /* known only in an interval */
 };
 
-static void end_lane(struct iperf_json_reader *reader, struct claim *claim)
+static void end_way(struct iperf_json_reader *reader, struct parsed_test *parsed)
 {
     const enum end here = reader->at_server ? END_SERVER : END_CLIENT;
 
-    claim->tool = "iperf3";
-    claim_set_address(claim, here, reader->local_host);
-    claim_set_address(claim, other_end(here), reader->remote_host);
-    claim->cpu_share[here] = reader->cpu_share[0];
-    claim->cpu_share[other_end(here)] = reader->cpu_share[1];
-    claim->timeline_at_sender = claim_sender(claim) == here;
-    iperf_drop_placeholders(claim, reader->at_server || reader->failed);
-    iperf_infer_datagram_size(claim);
-    claims_add(reader->claims, claim);
+    parsed->tool = "iperf3";
+    parsed_set_address(parsed, here, reader->local_host);
+    parsed_set_address(parsed, other_end(here), reader->remote_host);
+    parsed->cpu_share[here] = reader->cpu_share[0];
+    parsed->cpu_share[other_end(here)] = reader->cpu_share[1];
+    parsed->timeline_at_sender = parsed_sender(parsed) == here;
+    iperf_drop_placeholders(parsed, reader->at_server || reader->failed);
+    iperf_infer_datagram_size(parsed);
+    paste_add(reader->paste, parsed);
 }
 
 void iperf_json_finish(struct iperf_json_reader *reader)
 {
-    struct claim *lanes = reader->lanes;
+    struct parsed_test *ways = reader->ways;
 
-    if (reader->started && !claim_has_figure(&lanes[0]))
-        claims_trouble(reader->claims, "iperf3's JSON ends before its first figure: the test "
-                                       "failed or the paste was cut short");
-    if (!reader->echo) {
-        lanes[0].two_way = lanes[1].two_way = claim_has_figure(&lanes[1]);
-        lanes[1].direction = DIRECTION_REVERSE;
-        lanes[1].transport = lanes[0].transport;
-        lanes[1].streams = lanes[0].streams;
-        lanes[1].mss_bytes = lanes[0].mss_bytes;
-        lanes[1].message_bytes = lanes[0].message_bytes;
-        end_lane(reader, &lanes[0]);
-        end_lane(reader, &lanes[1]);
+    if (reader->started && !parsed_has_figure(&ways[0]))
+        paste_set_problem(reader->paste, "iperf3's JSON ends before its first figure: the test "
+                                         "failed or the paste was cut short");
+    if (!reader->is_server_copy) {
+        ways[0].two_way = ways[1].two_way = parsed_has_figure(&ways[1]);
+        ways[1].direction = DIRECTION_REVERSE;
+        ways[1].transport = ways[0].transport;
+        ways[1].streams = ways[0].streams;
+        ways[1].mss_bytes = ways[0].mss_bytes;
+        ways[1].message_bytes = ways[0].message_bytes;
+        end_way(reader, &ways[0]);
+        end_way(reader, &ways[1]);
     }
-    timeline_free(&lanes[0].timeline);
-    timeline_free(&lanes[1].timeline);
-    *reader = (struct iperf_json_reader){ .claims = reader->claims };
+    timeline_free(&ways[0].timeline);
+    timeline_free(&ways[1].timeline);
+    *reader = (struct iperf_json_reader){ .paste = reader->paste };
 }
 
 static void set_number(struct sum *sum, struct token key, struct token value)
@@ -92,14 +92,14 @@ static bool read_sum(const char **at, struct sum *sum)
     return false;
 }
 
-static void take_loss(struct claim *claim, const struct sum *sum)
+static void take_loss(struct parsed_test *parsed, const struct sum *sum)
 {
     if (u64_or(sum->datagrams, 0) == 0)
         return;
-    claim->transport = TRANSPORT_UDP;
-    claim->datagrams = sum->datagrams;
-    claim->lost_datagrams = sum->lost_datagrams;
-    claim->jitter_ns = sum->jitter_ns;
+    parsed->transport = TRANSPORT_UDP;
+    parsed->datagrams = sum->datagrams;
+    parsed->lost_datagrams = sum->lost_datagrams;
+    parsed->jitter_ns = sum->jitter_ns;
 }
 
 static bool read_sums(struct iperf_json_reader *reader, const char **at, struct token key)
@@ -110,28 +110,28 @@ static bool read_sums(struct iperf_json_reader *reader, const char **at, struct 
     const bool sent = strncmp(name.text, "sum_sent", 8) == 0;
     const bool received = strncmp(name.text, "sum_received", 12) == 0;
     const bool back = strstr(name.text, "_bidir_reverse") != NULL;
-    struct claim *claim = &reader->lanes[back];
+    struct parsed_test *parsed = &reader->ways[back];
 
     if (!(sent || received || token_is(key, "sum") || token_is(key, "sum_bidir_reverse")) ||
         !scan(&end, " {", NULL) || !read_sum(&end, &sum))
         return false;
-    if (received && claim->received.per_second.known)
+    if (received && parsed->received.per_second.known)
         iperf_json_finish(reader);
-    if (!claim->position)
-        claim->position = key.text;
+    if (!parsed->position)
+        parsed->position = key.text;
     if (received) {
-        claim->received = sum.figure;
-        take_loss(claim, &sum);
+        parsed->received = sum.figure;
+        take_loss(parsed, &sum);
     } else if (sent) {
-        claim->sent = sum.figure;
-        claim->retransmissions = sum.retransmissions;
+        parsed->sent = sum.figure;
+        parsed->retransmissions = sum.retransmissions;
     } else if (sum.omitted == ANSWER_NO) {
-        timeline_add(&claim->timeline, &sum.figure, back ? UNKNOWN_U64 : reader->cwnd_bytes,
+        timeline_add(&parsed->timeline, &sum.figure, back ? UNKNOWN_U64 : reader->cwnd_bytes,
                      back ? UNKNOWN_U64 : reader->rtt_ns);
     } else if (sum.omitted == ANSWER_UNKNOWN) {
         /* Before 3.11 a UDP test has only this total: the sender's rate and the receiver's loss. */
-        claim->sent = sum.figure;
-        take_loss(claim, &sum);
+        parsed->sent = sum.figure;
+        take_loss(parsed, &sum);
     }
     *at = end;
     return true;
@@ -139,28 +139,28 @@ static bool read_sums(struct iperf_json_reader *reader, const char **at, struct 
 
 static bool take_number(struct iperf_json_reader *reader, struct token key, struct token value)
 {
-    struct claim *claim = &reader->lanes[0];
+    struct parsed_test *parsed = &reader->ways[0];
 
     if (token_is(key, "num_streams"))
-        claim->streams = u64_or(whole_of(value, 1), 0);
+        parsed->streams = u64_or(whole_of(value, 1), 0);
     else if (token_is(key, "blksize"))
-        claim->message_bytes = whole_of(value, 1);
+        parsed->message_bytes = whole_of(value, 1);
     else if (token_is(key, "reverse"))
-        claim->direction = value.value > 0 ? DIRECTION_REVERSE : DIRECTION_FORWARD;
+        parsed->direction = value.value > 0 ? DIRECTION_REVERSE : DIRECTION_FORWARD;
     else if (token_is(key, "tcp_mss_default") || token_is(key, "tcp_mss"))
-        claim->mss_bytes = whole_of(value, 1);
+        parsed->mss_bytes = whole_of(value, 1);
     else if (token_is(key, "pmtu"))
-        claim->mtu_bytes = whole_of(value, 1);
+        parsed->mtu_bytes = whole_of(value, 1);
     else if (token_is(key, "sock_bufsize") && value.value > 0)
-        claim->send_buffer_bytes = whole_of(value, 1);
+        parsed->send_buffer_bytes = whole_of(value, 1);
     else if (token_is(key, "target_bitrate") && value.value > 0)
-        claim->asked_bits_per_second = known_f64(value.value);
+        parsed->asked_bits_per_second = known_f64(value.value);
     else if (token_is(key, "rtt"))
         reader->rtt_ns = whole_of(value, 1e3);
     else if (token_is(key, "snd_cwnd"))
         reader->cwnd_bytes = whole_of(value, 1);
-    else if (token_is(key, "min_rtt") && value.value > 0 && !claim->rtt_ns.known)
-        claim->rtt_ns = whole_of(value, 1e3);
+    else if (token_is(key, "min_rtt") && value.value > 0 && !parsed->rtt_ns.known)
+        parsed->rtt_ns = whole_of(value, 1e3);
     else if (token_is(key, "host_total"))
         reader->cpu_share[0] = known_f64(value.value / 100);
     else if (token_is(key, "remote_total"))
@@ -178,10 +178,10 @@ static void read_failure(struct iperf_json_reader *reader, const char *at)
     while (length < 100 && at[length] && at[length] != '"' && at[length] != '\n')
         length++;
     reader->failed = true;
-    if (reader->claims->trouble[0] || claim_has_figure(&reader->lanes[0]))
+    if (reader->paste->problem[0] || parsed_has_figure(&reader->ways[0]))
         return;
     TEXT_FORMAT(sentence, "iperf3 reports an error: %.*s", length, at);
-    claims_trouble(reader->claims, sentence);
+    paste_set_problem(reader->paste, sentence);
 }
 
 static bool take_word(struct iperf_json_reader *reader, struct token key, struct token value)
@@ -191,9 +191,9 @@ static bool take_word(struct iperf_json_reader *reader, struct token key, struct
     else if (token_is(key, "remote_host"))
         reader->remote_host = value;
     else if (token_is(key, "protocol"))
-        reader->lanes[0].transport = token_is(value, "UDP") ? TRANSPORT_UDP : TRANSPORT_TCP;
+        reader->ways[0].transport = token_is(value, "UDP") ? TRANSPORT_UDP : TRANSPORT_TCP;
     else if (token_is(key, "sender_tcp_congestion"))
-        TEXT_COPY(reader->lanes[0].congestion, token_phrase(value).text);
+        TEXT_COPY(reader->ways[0].congestion, token_phrase(value).text);
     else if (token_is(key, "error") && reader->started)
         read_failure(reader, value.text);
     else
@@ -204,12 +204,12 @@ static bool take_word(struct iperf_json_reader *reader, struct token key, struct
 static bool take_section(struct iperf_json_reader *reader, struct token key)
 {
     if (token_is(key, "connected")) {
-        if (reader->started || claim_has_figure(&reader->lanes[0]))
+        if (reader->started || parsed_has_figure(&reader->ways[0]))
             iperf_json_finish(reader);
         reader->started = true;
     } else if (token_is(key, "server_output_json")) {
         iperf_json_finish(reader);
-        reader->echo = true;
+        reader->is_server_copy = true;
     } else if (token_is(key, "accepted_connection")) {
         reader->at_server = true;
     } else {

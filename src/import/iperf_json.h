@@ -3,12 +3,12 @@
 #ifndef NETPROOF_IMPORT_IPERF_JSON_H
 #define NETPROOF_IMPORT_IPERF_JSON_H
 
-#include "import/claim.h"
+#include "import/parsed_test.h"
 
-/* Starts zeroed but for `claims`. */
+/* Starts zeroed but for `paste`. */
 struct iperf_json_reader {
-    struct claims *claims;
-    struct claim lanes[2]; /* the test, and the way back of a two-way test */
+    struct paste *paste;
+    struct parsed_test ways[2]; /* the test, and the way back of a two-way test */
     struct token local_host;
     struct token remote_host;
     struct opt_f64 cpu_share[2]; /* here, there */
@@ -17,7 +17,7 @@ struct iperf_json_reader {
     bool started;
     bool at_server;
     bool failed;
-    bool echo; /* the server's copy of a run that the client has shown already */
+    bool is_server_copy; /* the server's copy of a run that the client has shown already */
 };
 
 /* Returns whether it moved `*at` past a key that it knows. */

@@ -143,7 +143,7 @@ static void settle_lone_row(const struct iperf_run *run, struct iperf_stream *st
 }
 
 /* The streams of one direction. */
-struct lane {
+struct one_way {
     struct iperf_stream *sum;
     struct iperf_stream *single;
     uint64_t streams;
@@ -165,9 +165,9 @@ static void add_row(struct iperf_row *total, const struct iperf_row *row)
         total->rtt_ns = row->rtt_ns;
 }
 
-static struct lane gather_lane(struct iperf_run *run, bool inbound, size_t first, size_t count)
+static struct one_way gather_way(struct iperf_run *run, bool inbound, size_t first, size_t count)
 {
-    struct lane lane = { 0 };
+    struct one_way way = { 0 };
 
     for (size_t i = first; i < first + count; i++) {
         struct iperf_stream *stream = &run->streams[i];
@@ -176,109 +176,109 @@ static struct lane gather_lane(struct iperf_run *run, bool inbound, size_t first
             continue;
         settle_lone_row(run, stream);
         if (stream->id == IPERF_SUM) {
-            lane.sum = stream;
+            way.sum = stream;
             continue;
         }
-        lane.single = stream;
-        lane.streams++;
+        way.single = stream;
+        way.streams++;
         for (enum side side = SIDE_SENDER; side <= SIDE_RECEIVER; side++) {
             if (row_known(&stream->totals[side])) {
-                add_row(&lane.totals[side], &stream->totals[side]);
-                lane.total_counts[side]++;
+                add_row(&way.totals[side], &stream->totals[side]);
+                way.total_counts[side]++;
             }
         }
         if (timeline->seconds > 0)
-            figure_add(&lane.interim,
+            figure_add(&way.interim,
                        &(struct figure){ amount_exact(timeline->work / timeline->seconds),
                                          .seconds = amount_exact(timeline->seconds) });
     }
-    return lane;
+    return way;
 }
 
 /* One end's total: as printed, or added up if no stream is missing. */
-static struct iperf_row lane_total(const struct lane *lane, enum side side, uint64_t streams)
+static struct iperf_row way_total(const struct one_way *way, enum side side, uint64_t streams)
 {
-    if (lane->sum && row_known(&lane->sum->totals[side]))
-        return lane->sum->totals[side];
-    return lane->total_counts[side] == streams ? lane->totals[side] : (struct iperf_row){ 0 };
+    if (way->sum && row_known(&way->sum->totals[side]))
+        return way->sum->totals[side];
+    return way->total_counts[side] == streams ? way->totals[side] : (struct iperf_row){ 0 };
 }
 
-static void take_totals(struct claim *claim, const struct lane *lane)
+static void take_totals(struct parsed_test *parsed, const struct one_way *way)
 {
-    const struct iperf_row sent = lane_total(lane, SIDE_SENDER, claim->streams);
-    const struct iperf_row received = lane_total(lane, SIDE_RECEIVER, claim->streams);
+    const struct iperf_row sent = way_total(way, SIDE_SENDER, parsed->streams);
+    const struct iperf_row received = way_total(way, SIDE_RECEIVER, parsed->streams);
     const struct iperf_row *counted = u64_or(received.datagrams, 0) > 0 ? &received : &sent;
     const enum side leading = row_known(&received) ? SIDE_RECEIVER : SIDE_SENDER;
 
-    claim->sent = sent.figure;
-    claim->received = received.figure;
-    claim->retransmissions = sent.retransmissions;
+    parsed->sent = sent.figure;
+    parsed->received = received.figure;
+    parsed->retransmissions = sent.retransmissions;
     if (sent.rtt_ns.known)
-        claim->rtt_ns = sent.rtt_ns;
+        parsed->rtt_ns = sent.rtt_ns;
     /* A sender's row shows no loss whatever happened, except the one summary of an old iperf3. */
-    const bool old_summary = sent.side == SIDE_UNMARKED && strcmp(claim->tool, "iperf3") == 0;
+    const bool old_summary = sent.side == SIDE_UNMARKED && strcmp(parsed->tool, "iperf3") == 0;
     if (u64_or(counted->datagrams, 0) > 0 && (counted == &received || old_summary)) {
-        claim->datagrams = counted->datagrams;
-        claim->lost_datagrams = counted->lost_datagrams;
-        claim->jitter_ns = counted->jitter_ns;
+        parsed->datagrams = counted->datagrams;
+        parsed->lost_datagrams = counted->lost_datagrams;
+        parsed->jitter_ns = counted->jitter_ns;
     }
-    if (lane->sum && lane->total_counts[leading] == claim->streams)
-        claim->streams_per_second = lane->totals[leading].figure.per_second;
+    if (way->sum && way->total_counts[leading] == parsed->streams)
+        parsed->streams_per_second = way->totals[leading].figure.per_second;
 }
 
-static void take_timeline(struct claim *claim, const struct lane *lane)
+static void take_timeline(struct parsed_test *parsed, const struct one_way *way)
 {
-    struct iperf_stream *stream = claim->streams == 1 ? lane->single : NULL;
+    struct iperf_stream *stream = parsed->streams == 1 ? way->single : NULL;
 
-    if (lane->sum && lane->sum->timeline.count > 0)
-        stream = lane->sum;
+    if (way->sum && way->sum->timeline.count > 0)
+        stream = way->sum;
     if (stream) {
-        claim->timeline = stream->timeline;
+        parsed->timeline = stream->timeline;
         stream->timeline = (struct timeline){ 0 };
-        if (!claim->retransmissions.known)
-            claim->retransmissions = stream->first.retransmissions;
-    } else if (lane->streams == claim->streams && !claim_has_figure(claim)) {
-        timeline_add(&claim->timeline, &lane->interim, UNKNOWN_U64, UNKNOWN_U64);
+        if (!parsed->retransmissions.known)
+            parsed->retransmissions = stream->first.retransmissions;
+    } else if (way->streams == parsed->streams && !parsed_has_figure(parsed)) {
+        timeline_add(&parsed->timeline, &way->interim, UNKNOWN_U64, UNKNOWN_U64);
     }
 }
 
-void iperf_drop_placeholders(struct claim *claim, bool far_end_silent)
+void iperf_drop_placeholders(struct parsed_test *parsed, bool far_end_silent)
 {
-    const bool moved =
-        claim->received.bytes.value > 0 || (claim->timeline.work > 0 && !claim->timeline_at_sender);
-    const bool flowed = claim->sent.bytes.value > UNBUFFERABLE_BYTES ||
-                        (claim->timeline.count > 2 && claim->timeline.idle_seconds < 1);
+    const bool moved = parsed->received.bytes.value > 0 ||
+                       (parsed->timeline.work > 0 && !parsed->timeline_at_sender);
+    const bool flowed = parsed->sent.bytes.value > UNBUFFERABLE_BYTES ||
+                        (parsed->timeline.count > 2 && parsed->timeline.idle_seconds < 1);
 
-    if (claim->sent.per_second.known && claim->sent.bytes.value == 0 && moved)
-        claim->sent = (struct figure){ 0 };
-    if (claim->received.per_second.known && claim->received.bytes.value == 0 &&
-        claim->sent.bytes.value > 0 &&
-        (far_end_silent || (claim->transport == TRANSPORT_TCP && flowed)))
-        claim->received = (struct figure){ 0 };
+    if (parsed->sent.per_second.known && parsed->sent.bytes.value == 0 && moved)
+        parsed->sent = (struct figure){ 0 };
+    if (parsed->received.per_second.known && parsed->received.bytes.value == 0 &&
+        parsed->sent.bytes.value > 0 &&
+        (far_end_silent || (parsed->transport == TRANSPORT_TCP && flowed)))
+        parsed->received = (struct figure){ 0 };
 }
 
-void iperf_infer_datagram_size(struct claim *claim)
+void iperf_infer_datagram_size(struct parsed_test *parsed)
 {
-    const double sent = (double)u64_or(claim->datagrams, 0);
-    const double arrived = sent - (double)u64_or(claim->lost_datagrams, 0);
+    const double sent = (double)u64_or(parsed->datagrams, 0);
+    const double arrived = sent - (double)u64_or(parsed->lost_datagrams, 0);
     double bytes = 0;
 
-    if (claim->message_bytes.known || sent == 0)
+    if (parsed->message_bytes.known || sent == 0)
         return;
-    if (claim->sent.bytes.known)
-        bytes = claim->sent.bytes.value / sent;
+    if (parsed->sent.bytes.known)
+        bytes = parsed->sent.bytes.value / sent;
     else if (arrived > 0)
-        bytes = claim->received.bytes.value / arrived;
+        bytes = parsed->received.bytes.value / arrived;
     /* Rounding must not push a full datagram over the edge of a packet. */
     if (bytes > LARGEST_UNFRAGMENTED_BYTES && bytes < 1.02 * LARGEST_UNFRAGMENTED_BYTES)
         bytes = LARGEST_UNFRAGMENTED_BYTES;
     if (bytes >= 1 && bytes <= (double)SPEC_MAX_DATAGRAM_BYTES)
-        claim->message_bytes = known_u64(round_u64(bytes));
+        parsed->message_bytes = known_u64(round_u64(bytes));
 }
 
-static void end_lane(struct iperf_run *run, struct lane *lane, bool inbound, bool two_way)
+static void end_way(struct iperf_run *run, struct one_way *way, bool inbound, bool two_way)
 {
-    struct claim claim = run->setup;
+    struct parsed_test parsed = run->setup;
     /* iperf3 does not say which way a connection runs, and has as many each way. */
     const uint64_t connections =
         is_iperf3(run) ? (run->connections[0] + run->connections[1]) / (two_way ? 2 : 1)
@@ -286,55 +286,55 @@ static void end_lane(struct iperf_run *run, struct lane *lane, bool inbound, boo
 
     /* iperf 2 adds both directions into one total. */
     if (two_way && !is_iperf3(run))
-        lane->sum = NULL;
-    claim.two_way = two_way;
-    claim.direction = inbound == run->at_server ? DIRECTION_FORWARD : DIRECTION_REVERSE;
-    claim.streams = max_u64(max_u64(lane->streams, connections), lane->sum ? 2 : 1);
-    claim.timeline_at_sender = !inbound;
+        way->sum = NULL;
+    parsed.two_way = two_way;
+    parsed.direction = inbound == run->at_server ? DIRECTION_FORWARD : DIRECTION_REVERSE;
+    parsed.streams = max_u64(max_u64(way->streams, connections), way->sum ? 2 : 1);
+    parsed.timeline_at_sender = !inbound;
     if (run->too_many)
-        *lane = (struct lane){ .sum = lane->sum };
-    take_totals(&claim, lane);
-    take_timeline(&claim, lane);
+        *way = (struct one_way){ .sum = way->sum };
+    take_totals(&parsed, way);
+    take_timeline(&parsed, way);
     /* People trim the streams and keep their total. */
-    const struct figure *total = claim.received.per_second.known ? &claim.received : &claim.sent;
-    if (lane->sum && connections < 2 &&
-        claim.streams_per_second.value < 0.9 * total->per_second.value) {
-        claim.streams = 0;
-        claim.streams_per_second.known = false;
+    const struct figure *total = parsed.received.per_second.known ? &parsed.received : &parsed.sent;
+    if (way->sum && connections < 2 &&
+        parsed.streams_per_second.value < 0.9 * total->per_second.value) {
+        parsed.streams = 0;
+        parsed.streams_per_second.known = false;
     }
     if (is_iperf3(run))
-        iperf_drop_placeholders(&claim, run->at_server || run->interrupted);
-    if (claim.transport == TRANSPORT_UDP)
-        iperf_infer_datagram_size(&claim);
-    if (!claims_add(run->claims, &claim))
-        claims_trouble(run->claims, "iperf's output has only some of its parallel streams, and no "
-                                    "[SUM] line: paste all of it");
+        iperf_drop_placeholders(&parsed, run->at_server || run->interrupted);
+    if (parsed.transport == TRANSPORT_UDP)
+        iperf_infer_datagram_size(&parsed);
+    if (!paste_add(run->paste, &parsed))
+        paste_set_problem(run->paste,
+                          "iperf's output has only some of its parallel streams, and no "
+                          "[SUM] line: paste all of it");
 }
 
 /* Rows with nothing to tie them together may come from different runs, and must not be added. */
 static void end_each_stream(struct iperf_run *run, bool inbound)
 {
     for (size_t i = 0; i < run->stream_count; i++) {
-        struct lane lane = gather_lane(run, inbound, i, 1);
+        struct one_way way = gather_way(run, inbound, i, 1);
         run->setup.position = run->streams[i].position;
-        if (lane.streams > 0)
-            end_lane(run, &lane, inbound, false);
+        if (way.streams > 0)
+            end_way(run, &way, inbound, false);
     }
 }
 
-static void end_lanes(struct iperf_run *run)
+static void end_ways(struct iperf_run *run)
 {
-    struct lane lanes[2] = { gather_lane(run, false, 0, run->stream_count),
-                             gather_lane(run, true, 0, run->stream_count) };
-    const bool used[2] = { lanes[0].streams > 0 || lanes[0].sum,
-                           lanes[1].streams > 0 || lanes[1].sum };
+    struct one_way ways[2] = { gather_way(run, false, 0, run->stream_count),
+                               gather_way(run, true, 0, run->stream_count) };
+    const bool used[2] = { ways[0].streams > 0 || ways[0].sum, ways[1].streams > 0 || ways[1].sum };
     const bool tied = run->rows_name_sockets || run->connections[0] + run->connections[1] > 0 ||
                       (used[0] && used[1]);
 
     for (size_t i = 0; i < 2; i++) {
         const bool inbound = i == 1;
-        if (used[i] && (tied || lanes[i].sum))
-            end_lane(run, &lanes[i], inbound, used[!inbound]);
+        if (used[i] && (tied || ways[i].sum))
+            end_way(run, &ways[i], inbound, used[!inbound]);
         else if (used[i])
             end_each_stream(run, inbound);
     }
@@ -342,11 +342,11 @@ static void end_lanes(struct iperf_run *run)
 
 void iperf_run_end(struct iperf_run *run)
 {
-    if (run->has_rows && !run->echo)
-        end_lanes(run);
+    if (run->has_rows && !run->is_server_copy)
+        end_ways(run);
     for (size_t i = 0; i < run->stream_count; i++)
         timeline_free(&run->streams[i].timeline);
-    run->echo &= !run->has_rows;
+    run->is_server_copy &= !run->has_rows;
     run->stream_count = 0;
     run->connections[0] = run->connections[1] = 0;
     run->has_rows = run->too_many = run->interrupted = false;

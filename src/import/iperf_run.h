@@ -1,8 +1,8 @@
-/* Gathers the rows of one run of iperf 2 or iperf3 into a claim for each direction. */
+/* Gathers the rows of one run of iperf 2 or iperf3 into a parsed test for each direction. */
 #ifndef NETPROOF_IMPORT_IPERF_RUN_H
 #define NETPROOF_IMPORT_IPERF_RUN_H
 
-#include "import/claim.h"
+#include "import/parsed_test.h"
 
 enum { IPERF_MAX_STREAMS = 260, IPERF_SUM = -1 };
 
@@ -34,12 +34,12 @@ struct iperf_stream {
 };
 
 struct iperf_run {
-    struct claims *claims;
-    struct claim setup; /* what the banner and the remarks say */
+    struct paste *paste;
+    struct parsed_test setup; /* what the banner and the remarks say */
     bool at_server;
     bool inbound;           /* of rows that do not say */
     bool interrupted;       /* so the far end never reported */
-    bool echo;              /* the server's copy of a run that the client has shown already */
+    bool is_server_copy;    /* the server's copy of a run that the client has shown already */
     bool rows_name_sockets; /* as in CSV, which has no other sign of parallel streams */
     bool has_rows;
     bool too_many;
@@ -52,12 +52,12 @@ struct iperf_run {
 void iperf_run_connect(struct iperf_run *run, int64_t id, bool inbound);
 /* A row that cannot belong to this run ends it, and starts the next. */
 void iperf_run_add(struct iperf_run *run, const struct iperf_row *row);
-/* Hands over the claims. What holds for the next run under the same banner is kept. */
+/* Hands over the parsed tests. What holds for the next run under the same banner is kept. */
 void iperf_run_end(struct iperf_run *run);
 
 /* Drops what iperf3 prints as zero when it means that the other end has not reported. */
-void iperf_drop_placeholders(struct claim *claim, bool far_end_silent);
+void iperf_drop_placeholders(struct parsed_test *parsed, bool far_end_silent);
 /* Works out the size of the datagrams from their number, if it was not printed. */
-void iperf_infer_datagram_size(struct claim *claim);
+void iperf_infer_datagram_size(struct parsed_test *parsed);
 
 #endif

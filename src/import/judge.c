@@ -3,54 +3,54 @@
 #include <errno.h>
 
 #include "base/list.h"
-#include "import/audit.h"
 #include "import/read.h"
+#include "import/review.h"
 
-struct finding *audit_find(struct audit *audit, enum cause cause, enum role role, enum end end,
-                           enum confidence confidence)
+struct finding *review_add_finding(struct review *review, enum cause cause, enum role role,
+                                   enum end end, enum confidence confidence)
 {
-    struct finding *finding = LIST_GROW(audit->result->findings, audit->result->finding_count);
+    struct finding *finding = LIST_GROW(review->result->findings, review->result->finding_count);
 
     if (!finding)
-        finding = &audit->spare;
+        finding = &review->spare;
     *finding =
         (struct finding){ .cause = cause, .role = role, .end = end, .confidence = confidence };
     return finding;
 }
 
-bool audit_falls_short(const struct audit *audit)
+bool review_falls_short(const struct review *review)
 {
-    const enum verdict verdict = audit->result->summary.verdict;
+    const enum verdict verdict = review->result->summary.verdict;
     return verdict == VERDICT_DEGRADED || verdict == VERDICT_RED_FLAG;
 }
 
 /* A stated MTU comes first. A printed MSS near the usual one adds nothing: systems differ on
  * whether it has the TCP options taken off. */
-static struct framing framing_of(const struct audit *audit)
+static struct framing framing_of(const struct review *review)
 {
-    const struct claim *claim = audit->claim;
-    const struct opt_u64 stated = audit->result->criteria.mtu_bytes;
-    const uint64_t mss = u64_or(claim->mss_bytes, 0);
-    struct framing framing = { .transport = claim->transport,
-                               .family = audit->result->family,
-                               .mtu_bytes = stated.known ? stated : claim->mtu_bytes };
+    const struct parsed_test *parsed = review->parsed;
+    const struct opt_u64 stated = review->result->criteria.mtu_bytes;
+    const uint64_t mss = u64_or(parsed->mss_bytes, 0);
+    struct framing framing = { .transport = parsed->transport,
+                               .family = review->result->family,
+                               .mtu_bytes = stated.known ? stated : parsed->mtu_bytes };
 
-    if (claim->transport == TRANSPORT_UDP)
-        framing.payload_bytes = claim->message_bytes;
+    if (parsed->transport == TRANSPORT_UDP)
+        framing.payload_bytes = parsed->message_bytes;
     else if (!framing.mtu_bytes.known && mss > 536 && (mss < 1428 || mss > 1460))
-        framing.payload_bytes = claim->mss_bytes;
+        framing.payload_bytes = parsed->mss_bytes;
     return framing;
 }
 
-static void set_ceiling(struct audit *audit)
+static void set_ceiling(struct review *review)
 {
-    struct summary *summary = &audit->result->summary;
-    const struct opt_u64 link = audit->result->criteria.link_bits_per_second;
-    const struct amount rate = audit->headline.per_second;
+    struct summary *summary = &review->result->summary;
+    const struct opt_u64 link = review->result->criteria.link_bits_per_second;
+    const struct amount rate = review->headline.per_second;
 
-    if (!link.known || audit->claim->pattern != PATTERN_STREAM)
+    if (!link.known || review->parsed->pattern != PATTERN_STREAM)
         return;
-    const double goodput = (double)link.value * wire_efficiency(&audit->framing);
+    const double goodput = (double)link.value * wire_efficiency(&review->framing);
     summary->ceiling =
         (struct ceiling){ known_f64((double)link.value), known_f64(goodput), CEILING_STATED };
     summary->share = known_f64(rate.value / goodput);
@@ -61,30 +61,30 @@ static void set_ceiling(struct audit *audit)
         summary->verdict = VERDICT_HEALTHY;
 }
 
-static void judge(const struct claim *claim, struct result *result, struct reading *reading)
+static void judge(const struct parsed_test *parsed, struct result *result, struct reading *reading)
 {
-    struct audit audit = { .claim = claim, .result = result, .reading = reading };
+    struct review review = { .parsed = parsed, .result = result, .reading = reading };
 
-    audit.rtt_ns = result->criteria.rtt_ns.known ? result->criteria.rtt_ns : claim->rtt_ns;
-    audit_describe(&audit);
-    audit.framing = framing_of(&audit);
-    set_ceiling(&audit);
-    if (!audit_soundness(&audit))
-        audit_causes(&audit);
-    audit_warnings(&audit);
-    audit_context(&audit);
+    review.rtt_ns = result->criteria.rtt_ns.known ? result->criteria.rtt_ns : parsed->rtt_ns;
+    review_describe(&review);
+    review.framing = framing_of(&review);
+    set_ceiling(&review);
+    if (!review_soundness(&review))
+        review_causes(&review);
+    review_warnings(&review);
+    review_context(&review);
 }
 
-static int judge_all(const struct claims *claims, const struct criteria *criteria,
+static int judge_all(const struct paste *paste, const struct criteria *criteria,
                      struct check *check, struct error *err)
 {
-    for (size_t i = 0; i < claims->count; i++) {
+    for (size_t i = 0; i < paste->count; i++) {
         struct result *result = LIST_GROW(check->results, check->result_count);
         struct reading *reading = LIST_GROW(check->readings, check->reading_count);
         if (!result || !reading)
             return error_sys(err, ENOMEM, "judge the input");
         result->criteria = *criteria;
-        judge(&claims->items[i], result, reading);
+        judge(&paste->items[i], result, reading);
         if (i > 0)
             continue;
         check->summary = result->summary;
@@ -95,22 +95,22 @@ static int judge_all(const struct claims *claims, const struct criteria *criteri
             *copy = result->findings[f];
         }
     }
-    if (claims->trouble[0])
-        TEXT_FORMAT(check->notice, "Part of the input gave no result: %s.", claims->trouble);
+    if (paste->problem[0])
+        TEXT_FORMAT(check->notice, "Part of the input gave no result: %s.", paste->problem);
     return 0;
 }
 
 int paste_judge(const char *text, size_t length, const struct criteria *criteria,
                 struct check *check)
 {
-    struct claims claims = { 0 };
+    struct paste paste = { 0 };
     struct error err = { 0 };
-    int status = claims_read(text, length, &claims, &err);
+    int status = paste_read(text, length, &paste, &err);
 
     if (status == 0)
-        status = judge_all(&claims, criteria, check, &err);
+        status = judge_all(&paste, criteria, check, &err);
     if (status < 0)
         TEXT_COPY(check->error, err.text);
-    claims_free(&claims);
+    paste_free(&paste);
     return status;
 }

@@ -5,10 +5,10 @@
 
 #define TRANSACTIONS "Trans/s"
 
-static const struct test {
+static const struct netperf_banner {
     const char *banner;
     const char *name;
-    enum layout layout;
+    enum table_layout layout;
     enum transport transport;
     enum pattern pattern;
     enum direction direction;
@@ -52,9 +52,9 @@ static const char *commanded_unit(const struct netperf_reader *reader)
     if (reader->command.count == 0)
         return "";
     if (!command_line_option(&reader->command, 'f', &letter))
-        return !reader->claim.test                       ? ""
-               : reader->claim.pattern == PATTERN_STREAM ? "10^6bits/s"
-                                                         : TRANSACTIONS;
+        return !reader->parsed.test                       ? ""
+               : reader->parsed.pattern == PATTERN_STREAM ? "10^6bits/s"
+                                                          : TRANSACTIONS;
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         if (token_is(letter, units[i][0]))
             return units[i][1];
@@ -67,12 +67,12 @@ static void end_result(struct netperf_reader *reader)
     const bool selected = reader->selection.count > 0;
 
     if (selected)
-        selection_apply(&reader->selection, commanded_unit(reader), &reader->claim, reader->claims);
-    if (claims_add(reader->claims, &reader->claim))
+        selection_apply(&reader->selection, commanded_unit(reader), &reader->parsed, reader->paste);
+    if (paste_add(reader->paste, &reader->parsed))
         reader->announced = false;
     if (selected)
-        reader->selection = (struct selection){ 0 };
-    reader->claim = reader->setup;
+        reader->selection = (struct selected_values){ 0 };
+    reader->parsed = reader->setup;
     reader->has_row = false;
 }
 
@@ -80,13 +80,13 @@ void netperf_finish(struct netperf_reader *reader)
 {
     end_result(reader);
     if (reader->announced)
-        claims_trouble(reader->claims, "netperf's output ends before its result: the test failed "
-                                       "or the paste was cut short");
+        paste_set_problem(reader->paste, "netperf's output ends before its result: the test failed "
+                                         "or the paste was cut short");
     reader->announced = false;
 }
 
 /* What kind of test OMNI is depends on its options, where no banner tells. */
-static void read_omni_options(const struct command_line *command, struct claim *setup)
+static void read_omni_options(const struct command_line *command, struct parsed_test *setup)
 {
     struct token value;
     const struct phrase way =
@@ -100,18 +100,18 @@ static void read_omni_options(const struct command_line *command, struct claim *
         setup->direction = DIRECTION_REVERSE;
 }
 
-static void begin_test(struct netperf_reader *reader, const struct test *test)
+static void begin_test(struct netperf_reader *reader, const struct netperf_banner *test)
 {
     struct token value;
 
     reader->layout = test->layout;
     reader->unit = (struct phrase){ "" };
-    reader->setup = (struct claim){ .tool = "netperf",
-                                    .test = test->name,
-                                    .transport = test->transport,
-                                    .pattern = test->pattern,
-                                    .direction = test->direction,
-                                    .loopback = test->unix_socket };
+    reader->setup = (struct parsed_test){ .tool = "netperf",
+                                          .test = test->name,
+                                          .transport = test->transport,
+                                          .pattern = test->pattern,
+                                          .direction = test->direction,
+                                          .loopback = test->unix_socket };
     if (command_line_test_option(&reader->command, 'T', &value) &&
         strcasecmp(token_phrase(value).text, "udp") == 0)
         reader->setup.transport = TRANSPORT_UDP;
@@ -121,14 +121,14 @@ static bool read_command(struct netperf_reader *reader, const char **at)
 {
     struct command_line command;
     struct token value;
-    const struct test *test = &tests[0];
+    const struct netperf_banner *test = &tests[0];
 
     if (!command_line_read(&command, *at, "netperf"))
         return false;
     netperf_finish(reader);
     reader->command = command;
     if (command_line_option(&command, 't', &value)) {
-        static const struct test other = { .name = NULL };
+        static const struct netperf_banner other = { .name = NULL };
         test = &other;
         for (size_t i = COUNT_OF(tests); i-- > 0;) {
             if (strcasecmp(token_phrase(value).text, tests[i].name) == 0)
@@ -140,15 +140,15 @@ static bool read_command(struct netperf_reader *reader, const char **at)
         read_omni_options(&command, &reader->setup);
     if (command_line_option(&command, 'H', &value) && value.length > 0 &&
         is_word_start(value.text[0]))
-        claim_set_address(&reader->setup, END_SERVER, value);
-    reader->claim = reader->setup;
+        parsed_set_address(&reader->setup, END_SERVER, value);
+    reader->parsed = reader->setup;
     reader->banner_end = NULL;
     *at = skip_word(*at);
     return true;
 }
 
 /* "from A (A) port 0 AF_INET to B (B) port 0 AF_INET", or in old versions "to B". */
-static void read_peer(struct claim *setup, const char **at)
+static void read_peer(struct parsed_test *setup, const char **at)
 {
     struct token t[SCAN_MAX_TOKENS];
     const char *ahead = *at;
@@ -158,8 +158,8 @@ static void read_peer(struct claim *setup, const char **at)
     if (!scan(&ahead, " to=20 %h", t) && !scan(&ahead, " to %h", t))
         return;
     if (scan(&ahead, " (%h)", t + 1))
-        claim_set_address(setup, END_SERVER, t[1]);
-    claim_set_address(setup, END_SERVER, t[0]);
+        parsed_set_address(setup, END_SERVER, t[1]);
+    parsed_set_address(setup, END_SERVER, t[0]);
     scan(&ahead, " port %i %w", t);
     *at = ahead;
 }
@@ -172,7 +172,7 @@ static bool read_banner(struct netperf_reader *reader, const char **at)
         netperf_finish(reader);
         begin_test(reader, &tests[i]);
         read_peer(&reader->setup, at);
-        reader->claim = reader->setup;
+        reader->parsed = reader->setup;
         reader->announced = true;
         reader->banner_end = *at;
         return true;
@@ -185,7 +185,7 @@ static bool read_heading(struct netperf_reader *reader, const char **at)
 {
     struct token unit;
     const char *end = *at;
-    enum layout layout = LAYOUT_UDP;
+    enum table_layout layout = LAYOUT_UDP;
 
     if (scan(&end, "bytes Bytes bytes bytes secs %w", &unit) ||
         scan(&end, "bytes bytes bytes bytes secs %w", &unit))
@@ -217,68 +217,68 @@ static void begin_row(struct netperf_reader *reader, const char *at)
     if (reader->has_row)
         end_result(reader);
     reader->has_row = true;
-    reader->claim.tool = "netperf";
-    if (!reader->claim.position)
-        reader->claim.position = at;
+    reader->parsed.tool = "netperf";
+    if (!reader->parsed.position)
+        reader->parsed.position = at;
 }
 
 static struct figure row_figure(struct netperf_reader *reader, struct token rate)
 {
     const char *unit = reader->unit.text[0] ? reader->unit.text : commanded_unit(reader);
 
-    reader->claim.unit_from_command = !reader->unit.text[0] && unit[0];
-    return netperf_figure(rate, unit, &reader->claim, reader->claims);
+    reader->parsed.unit_from_command = !reader->unit.text[0] && unit[0];
+    return netperf_figure(rate, unit, &reader->parsed, reader->paste);
 }
 
 /* The table shows the sizes at the start. Linux grows the buffers that have these defaults. */
-static void set_buffers(struct claim *claim, struct token send, struct token receive)
+static void set_buffers(struct parsed_test *parsed, struct token send, struct token receive)
 {
-    claim->starting_buffers = send.value == 16384 || receive.value == 87380;
+    parsed->starting_buffers = send.value == 16384 || receive.value == 87380;
     if (send.value != 16384)
-        claim->send_buffer_bytes = whole_of(send, 1);
+        parsed->send_buffer_bytes = whole_of(send, 1);
     if (receive.value != 87380 && !(receive.value == 131072 && send.value == 16384))
-        claim->receive_buffer_bytes = whole_of(receive, 1);
+        parsed->receive_buffer_bytes = whole_of(receive, 1);
 }
 
-static void read_cpu_columns(struct claim *claim, const char **at)
+static void read_cpu_columns(struct parsed_test *parsed, const char **at)
 {
     struct token t[4];
 
     if (!scan(at, " %2 %2 %d %d", t))
         return;
-    claim->cpu_share[END_CLIENT] = cpu_share_of(t[0]);
-    claim->cpu_share[END_SERVER] = cpu_share_of(t[1]);
+    parsed->cpu_share[END_CLIENT] = cpu_share_of(t[0]);
+    parsed->cpu_share[END_SERVER] = cpu_share_of(t[1]);
 }
 
 static bool read_stream_row(struct netperf_reader *reader, const char **at)
 {
     struct token t[5];
-    struct claim *claim = &reader->claim;
+    struct parsed_test *parsed = &reader->parsed;
 
     if (!scan(at, "%i %i %i %2 %2", t))
         return false;
     begin_row(reader, t[0].text);
-    claim->received = row_figure(reader, t[4]);
-    claim->received.seconds = amount_of(t[3], 1);
-    set_buffers(claim, t[1], t[0]);
-    claim->message_bytes = whole_of(t[2], 1);
-    read_cpu_columns(claim, at);
+    parsed->received = row_figure(reader, t[4]);
+    parsed->received.seconds = amount_of(t[3], 1);
+    set_buffers(parsed, t[1], t[0]);
+    parsed->message_bytes = whole_of(t[2], 1);
+    read_cpu_columns(parsed, at);
     return true;
 }
 
 static bool read_rr_row(struct netperf_reader *reader, const char **at)
 {
     struct token t[6];
-    struct claim *claim = &reader->claim;
+    struct parsed_test *parsed = &reader->parsed;
 
     if (!scan(at, "%i %i %i %i %2 %2", t))
         return false;
     begin_row(reader, t[0].text);
-    claim->request_bytes = whole_of(t[2], 1);
-    claim->response_bytes = whole_of(t[3], 1);
-    claim->received = row_figure(reader, t[5]);
-    claim->received.seconds = amount_of(t[4], 1);
-    read_cpu_columns(claim, at);
+    parsed->request_bytes = whole_of(t[2], 1);
+    parsed->response_bytes = whole_of(t[3], 1);
+    parsed->received = row_figure(reader, t[5]);
+    parsed->received.seconds = amount_of(t[4], 1);
+    read_cpu_columns(parsed, at);
     return true;
 }
 
@@ -288,7 +288,7 @@ static struct figure udp_figure(struct netperf_reader *reader, struct token seco
     struct figure figure = row_figure(reader, rate);
 
     figure.seconds = amount_of(seconds, 1);
-    figure.bytes = amount_exact(count.value * (double)u64_or(reader->claim.message_bytes, 0));
+    figure.bytes = amount_exact(count.value * (double)u64_or(reader->parsed.message_bytes, 0));
     return figure;
 }
 
@@ -296,22 +296,22 @@ static bool read_udp_rows(struct netperf_reader *reader, const char **at)
 {
     struct token t[6];
     struct token cpu[2];
-    struct claim *claim = &reader->claim;
+    struct parsed_test *parsed = &reader->parsed;
 
     if (!scan(at, "%i %i %2 %i %i %d", t))
         return false;
     begin_row(reader, t[0].text);
-    claim->message_bytes = whole_of(t[1], 1);
-    claim->datagrams = whole_of(t[3], 1);
-    claim->sent = udp_figure(reader, t[2], t[3], t[5]);
+    parsed->message_bytes = whole_of(t[1], 1);
+    parsed->datagrams = whole_of(t[3], 1);
+    parsed->sent = udp_figure(reader, t[2], t[3], t[5]);
     if (scan(at, " %2 %d", cpu))
-        claim->cpu_share[END_CLIENT] = cpu_share_of(cpu[0]);
+        parsed->cpu_share[END_CLIENT] = cpu_share_of(cpu[0]);
     if (!scan(at, " %i %2 %i %d", t))
         return true;
-    claim->received = udp_figure(reader, t[1], t[2], t[3]);
-    claim->lost_datagrams = counter_delta(whole_of(t[2], 1), claim->datagrams);
+    parsed->received = udp_figure(reader, t[1], t[2], t[3]);
+    parsed->lost_datagrams = counter_delta(whole_of(t[2], 1), parsed->datagrams);
     if (scan(at, " %2 %d", cpu))
-        claim->cpu_share[END_SERVER] = cpu_share_of(cpu[0]);
+        parsed->cpu_share[END_SERVER] = cpu_share_of(cpu[0]);
     return true;
 }
 
@@ -339,7 +339,7 @@ static bool read_lone_number(struct netperf_reader *reader, const char **at)
     if (asked ? !alone && !below_banner : !alone || !below_banner)
         return false;
     begin_row(reader, *at);
-    *(reader->layout == LAYOUT_UDP ? &reader->claim.sent : &reader->claim.received) =
+    *(reader->layout == LAYOUT_UDP ? &reader->parsed.sent : &reader->parsed.received) =
         row_figure(reader, number);
     reader->banner_end = NULL;
     *at = end;
@@ -360,9 +360,9 @@ static bool read_row(struct netperf_reader *reader, const char **at)
     case LAYOUT_UNKNOWN:
         break;
     }
-    if (!reader->claims->trouble[0] &&
+    if (!reader->paste->problem[0] &&
         (scan_sees(*at, "%i %i %i %2 %2") || scan_sees(*at, "%i %i %2 %i %i %d")))
-        claims_trouble(reader->claims, NETPERF_NO_UNIT);
+        paste_set_problem(reader->paste, NETPERF_NO_UNIT);
     return false;
 }
 
@@ -382,17 +382,17 @@ static bool read_interim(struct netperf_reader *reader, const char **at)
     }
     if (reader->has_row || reader->selection.count > 0)
         end_result(reader);
-    struct claim *claim = &reader->claim;
-    if (token_is(t[1], TRANSACTIONS) && claim->pattern == PATTERN_STREAM)
-        claim->pattern = PATTERN_RR;
-    struct figure interval = netperf_figure(t[0], token_phrase(t[1]).text, claim, reader->claims);
+    struct parsed_test *parsed = &reader->parsed;
+    if (token_is(t[1], TRANSACTIONS) && parsed->pattern == PATTERN_STREAM)
+        parsed->pattern = PATTERN_RR;
+    struct figure interval = netperf_figure(t[0], token_phrase(t[1]).text, parsed, reader->paste);
     interval.seconds = amount_of(t[2], 1);
-    timeline_add(&claim->timeline, &interval, UNKNOWN_U64, UNKNOWN_U64);
-    claim->tool = "netperf";
-    claim->timeline_at_sender =
-        claim->pattern == PATTERN_STREAM && claim->direction == DIRECTION_FORWARD;
-    if (!claim->position)
-        claim->position = *at;
+    timeline_add(&parsed->timeline, &interval, UNKNOWN_U64, UNKNOWN_U64);
+    parsed->tool = "netperf";
+    parsed->timeline_at_sender =
+        parsed->pattern == PATTERN_STREAM && parsed->direction == DIRECTION_FORWARD;
+    if (!parsed->position)
+        parsed->position = *at;
     *at = end;
     return true;
 }
@@ -400,23 +400,24 @@ static bool read_interim(struct netperf_reader *reader, const char **at)
 static bool read_remark(struct netperf_reader *reader, const char **at)
 {
     struct token t[2];
-    struct claim *claim = &reader->claim;
+    struct parsed_test *parsed = &reader->parsed;
 
     if (scan(at, "%n%% @ %i%% conf", t)) {
         reader->asked_width = 2 * fabs(t[0].value);
     } else if (scan(at, "Confidence intervals Throughput %n", t)) {
         if (t[0].value > reader->asked_width)
-            claim->missed_width = known_f64(t[0].value / 100);
+            parsed->missed_width = known_f64(t[0].value / 100);
     } else if (scan(at, "Maximum Segment Size bytes %i", t)) {
-        claim->mss_bytes = whole_of(t[0], 1);
+        parsed->mss_bytes = whole_of(t[0], 1);
     } else if (scan(at, "tcpi_rtt %i", t)) {
-        claim->rtt_ns = whole_of(t[0], 1e3);
+        parsed->rtt_ns = whole_of(t[0], 1e3);
     } else if (scan(at, "tcpi_pmtu %i", t)) {
-        claim->mtu_bytes = whole_of(t[0], 1);
+        parsed->mtu_bytes = whole_of(t[0], 1);
     } else if (scan(at, "tcpi_total_retrans %i", t)) {
-        claim->retransmissions = whole_of(t[0], 1);
+        parsed->retransmissions = whole_of(t[0], 1);
     } else if (scan(at, "establish control", t) || scan(at, "establish_control", t)) {
-        claims_trouble(reader->claims, "netperf could not reach netserver, so it measured nothing");
+        paste_set_problem(reader->paste,
+                          "netperf could not reach netserver, so it measured nothing");
     } else {
         return false;
     }
@@ -425,7 +426,7 @@ static bool read_remark(struct netperf_reader *reader, const char **at)
 
 /* Without a heading (-P 0), the command line names the columns. */
 static bool read_bare_values(struct netperf_reader *reader, const char **at,
-                             struct selection *found)
+                             struct selected_values *found)
 {
     struct token list;
 
@@ -438,7 +439,7 @@ static bool read_bare_values(struct netperf_reader *reader, const char **at,
 
 static bool read_selected(struct netperf_reader *reader, const char **at)
 {
-    struct selection found;
+    struct selected_values found;
     const char *start = *at;
 
     if (!selection_read(&found, at) && !read_bare_values(reader, at, &found))
@@ -446,9 +447,9 @@ static bool read_selected(struct netperf_reader *reader, const char **at)
     if (reader->has_row || selection_overlaps(&reader->selection, &found))
         end_result(reader);
     selection_merge(&reader->selection, &found);
-    reader->claim.tool = "netperf";
-    if (!reader->claim.position)
-        reader->claim.position = start;
+    reader->parsed.tool = "netperf";
+    if (!reader->parsed.position)
+        reader->parsed.position = start;
     return true;
 }
 

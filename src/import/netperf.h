@@ -5,16 +5,17 @@
 #include "import/command_line.h"
 #include "import/selectors.h"
 
-enum layout { LAYOUT_UNKNOWN, LAYOUT_STREAM, LAYOUT_RR, LAYOUT_UDP };
+enum table_layout { LAYOUT_UNKNOWN, LAYOUT_STREAM, LAYOUT_RR, LAYOUT_UDP };
 
-/* Starts zeroed but for `claims`. */
+/* Starts zeroed but for `paste`. */
 struct netperf_reader {
-    struct claims *claims;
+    struct paste *paste;
     struct command_line command;
-    struct claim setup; /* what the command and the banner say; holds for every row below them */
-    struct claim claim;
-    struct selection selection;
-    enum layout layout;
+    struct parsed_test
+        setup; /* what the command and the banner say; holds for every row below them */
+    struct parsed_test parsed;
+    struct selected_values selection;
+    enum table_layout layout;
     struct phrase unit; /* from the table's heading */
     bool announced;     /* a banner or a heading awaits its result */
     bool has_row;

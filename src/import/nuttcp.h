@@ -2,13 +2,13 @@
 #ifndef NETPROOF_IMPORT_NUTTCP_H
 #define NETPROOF_IMPORT_NUTTCP_H
 
-#include "import/claim.h"
+#include "import/parsed_test.h"
 
-/* Starts zeroed but for `claims`. */
+/* Starts zeroed but for `paste`. */
 struct nuttcp_reader {
-    struct claims *claims;
-    struct claim setup; /* what the command line says */
-    struct claim claim;
+    struct paste *paste;
+    struct parsed_test setup; /* what the command line says */
+    struct parsed_test parsed;
 };
 
 /* Returns whether it moved `*at` past something that nuttcp prints. */

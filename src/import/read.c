@@ -31,11 +31,11 @@ static bool read_here(struct readers *readers, const char **at)
            nuttcp_read(&readers->nuttcp, at) || netperf_read(&readers->netperf, at);
 }
 
-static void read_all(struct readers *readers, const char *at, struct claims *claims)
+static void read_all(struct readers *readers, const char *at, struct paste *paste)
 {
-    readers->netperf.claims = readers->iperf.run.claims = claims;
-    readers->json.claims = readers->nuttcp.claims = claims;
-    while (*at && !claims->overflowed) {
+    readers->netperf.paste = readers->iperf.run.paste = paste;
+    readers->json.paste = readers->nuttcp.paste = paste;
+    while (*at && !paste->overflowed) {
         if (!is_word_start(*at) && *at != '[') {
             at++;
         } else if (!read_here(readers, &at)) {
@@ -53,25 +53,25 @@ static void read_all(struct readers *readers, const char *at, struct claims *cla
 
 static int by_position(const void *left, const void *right)
 {
-    const struct claim *a = left;
-    const struct claim *b = right;
+    const struct parsed_test *a = left;
+    const struct parsed_test *b = right;
 
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
     return (int)a->direction - (int)b->direction;
 }
 
-static int explain_nothing(const struct claims *claims, const char *text, struct error *err)
+static int explain_nothing(const struct paste *paste, const char *text, struct error *err)
 {
-    if (claims->trouble[0])
-        return error_set(err, "no result in the input: %s", claims->trouble);
+    if (paste->problem[0])
+        return error_set(err, "no result in the input: %s", paste->problem);
     if (!*skip_noise(text))
         return error_set(err, "no result in the input: it is empty");
     return error_set(err, "no result in the input: it holds no table, summary or interval line "
                           "of netperf, iperf, iperf3 or nuttcp");
 }
 
-int claims_read(const char *text, size_t length, struct claims *claims, struct error *err)
+int paste_read(const char *text, size_t length, struct paste *paste, struct error *err)
 {
     char *copy = malloc(MARGIN_BYTES + length + 1);
     struct readers *readers = calloc(1, sizeof *readers);
@@ -84,15 +84,15 @@ int claims_read(const char *text, size_t length, struct claims *claims, struct e
     memset(copy, '\n', MARGIN_BYTES);
     memcpy(copy + MARGIN_BYTES, text, length);
     scan_clean(copy + MARGIN_BYTES, length);
-    read_all(readers, copy + MARGIN_BYTES, claims);
-    if (claims->overflowed)
+    read_all(readers, copy + MARGIN_BYTES, paste);
+    if (paste->overflowed)
         status =
             error_set(err, "the input holds more than %d results, which is the limit: split it",
                       PASTE_MAX_RESULTS);
-    else if (claims->count == 0)
-        status = explain_nothing(claims, copy, err);
+    else if (paste->count == 0)
+        status = explain_nothing(paste, copy, err);
     else
-        qsort(claims->items, claims->count, sizeof *claims->items, by_position);
+        qsort(paste->items, paste->count, sizeof *paste->items, by_position);
 out:
     free(readers);
     free(copy);

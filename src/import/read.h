@@ -2,10 +2,10 @@
 #ifndef NETPROOF_IMPORT_READ_H
 #define NETPROOF_IMPORT_READ_H
 
-#include "import/claim.h"
+#include "import/parsed_test.h"
 
-/* Fills zeroed claims in the order of the text, which may hold any bytes. Fails, naming the cause,
- * when there are none or too many. They need claims_free either way. */
-int claims_read(const char *text, size_t length, struct claims *claims, struct error *err);
+/* Fills a zeroed paste in the order of the text, which may hold any bytes. Fails, naming the cause,
+ * when there are none or too many. It needs paste_free either way. */
+int paste_read(const char *text, size_t length, struct paste *paste, struct error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "import/audit.h"
+#include "import/review.h"
 
 #define PLATEAU_SHARE 0.95
 #define HEAVY_LOSS 0.01
@@ -17,9 +17,9 @@
 
 /* Each rule adds a cause that the paste speaks for, or one that it leaves open, or tells what
  * speaks against it. */
-struct inquiry {
-    struct audit *audit;
-    const struct claim *claim;
+struct cause_search {
+    struct review *review;
+    const struct parsed_test *parsed;
     const struct summary *summary;
     double rate;
     bool short_of_link;
@@ -27,26 +27,27 @@ struct inquiry {
 };
 
 /* A cause that the paste speaks for. With no shortfall to explain it is a warning. */
-static struct finding *likely(struct inquiry *q, enum cause cause, enum end end)
+static struct finding *likely(struct cause_search *q, enum cause cause, enum end end)
 {
-    return audit_find(q->audit, cause, q->short_of_link ? ROLE_LIMIT : ROLE_WARNING, end,
-                      CONFIDENCE_LIKELY);
+    return review_add_finding(q->review, cause, q->short_of_link ? ROLE_LIMIT : ROLE_WARNING, end,
+                              CONFIDENCE_LIKELY);
 }
 
-static struct finding *possible(struct inquiry *q, enum cause cause, enum end end)
+static struct finding *possible(struct cause_search *q, enum cause cause, enum end end)
 {
-    return q->short_of_link ? audit_find(q->audit, cause, ROLE_LIMIT, end, CONFIDENCE_POSSIBLE)
-                            : &q->audit->spare;
+    return q->short_of_link
+               ? review_add_finding(q->review, cause, ROLE_LIMIT, end, CONFIDENCE_POSSIBLE)
+               : &q->review->spare;
 }
 
-static void consider_slower_link(struct inquiry *q)
+static void consider_slower_link(struct cause_search *q)
 {
-    const uint64_t link = audit_slowest_link(q->audit);
+    const uint64_t link = review_slowest_link(q->review);
 
     if (!q->short_of_link || link == 0 ||
         (double)link >= q->summary->ceiling.link_bits_per_second.value)
         return;
-    const double share = audit_share_of(q->audit, link);
+    const double share = review_share_of(q->review, link);
     const struct phrase speed = format_rate((double)link);
     if (share >= HEALTHY_SHARE) {
         struct finding *found =
@@ -65,32 +66,33 @@ static void consider_slower_link(struct inquiry *q)
               "Read the speed with `ethtool DEVICE` at both ends, and on the switch.");
 }
 
-static void consider_pacing(struct inquiry *q)
+static void consider_pacing(struct cause_search *q)
 {
-    const struct claim *claim = q->claim;
+    const struct parsed_test *parsed = q->parsed;
     const double asked =
-        f64_or(claim->asked_bits_per_second, 0) * (double)max_u64(claim->streams, 1);
+        f64_or(parsed->asked_bits_per_second, 0) * (double)max_u64(parsed->streams, 1);
     const bool as_asked = q->rate > 0.93 * asked && q->rate < 1.1 * asked;
-    const bool paced = claim->transport == TRANSPORT_UDP && strcmp(claim->tool, "netperf") != 0;
+    const bool paced = parsed->transport == TRANSPORT_UDP && strcmp(parsed->tool, "netperf") != 0;
     const bool by_default =
-        paced && fabs(q->rate / (double)max_u64(claim->streams, 1) - 1.025e6) < 0.04e6;
+        paced && fabs(q->rate / (double)max_u64(parsed->streams, 1) - 1.025e6) < 0.04e6;
 
     if (q->summary->verdict == VERDICT_HEALTHY || (!as_asked && !paced) ||
         (!as_asked && f64_or(q->summary->datagrams.loss_share, 0) >= HEAVY_LOSS))
         return;
     struct finding *found =
-        (as_asked || by_default ? likely : possible)(q, CAUSE_RATE_LIMIT, claim_sender(claim));
+        (as_asked || by_default ? likely : possible)(q, CAUSE_RATE_LIMIT, parsed_sender(parsed));
     TEXT_COPY(found->headline, as_asked || by_default ? "The sender was told to go no faster"
                                                       : "The sender may have been told this rate");
     if (as_asked)
         TEXT_FORMAT(found->evidence, "The test asked for %s.", format_rate(asked).text);
     else
-        TEXT_FORMAT(found->evidence, "%s paces UDP, at 1 Mbit/s unless given a rate.", claim->tool);
+        TEXT_FORMAT(found->evidence, "%s paces UDP, at 1 Mbit/s unless given a rate.",
+                    parsed->tool);
     TEXT_COPY(found->advice,
               "`netproof test HOST --udp` searches for the highest rate that passes.");
 }
 
-static void consider_datagram_loss(struct inquiry *q)
+static void consider_datagram_loss(struct cause_search *q)
 {
     const struct datagram_summary *datagrams = &q->summary->datagrams;
 
@@ -107,12 +109,12 @@ static void consider_datagram_loss(struct inquiry *q)
               "above its limit. `nstat UdpRcvbufErrors` shows the receiver's drops.");
 }
 
-static void consider_retransmissions(struct inquiry *q)
+static void consider_retransmissions(struct cause_search *q)
 {
     const struct opt_f64 share = q->summary->retransmitted_share;
     const bool heavy = share.known && share.value >= HEAVY_LOSS;
 
-    if (q->claim->retransmissions.known && q->claim->retransmissions.value == 0) {
+    if (q->parsed->retransmissions.known && q->parsed->retransmissions.value == 0) {
         TEXT_APPEND(q->ruled_out, " Nothing was sent twice, which rules out loss.");
         return;
     }
@@ -120,7 +122,7 @@ static void consider_retransmissions(struct inquiry *q)
     TEXT_COPY(found->headline, heavy ? "Packets are being lost" : "Packets may be getting lost");
     if (share.known)
         TEXT_FORMAT(found->evidence, "%s segments were sent again, about %s of all.",
-                    format_count(q->claim->retransmissions.value).text,
+                    format_count(q->parsed->retransmissions.value).text,
                     format_percent(share.value).text);
     else
         TEXT_COPY(found->evidence, "The paste does not count retransmissions.");
@@ -136,26 +138,26 @@ static void consider_retransmissions(struct inquiry *q)
                              "`ip -s -s link` shows collisions and CRC errors.");
 }
 
-static void consider_buffer(struct inquiry *q, bool sending, uint64_t bytes)
+static void consider_buffer(struct cause_search *q, bool sending, uint64_t bytes)
 {
-    const enum end end = sending ? claim_sender(q->claim) : other_end(claim_sender(q->claim));
+    const enum end end = sending ? parsed_sender(q->parsed) : other_end(parsed_sender(q->parsed));
     const enum cause cause = sending ? CAUSE_SEND_BUFFER : CAUSE_RECEIVE_WINDOW;
     const char *name = sending ? "send buffer" : "receive window";
-    const double bits = 8 * (double)bytes * (double)max_u64(q->claim->streams, 1);
+    const double bits = 8 * (double)bytes * (double)max_u64(q->parsed->streams, 1);
     const uint64_t implied_ns = round_u64(bits / q->rate * 1e9);
     const struct phrase implied = format_duration(implied_ns);
-    const struct opt_u64 rtt_ns = q->audit->rtt_ns;
+    const struct opt_u64 rtt_ns = q->review->rtt_ns;
     const double allowed = bits / seconds_of(max_u64(u64_or(rtt_ns, 1), 1));
     const double use = q->rate / allowed;
     const bool too_small = allowed < f64_or(q->summary->ceiling.goodput_bits_per_second, 0);
 
-    q->audit->reading->implied_rtt_ns = known_u64(implied_ns);
+    q->review->reading->implied_rtt_ns = known_u64(implied_ns);
     if (rtt_ns.known && (use > MOST_BUFFER_USE || (use < LEAST_BUFFER_USE && !too_small))) {
         TEXT_APPEND(q->ruled_out, " The %s would be the limit at a round trip of %s, not at %s.",
                     name, implied.text, format_duration(rtt_ns.value).text);
         return;
     }
-    const bool lossless = q->claim->retransmissions.known && q->claim->retransmissions.value == 0;
+    const bool lossless = q->parsed->retransmissions.known && q->parsed->retransmissions.value == 0;
     const bool fits = rtt_ns.known && q->summary->verdict != VERDICT_HEALTHY &&
                       use >= (too_small && lossless ? LEAST_LOSSLESS_USE : LEAST_BUFFER_USE);
     struct finding *found = (fits ? likely : possible)(q, cause, end);
@@ -173,11 +175,11 @@ static void consider_buffer(struct inquiry *q, bool sending, uint64_t bytes)
                 rtt_ns.known ? "" : "Give the time from `ping HOST` as `--rtt`. ");
 }
 
-static void consider_buffers(struct inquiry *q)
+static void consider_buffers(struct cause_search *q)
 {
-    const uint64_t send = u64_or(q->claim->send_buffer_bytes, 0);
-    const uint64_t receive = u64_or(q->claim->receive_buffer_bytes, 0);
-    const struct opt_u64 rtt_ns = q->audit->rtt_ns;
+    const uint64_t send = u64_or(q->parsed->send_buffer_bytes, 0);
+    const uint64_t receive = u64_or(q->parsed->receive_buffer_bytes, 0);
+    const struct opt_u64 rtt_ns = q->review->rtt_ns;
 
     if (q->rate <= 0)
         return;
@@ -187,10 +189,10 @@ static void consider_buffers(struct inquiry *q)
         consider_buffer(q, false, receive);
     } else {
         struct finding *found =
-            possible(q, CAUSE_RECEIVE_WINDOW, other_end(claim_sender(q->claim)));
-        const double streams = (double)max_u64(q->claim->streams, 1);
+            possible(q, CAUSE_RECEIVE_WINDOW, other_end(parsed_sender(q->parsed)));
+        const double streams = (double)max_u64(q->parsed->streams, 1);
         TEXT_COPY(found->headline, "A socket buffer may be too small for the round trip");
-        TEXT_COPY(found->evidence, q->claim->starting_buffers
+        TEXT_COPY(found->evidence, q->parsed->starting_buffers
                                        ? "The sizes printed are those at the start, and then grow."
                                        : "The paste does not show the buffers.");
         if (rtt_ns.known)
@@ -203,10 +205,10 @@ static void consider_buffers(struct inquiry *q)
     }
 }
 
-static void consider_cpu(struct inquiry *q)
+static void consider_cpu(struct cause_search *q)
 {
-    const enum end sender = claim_sender(q->claim);
-    const struct opt_f64 *shares = q->claim->cpu_share;
+    const enum end sender = parsed_sender(q->parsed);
+    const struct opt_f64 *shares = q->parsed->cpu_share;
     const enum end busier = f64_or(shares[other_end(sender)], 0) > f64_or(shares[sender], 0)
                                 ? other_end(sender)
                                 : sender;
@@ -218,7 +220,7 @@ static void consider_cpu(struct inquiry *q)
     /* netperf's share is of all cores, and one full core can hide in it. */
     if (shares[END_CLIENT].known && shares[END_SERVER].known &&
         shares[busier].value <
-            (strcmp(q->claim->tool, "netperf") == 0 ? IDLE_CPU / 10 : IDLE_CPU)) {
+            (strcmp(q->parsed->tool, "netperf") == 0 ? IDLE_CPU / 10 : IDLE_CPU)) {
         TEXT_APPEND(q->ruled_out, " Neither end used more than %s of its CPU.",
                     format_percent(shares[busier].value).text);
         return;
@@ -238,13 +240,13 @@ static void consider_cpu(struct inquiry *q)
               "Watch each core at both ends with `mpstat -P ALL 1` during the test.");
 }
 
-static void consider_small_writes(struct inquiry *q)
+static void consider_small_writes(struct cause_search *q)
 {
-    const struct opt_u64 bytes = q->claim->message_bytes;
+    const struct opt_u64 bytes = q->parsed->message_bytes;
 
     if (!bytes.known || bytes.value == 0 || bytes.value >= SMALL_MESSAGE_BYTES)
         return;
-    struct finding *found = possible(q, CAUSE_SMALL_WRITES, claim_sender(q->claim));
+    struct finding *found = possible(q, CAUSE_SMALL_WRITES, parsed_sender(q->parsed));
     TEXT_COPY(found->headline, "The messages may be too small to fill the link");
     TEXT_FORMAT(found->evidence, "At %s each, this rate takes %s calls a second.",
                 format_bytes(bytes.value).text,
@@ -252,7 +254,7 @@ static void consider_small_writes(struct inquiry *q)
     TEXT_COPY(found->advice, "Larger messages would raise the rate.");
 }
 
-static void consider_other_traffic(struct inquiry *q)
+static void consider_other_traffic(struct cause_search *q)
 {
     struct finding *found = possible(q, CAUSE_POLICER, END_PATH);
 
@@ -283,9 +285,9 @@ static void rank(struct finding *findings, size_t count)
     }
 }
 
-static void conclude(struct inquiry *q)
+static void conclude(struct cause_search *q)
 {
-    struct result *result = q->audit->result;
+    struct result *result = q->review->result;
 
     rank(result->findings, result->finding_count);
     if (!q->short_of_link ||
@@ -302,19 +304,19 @@ static void conclude(struct inquiry *q)
     rank(result->findings, result->finding_count);
 }
 
-void audit_causes(struct audit *audit)
+void review_causes(struct review *review)
 {
-    struct inquiry q = { .audit = audit,
-                         .claim = audit->claim,
-                         .summary = &audit->result->summary,
-                         .rate = audit->headline.per_second.value,
-                         .short_of_link = audit_falls_short(audit) };
+    struct cause_search q = { .review = review,
+                              .parsed = review->parsed,
+                              .summary = &review->result->summary,
+                              .rate = review->headline.per_second.value,
+                              .short_of_link = review_falls_short(review) };
 
-    if (q.claim->pattern != PATTERN_STREAM)
+    if (q.parsed->pattern != PATTERN_STREAM)
         return;
     consider_pacing(&q);
     consider_slower_link(&q);
-    if (q.claim->transport == TRANSPORT_UDP) {
+    if (q.parsed->transport == TRANSPORT_UDP) {
         consider_datagram_loss(&q);
     } else {
         consider_retransmissions(&q);

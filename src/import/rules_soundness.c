@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "import/audit.h"
+#include "import/review.h"
 
 /* Beyond rounding, the tools' own figures disagree by this much: their clocks start apart. */
 #define AGREEMENT 1.12
@@ -43,66 +43,67 @@ static bool contradicts_counts(const struct figure *figure, char *evidence, size
     return true;
 }
 
-static bool contradicts_intervals(const struct claim *claim, char *evidence, size_t size)
+static bool contradicts_intervals(const struct parsed_test *parsed, char *evidence, size_t size)
 {
-    const struct timeline *timeline = &claim->timeline;
-    const struct figure *total = claim->timeline_at_sender ? &claim->sent : &claim->received;
+    const struct timeline *timeline = &parsed->timeline;
+    const struct figure *total = parsed->timeline_at_sender ? &parsed->sent : &parsed->received;
 
     if (timeline->count < 2 || timeline->seconds <= 0 ||
         fabs(timeline->seconds - total->seconds.value) > 0.02 * timeline->seconds)
         return false;
     const struct amount mean = { timeline->work / timeline->seconds,
-                                 2 * timeline->doubt / timeline->seconds, true };
-    if (claim->pattern != PATTERN_STREAM || !disagree(mean, total->per_second))
+                                 2 * timeline->rounding / timeline->seconds, true };
+    if (parsed->pattern != PATTERN_STREAM || !disagree(mean, total->per_second))
         return false;
     text_format(evidence, size, "The interim lines average %s, but the summary says %s.",
                 format_rate(mean.value).text, format_rate(total->per_second.value).text);
     return true;
 }
 
-static bool contradicts_totals(const struct audit *audit, char *evidence, size_t size)
+static bool contradicts_totals(const struct review *review, char *evidence, size_t size)
 {
-    const struct claim *claim = audit->claim;
-    const struct figure *total = claim->received.per_second.known ? &claim->received : &claim->sent;
+    const struct parsed_test *parsed = review->parsed;
+    const struct figure *total =
+        parsed->received.per_second.known ? &parsed->received : &parsed->sent;
 
-    if (claim->sent.bytes.known && claim->received.bytes.known &&
-        lowest(claim->received.bytes) > MOST_RECEIVED_PER_SENT * highest(claim->sent.bytes))
+    if (parsed->sent.bytes.known && parsed->received.bytes.known &&
+        lowest(parsed->received.bytes) > MOST_RECEIVED_PER_SENT * highest(parsed->sent.bytes))
         text_format(evidence, size, "%s arrived, but only %s was sent.",
-                    format_bytes(round_u64(claim->received.bytes.value)).text,
-                    format_bytes(round_u64(claim->sent.bytes.value)).text);
-    else if (f64_or(opt_ratio(claim->lost_datagrams, claim->datagrams), 0) > 1)
+                    format_bytes(round_u64(parsed->received.bytes.value)).text,
+                    format_bytes(round_u64(parsed->sent.bytes.value)).text);
+    else if (f64_or(opt_ratio(parsed->lost_datagrams, parsed->datagrams), 0) > 1)
         text_format(evidence, size, "%s datagrams were lost out of %s.",
-                    format_count(claim->lost_datagrams.value).text,
-                    format_count(claim->datagrams.value).text);
-    else if (strcmp(claim->tool, "iperf3") == 0 &&
-             disagree(claim->streams_per_second, total->per_second))
+                    format_count(parsed->lost_datagrams.value).text,
+                    format_count(parsed->datagrams.value).text);
+    else if (strcmp(parsed->tool, "iperf3") == 0 &&
+             disagree(parsed->streams_per_second, total->per_second))
         text_format(evidence, size, "The streams add up to %s, but their total says %s.",
-                    format_rate(claim->streams_per_second.value).text,
+                    format_rate(parsed->streams_per_second.value).text,
                     format_rate(total->per_second.value).text);
     else
         return false;
     return true;
 }
 
-static bool find_contradiction(struct audit *audit)
+static bool find_contradiction(struct review *review)
 {
-    const struct claim *claim = audit->claim;
-    struct summary *summary = &audit->result->summary;
+    const struct parsed_test *parsed = review->parsed;
+    struct summary *summary = &review->result->summary;
     char evidence[300];
 
-    if (!contradicts_counts(&claim->sent, evidence, sizeof evidence) &&
-        !contradicts_counts(&claim->received, evidence, sizeof evidence) &&
-        !contradicts_totals(audit, evidence, sizeof evidence) &&
-        !contradicts_intervals(claim, evidence, sizeof evidence))
+    if (!contradicts_counts(&parsed->sent, evidence, sizeof evidence) &&
+        !contradicts_counts(&parsed->received, evidence, sizeof evidence) &&
+        !contradicts_totals(review, evidence, sizeof evidence) &&
+        !contradicts_intervals(parsed, evidence, sizeof evidence))
         return false;
     /* A zero that the counts belie is no figure at all. */
-    if (audit->headline.per_second.value == 0) {
+    if (review->headline.per_second.value == 0) {
         *summary = (struct summary){ .ceiling = summary->ceiling };
-        audit->reading->note[0] = '\0';
+        review->reading->note[0] = '\0';
     }
     summary->verdict = VERDICT_IMPLAUSIBLE;
     struct finding *found =
-        audit_find(audit, CAUSE_INCONSISTENT, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
+        review_add_finding(review, CAUSE_INCONSISTENT, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
     TEXT_COPY(found->headline, "This paste is inconsistent: its figures contradict each other");
     TEXT_COPY(found->evidence, evidence);
     TEXT_COPY(found->advice, "Draw no conclusion from it: the tool misprinted or the text was "
@@ -110,34 +111,35 @@ static bool find_contradiction(struct audit *audit)
     return true;
 }
 
-static bool counted_at_sender(const struct audit *audit)
+static bool counted_at_sender(const struct review *review)
 {
-    const enum basis basis = audit->reading->basis;
-    return basis == BASIS_SENDER || (basis == BASIS_INTERVALS && audit->claim->timeline_at_sender);
+    const enum basis basis = review->reading->basis;
+    return basis == BASIS_SENDER ||
+           (basis == BASIS_INTERVALS && review->parsed->timeline_at_sender);
 }
 
-static bool find_excess(struct audit *audit)
+static bool find_excess(struct review *review)
 {
-    const struct summary *summary = &audit->result->summary;
+    const struct summary *summary = &review->result->summary;
     const double link = summary->ceiling.link_bits_per_second.value;
-    const double rate = audit->headline.per_second.value;
-    const struct framing jumbo = { .transport = audit->claim->transport,
+    const double rate = review->headline.per_second.value;
+    const struct framing jumbo = { .transport = review->parsed->transport,
                                    .mtu_bytes = known_u64(JUMBO_MTU_BYTES) };
 
     if (summary->verdict != VERDICT_IMPLAUSIBLE)
         return false;
     struct finding *found =
-        audit_find(audit, CAUSE_ABOVE_LINK, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
+        review_add_finding(review, CAUSE_ABOVE_LINK, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
     TEXT_FORMAT(found->headline, "A link of %s cannot carry this figure", format_rate(link).text);
     TEXT_FORMAT(found->evidence, "The paste says %s; after framing the link has room for %s.",
                 format_rate(rate).text,
                 format_rate(summary->ceiling.goodput_bits_per_second.value).text);
-    if (audit->claim->loopback)
+    if (review->parsed->loopback)
         TEXT_COPY(found->advice, "The traffic never left the host. Test between two machines.");
-    else if (!audit->framing.mtu_bytes.known && rate <= 1.005 * link * wire_efficiency(&jumbo))
+    else if (!review->framing.mtu_bytes.known && rate <= 1.005 * link * wire_efficiency(&jumbo))
         TEXT_COPY(found->advice, "Jumbo frames would explain it. If they were on, check again "
                                  "with `--mtu 9000`.");
-    else if (counted_at_sender(audit))
+    else if (counted_at_sender(review))
         TEXT_COPY(found->advice, "The sender counted data that was still queued or was dropped. "
                                  "Ask for the receiver's figure.");
     else
@@ -146,10 +148,10 @@ static bool find_excess(struct audit *audit)
     return true;
 }
 
-static void suggest_black_hole(struct audit *audit)
+static void suggest_black_hole(struct review *review)
 {
     struct finding *found =
-        audit_find(audit, CAUSE_MTU_BLACK_HOLE, ROLE_LIMIT, END_PATH, CONFIDENCE_POSSIBLE);
+        review_add_finding(review, CAUSE_MTU_BLACK_HOLE, ROLE_LIMIT, END_PATH, CONFIDENCE_POSSIBLE);
 
     TEXT_COPY(found->headline, "Full-size packets may be vanishing on the path");
     TEXT_COPY(found->evidence, "The handshake's small packets passed, and the data did not.");
@@ -157,74 +159,75 @@ static void suggest_black_hole(struct audit *audit)
                              "jumbo frames) fails where a plain ping works.");
 }
 
-static bool find_stall(struct audit *audit)
+static bool find_stall(struct review *review)
 {
-    const struct claim *claim = audit->claim;
-    const struct timeline *timeline = &claim->timeline;
-    const struct amount rate = audit->headline.per_second;
+    const struct parsed_test *parsed = review->parsed;
+    const struct timeline *timeline = &parsed->timeline;
+    const struct amount rate = review->headline.per_second;
     /* In a large unit a slow transfer prints as zero too. */
     const bool nothing =
         rate.value == 0 &&
-        (rate.step < 2e5 || (audit->headline.bytes.known && audit->headline.bytes.value == 0));
+        (rate.step < 2e5 || (review->headline.bytes.known && review->headline.bytes.value == 0));
     /* On a slow link a sender fills its buffer at once, and looks idle while that drains. */
-    const bool draining = claim->timeline_at_sender && claim->transport == TRANSPORT_TCP &&
-                          claim->received.bytes.value > timeline->work / 16 &&
+    const bool draining = parsed->timeline_at_sender && parsed->transport == TRANSPORT_TCP &&
+                          parsed->received.bytes.value > timeline->work / 16 &&
                           timeline->work / 8 < LARGE_BUFFER_BYTES;
     const bool stopped = !draining && timeline->idle_seconds > STALL_SECONDS &&
                          timeline->idle_seconds >= timeline->seconds / 2;
 
     if (!nothing && !stopped)
         return false;
-    audit->result->summary.verdict = VERDICT_RED_FLAG;
-    struct finding *found = audit_find(audit, CAUSE_STALL, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
+    review->result->summary.verdict = VERDICT_RED_FLAG;
+    struct finding *found =
+        review_add_finding(review, CAUSE_STALL, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
     TEXT_COPY(found->headline, "The transfer stalled, so this figure is no rate of the link");
     if (stopped)
         TEXT_FORMAT(found->evidence, "Nothing moved in the last %.1f s of %.1f s.",
                     timeline->idle_seconds, timeline->seconds);
     else
         TEXT_COPY(found->evidence, "Nothing was delivered.");
-    if (stopped && claim->timeline_at_sender && timeline->work > 0 &&
+    if (stopped && parsed->timeline_at_sender && timeline->work > 0 &&
         timeline->seconds - timeline->idle_seconds < STALL_SECONDS)
         TEXT_APPEND(found->evidence, " The first %s may only have filled the send buffer.",
                     format_bytes(round_u64(timeline->work / 8)).text);
     TEXT_COPY(found->advice, "Look for a firewall or an MTU mismatch; `netproof test HOST` "
                              "searches for the largest packet that passes.");
-    if (claim->pattern == PATTERN_STREAM)
-        suggest_black_hole(audit);
+    if (parsed->pattern == PATTERN_STREAM)
+        suggest_black_hole(review);
     return true;
 }
 
-bool audit_soundness(struct audit *audit)
+bool review_soundness(struct review *review)
 {
-    return find_contradiction(audit) || find_excess(audit) || find_stall(audit);
+    return find_contradiction(review) || find_excess(review) || find_stall(review);
 }
 
-static struct finding *warn(struct audit *audit, enum cause cause, enum end end,
+static struct finding *warn(struct review *review, enum cause cause, enum end end,
                             const char *headline)
 {
-    struct finding *found = audit_find(audit, cause, ROLE_WARNING, end, CONFIDENCE_LIKELY);
+    struct finding *found = review_add_finding(review, cause, ROLE_WARNING, end, CONFIDENCE_LIKELY);
 
     TEXT_COPY(found->headline, headline);
     return found;
 }
 
-static void warn_of_sender(struct audit *audit)
+static void warn_of_sender(struct review *review)
 {
-    const struct claim *claim = audit->claim;
-    const struct ceiling *ceiling = &audit->result->summary.ceiling;
-    const double sent = claim->sent.per_second.value;
+    const struct parsed_test *parsed = review->parsed;
+    const struct ceiling *ceiling = &review->result->summary.ceiling;
+    const double sent = parsed->sent.per_second.value;
 
-    if (counted_at_sender(audit) && claim->pattern == PATTERN_STREAM) {
-        struct finding *found = warn(audit, CAUSE_SENDER_ONLY, claim_sender(claim),
+    if (counted_at_sender(review) && parsed->pattern == PATTERN_STREAM) {
+        struct finding *found = warn(review, CAUSE_SENDER_ONLY, parsed_sender(parsed),
                                      "This is the sender's count, not what arrived");
-        TEXT_COPY(found->evidence, claim->transport == TRANSPORT_UDP
+        TEXT_COPY(found->evidence, parsed->transport == TRANSPORT_UDP
                                        ? "Any number of the datagrams may have been lost."
                                        : "It includes data that was still in the send buffer.");
         TEXT_COPY(found->advice, "Ask for the receiver's output.");
-    } else if (ceiling->source != CEILING_UNKNOWN && claim->transport == TRANSPORT_TCP &&
-               audit->result->summary.verdict != VERDICT_IMPLAUSIBLE &&
+    } else if (ceiling->source != CEILING_UNKNOWN && parsed->transport == TRANSPORT_TCP &&
+               review->result->summary.verdict != VERDICT_IMPLAUSIBLE &&
                sent > ceiling->link_bits_per_second.value) {
-        struct finding *found = warn(audit, CAUSE_ABOVE_LINK, claim_sender(claim),
+        struct finding *found = warn(review, CAUSE_ABOVE_LINK, parsed_sender(parsed),
                                      "The sender's line claims more than the link can carry");
         TEXT_FORMAT(found->evidence, "Its %s on a link of %s includes data that was still queued.",
                     format_rate(sent).text, format_rate(ceiling->link_bits_per_second.value).text);
@@ -232,60 +235,60 @@ static void warn_of_sender(struct audit *audit)
     }
 }
 
-static void warn_of_pauses(struct audit *audit)
+static void warn_of_pauses(struct review *review)
 {
-    const struct claim *claim = audit->claim;
+    const struct parsed_test *parsed = review->parsed;
     const struct finding *diagnosis =
-        findings_diagnosis(audit->result->findings, audit->result->finding_count);
+        findings_diagnosis(review->result->findings, review->result->finding_count);
 
-    if (claim->timeline.longest_idle_seconds > STALL_SECONDS &&
+    if (parsed->timeline.longest_idle_seconds > STALL_SECONDS &&
         !(diagnosis && diagnosis->cause == CAUSE_STALL)) {
-        struct finding *found = warn(audit, CAUSE_STALL, END_PATH, "The transfer paused");
+        struct finding *found = warn(review, CAUSE_STALL, END_PATH, "The transfer paused");
         TEXT_FORMAT(found->evidence, "Nothing moved for %.1f s, and the mean hides that.",
-                    claim->timeline.longest_idle_seconds);
+                    parsed->timeline.longest_idle_seconds);
         TEXT_COPY(found->advice, "Look for link flaps and retransmission timeouts at that time.");
     }
-    if (claim->missed_width.known) {
-        struct finding *found = warn(audit, CAUSE_UNSTABLE, END_PATH, "The runs did not agree");
+    if (parsed->missed_width.known) {
+        struct finding *found = warn(review, CAUSE_UNSTABLE, END_PATH, "The runs did not agree");
         TEXT_FORMAT(found->evidence, "netperf's confidence interval stayed %s wide.",
-                    format_percent(claim->missed_width.value).text);
+                    format_percent(parsed->missed_width.value).text);
         TEXT_COPY(found->advice, "Measure again when the hosts and the path are quiet.");
     }
 }
 
-static void warn_of_setup(struct audit *audit)
+static void warn_of_setup(struct review *review)
 {
-    const struct claim *claim = audit->claim;
-    const double seconds = audit->headline.seconds.value;
-    const uint64_t mtu = u64_or(audit->framing.mtu_bytes, 1500);
+    const struct parsed_test *parsed = review->parsed;
+    const double seconds = review->headline.seconds.value;
+    const uint64_t mtu = u64_or(review->framing.mtu_bytes, 1500);
 
-    if (claim->loopback) {
-        struct finding *found = warn(audit, CAUSE_LOOPBACK, END_PATH, "No wire was tested");
+    if (parsed->loopback) {
+        struct finding *found = warn(review, CAUSE_LOOPBACK, END_PATH, "No wire was tested");
         TEXT_COPY(found->evidence, "Both ends are one host, so this measures its CPU and memory.");
         TEXT_COPY(found->advice, "Test between two machines.");
-    } else if (claim->transport == TRANSPORT_UDP && u64_or(claim->message_bytes, 0) + 28 > mtu) {
-        struct finding *found =
-            warn(audit, CAUSE_FRAGMENTATION, claim_sender(claim), "The datagrams need fragments");
+    } else if (parsed->transport == TRANSPORT_UDP && u64_or(parsed->message_bytes, 0) + 28 > mtu) {
+        struct finding *found = warn(review, CAUSE_FRAGMENTATION, parsed_sender(parsed),
+                                     "The datagrams need fragments");
         TEXT_FORMAT(
             found->evidence,
             "With headers, %s exceed an MTU of %u, and one lost fragment loses a whole datagram.",
-            format_bytes(claim->message_bytes.value).text, (unsigned)mtu);
+            format_bytes(parsed->message_bytes.value).text, (unsigned)mtu);
         TEXT_COPY(found->advice, "Send smaller datagrams, or state a larger MTU with `--mtu`.");
     }
-    if (claim->pattern == PATTERN_STREAM && claim->transport == TRANSPORT_TCP && seconds > 0 &&
-        audit->reading->basis != BASIS_INTERVALS &&
-        seconds < 50 * seconds_of(u64_or(audit->rtt_ns, 0))) {
+    if (parsed->pattern == PATTERN_STREAM && parsed->transport == TRANSPORT_TCP && seconds > 0 &&
+        review->reading->basis != BASIS_INTERVALS &&
+        seconds < 50 * seconds_of(u64_or(review->rtt_ns, 0))) {
         struct finding *found =
-            warn(audit, CAUSE_TOO_SHORT, END_PATH, "The run is short for this round trip");
+            warn(review, CAUSE_TOO_SHORT, END_PATH, "The run is short for this round trip");
         TEXT_FORMAT(found->evidence, "%.1f s is only %.0f round trips; slow start takes about ten.",
-                    seconds, seconds / seconds_of(audit->rtt_ns.value));
+                    seconds, seconds / seconds_of(review->rtt_ns.value));
         TEXT_COPY(found->advice, "Run for longer.");
     }
 }
 
-void audit_warnings(struct audit *audit)
+void review_warnings(struct review *review)
 {
-    warn_of_setup(audit);
-    warn_of_sender(audit);
-    warn_of_pauses(audit);
+    warn_of_setup(review);
+    warn_of_sender(review);
+    warn_of_pauses(review);
 }

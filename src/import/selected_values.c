@@ -8,82 +8,84 @@ struct opt_f64 cpu_share_of(struct token percent)
     return percent.step > 0 && percent.value >= 0 ? known_f64(percent.value / 100) : UNKNOWN_F64;
 }
 
-struct figure netperf_figure(struct token rate, const char *unit, struct claim *claim,
-                             struct claims *claims)
+struct figure netperf_figure(struct token rate, const char *unit, struct parsed_test *parsed,
+                             struct paste *paste)
 {
     const double bits = bits_in_unit((struct token){ .text = unit, .length = strlen(unit) });
 
     if (rate.step <= 0)
         return (struct figure){ 0 };
-    if (strcmp(unit, "Trans/s") == 0 && claim->pattern != PATTERN_STREAM)
+    if (strcmp(unit, "Trans/s") == 0 && parsed->pattern != PATTERN_STREAM)
         return figure_of(rate, 1, unit);
     if (bits == 0) {
-        claims_trouble(claims, NETPERF_NO_UNIT);
+        paste_set_problem(paste, NETPERF_NO_UNIT);
         return (struct figure){ 0 };
     }
-    if (claim->pattern == PATTERN_STREAM)
+    if (parsed->pattern == PATTERN_STREAM)
         return figure_of(rate, bits, unit);
 
-    const uint64_t bytes = u64_or(claim->request_bytes, 0) + u64_or(claim->response_bytes, 0);
+    const uint64_t bytes = u64_or(parsed->request_bytes, 0) + u64_or(parsed->response_bytes, 0);
     if (bytes == 0) {
-        claims_trouble(claims, "netperf gives this request/response test as a bit rate, and not "
-                               "the sizes that would turn it into transactions");
+        paste_set_problem(paste, "netperf gives this request/response test as a bit rate, and not "
+                                 "the sizes that would turn it into transactions");
         return (struct figure){ 0 };
     }
-    claim->in_bytes = true;
+    parsed->in_bytes = true;
     return figure_of(rate, bits / (8 * (double)bytes), unit);
 }
 
-static struct opt_u64 number(const struct selection *selection, enum selector selector, double unit)
+static struct opt_u64 number(const struct selected_values *selection, enum selector selector,
+                             double unit)
 {
     const struct token value = selection->values[selector];
     return value.step > 0 ? whole_of(value, unit) : UNKNOWN_U64;
 }
 
-static void apply_kind(const struct token *values, struct claim *claim)
+static void apply_kind(const struct token *values, struct parsed_test *parsed)
 {
     const struct token direction = values[SELECT_DIRECTION];
 
     if (token_is(values[SELECT_PROTOCOL], "UDP"))
-        claim->transport = TRANSPORT_UDP;
+        parsed->transport = TRANSPORT_UDP;
     if (token_is(direction, "Receive"))
-        claim->direction = DIRECTION_REVERSE;
+        parsed->direction = DIRECTION_REVERSE;
     else if (token_is(direction, "Connect") || token_is(direction, "Connection"))
-        claim->pattern = PATTERN_CONNECT;
+        parsed->pattern = PATTERN_CONNECT;
     /* A stream's transaction rate is always 1. */
     const bool transacts = token_is(values[SELECT_UNITS], "Trans/s") ||
                            values[SELECT_TRANSACTION_RATE].value > 1 ||
                            values[SELECT_REQUEST_SIZE].value > 0;
-    if (transacts && claim->pattern == PATTERN_STREAM)
-        claim->pattern = PATTERN_RR;
+    if (transacts && parsed->pattern == PATTERN_STREAM)
+        parsed->pattern = PATTERN_RR;
 }
 
-static void apply_details(const struct selection *s, struct claim *claim)
+static void apply_details(const struct selected_values *s, struct parsed_test *parsed)
 {
-    const bool forward = claim->direction == DIRECTION_FORWARD;
+    const bool forward = parsed->direction == DIRECTION_FORWARD;
 
-    claim->request_bytes = number(s, SELECT_REQUEST_SIZE, 1);
-    claim->response_bytes = number(s, SELECT_RESPONSE_SIZE, 1);
-    claim->mss_bytes = number(s, SELECT_MSS, 1);
-    claim->cpu_share[END_CLIENT] = cpu_share_of(s->values[SELECT_LOCAL_CPU]);
-    claim->cpu_share[END_SERVER] = cpu_share_of(s->values[SELECT_REMOTE_CPU]);
-    TEXT_COPY(claim->congestion, token_phrase(s->values[SELECT_CONGESTION]).text);
-    if (!claim->retransmissions.known)
-        claim->retransmissions =
+    parsed->request_bytes = number(s, SELECT_REQUEST_SIZE, 1);
+    parsed->response_bytes = number(s, SELECT_RESPONSE_SIZE, 1);
+    parsed->mss_bytes = number(s, SELECT_MSS, 1);
+    parsed->cpu_share[END_CLIENT] = cpu_share_of(s->values[SELECT_LOCAL_CPU]);
+    parsed->cpu_share[END_SERVER] = cpu_share_of(s->values[SELECT_REMOTE_CPU]);
+    TEXT_COPY(parsed->congestion, token_phrase(s->values[SELECT_CONGESTION]).text);
+    if (!parsed->retransmissions.known)
+        parsed->retransmissions =
             number(s, forward ? SELECT_LOCAL_RETRANSMISSIONS : SELECT_REMOTE_RETRANSMISSIONS, 1);
-    if (claim->pattern != PATTERN_STREAM) {
-        claim->latency = (struct latency){ .min_ns = number(s, SELECT_MIN_LATENCY, 1e3),
-                                           .mean_ns = number(s, SELECT_MEAN_LATENCY, 1e3),
-                                           .p50_ns = number(s, SELECT_P50_LATENCY, 1e3),
-                                           .p90_ns = number(s, SELECT_P90_LATENCY, 1e3),
-                                           .p99_ns = number(s, SELECT_P99_LATENCY, 1e3),
-                                           .max_ns = number(s, SELECT_MAX_LATENCY, 1e3) };
+    if (parsed->pattern != PATTERN_STREAM) {
+        parsed->latency = (struct latency){ .min_ns = number(s, SELECT_MIN_LATENCY, 1e3),
+                                            .mean_ns = number(s, SELECT_MEAN_LATENCY, 1e3),
+                                            .p50_ns = number(s, SELECT_P50_LATENCY, 1e3),
+                                            .p90_ns = number(s, SELECT_P90_LATENCY, 1e3),
+                                            .p99_ns = number(s, SELECT_P99_LATENCY, 1e3),
+                                            .max_ns = number(s, SELECT_MAX_LATENCY, 1e3) };
         return;
     }
-    claim->message_bytes = number(s, forward ? SELECT_LOCAL_SEND_SIZE : SELECT_REMOTE_SEND_SIZE, 1);
-    claim->send_buffer_bytes =
+    parsed->message_bytes =
+        number(s, forward ? SELECT_LOCAL_SEND_SIZE : SELECT_REMOTE_SEND_SIZE, 1);
+    parsed->send_buffer_bytes =
         number(s, forward ? SELECT_LOCAL_SEND_BUFFER : SELECT_REMOTE_SEND_BUFFER, 1);
-    claim->receive_buffer_bytes =
+    parsed->receive_buffer_bytes =
         number(s, forward ? SELECT_REMOTE_RECEIVE_BUFFER : SELECT_LOCAL_RECEIVE_BUFFER, 1);
 }
 
@@ -93,41 +95,41 @@ static struct token unless_cut(struct token value, double step)
     return value.step < 1.5 * step ? value : (struct token){ 0 };
 }
 
-static void apply_rates(const struct token *values, const char *unit, struct claim *claim,
-                        struct claims *claims)
+static void apply_rates(const struct token *values, const char *unit, struct parsed_test *parsed,
+                        struct paste *paste)
 {
-    const bool forward = claim->direction == DIRECTION_FORWARD;
+    const bool forward = parsed->direction == DIRECTION_FORWARD;
     const struct token transactions = unless_cut(values[SELECT_TRANSACTION_RATE], 0.001);
     struct token received = unless_cut(values[SELECT_THROUGHPUT], 0.01);
 
-    if (claim->pattern != PATTERN_STREAM && transactions.step > 0 &&
+    if (parsed->pattern != PATTERN_STREAM && transactions.step > 0 &&
         (strcmp(unit, "Trans/s") != 0 || received.length == 0)) {
-        claim->received = figure_of(transactions, 1, "Trans/s");
-        claim->unit_from_command = false;
+        parsed->received = figure_of(transactions, 1, "Trans/s");
+        parsed->unit_from_command = false;
         return;
     }
-    if (claim->pattern == PATTERN_STREAM) {
+    if (parsed->pattern == PATTERN_STREAM) {
         const struct token sent = values[forward ? SELECT_LOCAL_SENT : SELECT_REMOTE_SENT];
-        claim->sent = netperf_figure(unless_cut(sent, 0.01), unit, claim, claims);
+        parsed->sent = netperf_figure(unless_cut(sent, 0.01), unit, parsed, paste);
         if (received.length == 0)
             received = values[forward ? SELECT_REMOTE_RECEIVED : SELECT_LOCAL_RECEIVED];
     }
-    claim->received = netperf_figure(unless_cut(received, 0.01), unit, claim, claims);
+    parsed->received = netperf_figure(unless_cut(received, 0.01), unit, parsed, paste);
 }
 
-void selection_apply(const struct selection *selection, const char *unit, struct claim *claim,
-                     struct claims *claims)
+void selection_apply(const struct selected_values *selection, const char *unit,
+                     struct parsed_test *parsed, struct paste *paste)
 {
     const struct token *values = selection->values;
     const struct phrase printed_unit = token_phrase(values[SELECT_UNITS]);
 
-    apply_kind(values, claim);
-    apply_details(selection, claim);
-    claim->unit_from_command = !printed_unit.text[0] && unit[0];
-    apply_rates(values, printed_unit.text[0] ? printed_unit.text : unit, claim, claims);
+    apply_kind(values, parsed);
+    apply_details(selection, parsed);
+    parsed->unit_from_command = !printed_unit.text[0] && unit[0];
+    apply_rates(values, printed_unit.text[0] ? printed_unit.text : unit, parsed, paste);
     if (values[SELECT_ELAPSED].step > 0)
-        claim->sent.seconds = claim->received.seconds = amount_of(values[SELECT_ELAPSED], 1);
-    if (!claim_has_figure(claim) && claim->test)
-        claims_trouble(claims, "netperf printed no throughput here: add THROUGHPUT and "
-                               "THROUGHPUT_UNITS to its output selectors");
+        parsed->sent.seconds = parsed->received.seconds = amount_of(values[SELECT_ELAPSED], 1);
+    if (!parsed_has_figure(parsed) && parsed->test)
+        paste_set_problem(paste, "netperf printed no throughput here: add THROUGHPUT and "
+                                 "THROUGHPUT_UNITS to its output selectors");
 }

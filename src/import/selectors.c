@@ -111,7 +111,8 @@ static bool starts_values(struct token word)
     return is_number(word) || bits_in_unit(word) > 0 || token_is_any(word, words, COUNT_OF(words));
 }
 
-static void select_value(struct selection *selection, enum selector selector, struct token value)
+static void select_value(struct selected_values *selection, enum selector selector,
+                         struct token value)
 {
     if (selector == SELECT_COUNT || value.length == 0 || selection->values[selector].length > 0)
         return;
@@ -119,26 +120,26 @@ static void select_value(struct selection *selection, enum selector selector, st
     selection->count++;
 }
 
-static bool read_assignment(struct selection *found, const char **at, struct token key)
+static bool read_assignment(struct selected_values *found, const char **at, struct token key)
 {
     const char *end = key.text + key.length;
 
     if (*end != '=' || by_key(key) == SELECT_COUNT)
         return false;
     end += end[1] == '-' ? 2 : 1;
-    *found = (struct selection){ 0 };
+    *found = (struct selected_values){ 0 };
     select_value(found, by_key(key), take_value(&end));
     *at = end;
     return true;
 }
 
 /* Reads `count` values that commas separate. */
-static bool read_csv_values(struct selection *found, const char **at, const enum selector *columns,
-                            size_t count)
+static bool read_csv_values(struct selected_values *found, const char **at,
+                            const enum selector *columns, size_t count)
 {
     const char *end = *at;
 
-    *found = (struct selection){ 0 };
+    *found = (struct selected_values){ 0 };
     for (size_t i = 0; i < count; i++) {
         end += strspn(end, " -\"");
         select_value(found, columns[i], take_value(&end));
@@ -189,7 +190,7 @@ static bool comma_between(const char *from, const char *to)
     return memchr(from, ',', (size_t)(to - from)) != NULL;
 }
 
-static bool read_csv(struct selection *found, const char **at, const struct heading *heading)
+static bool read_csv(struct selected_values *found, const char **at, const struct heading *heading)
 {
     enum selector columns[MAX_COLUMNS];
     struct phrase name = { "" };
@@ -233,7 +234,8 @@ static size_t first_line_words(const struct heading *heading)
 }
 
 /* Reads a table whose columns still line up: a value starts below the first word of its heading. */
-static bool read_aligned(struct selection *found, const char **at, const struct heading *heading)
+static bool read_aligned(struct selected_values *found, const char **at,
+                         const struct heading *heading)
 {
     struct phrase names[MAX_COLUMNS];
     size_t starts[MAX_COLUMNS];
@@ -256,7 +258,7 @@ static bool read_aligned(struct selection *found, const char **at, const struct 
         append_letters(&names[i], word.text, word.text + word.length);
     }
     const size_t width = strcspn(row, "\n");
-    *found = (struct selection){ 0 };
+    *found = (struct selected_values){ 0 };
     for (size_t i = 0; i < count; i++) {
         if (starts[i] >= width || (i > 0 && row[starts[i] - 1] != ' '))
             return false;
@@ -290,14 +292,15 @@ static enum selector by_first_word(struct token word)
 }
 
 /* With the alignment lost, the first words of the heading still come in the order of the values. */
-static bool read_unaligned(struct selection *found, const char **at, const struct heading *heading)
+static bool read_unaligned(struct selected_values *found, const char **at,
+                           const struct heading *heading)
 {
     const char *end = heading->values;
 
     if (!heading_has(heading, "Units") && !heading_has(heading, "Microseconds") &&
         !heading_has(heading, "Tran/s"))
         return false;
-    *found = (struct selection){ 0 };
+    *found = (struct selected_values){ 0 };
     for (size_t i = 0; i < heading->count && starts_heading(heading->words[i]); i++) {
         const char *next = skip_noise(end);
         const struct token value = take_value(&next);
@@ -318,7 +321,7 @@ static bool read_unaligned(struct selection *found, const char **at, const struc
     return true;
 }
 
-bool selection_read(struct selection *found, const char **at)
+bool selection_read(struct selected_values *found, const char **at)
 {
     struct heading heading;
     struct token word;
@@ -341,12 +344,12 @@ bool selection_read(struct selection *found, const char **at)
     }
     if (heading.count < MAX_WORDS_READ_AGAIN)
         return false;
-    *found = (struct selection){ 0 };
+    *found = (struct selected_values){ 0 };
     *at = heading.words[heading.count - MAX_WORDS_READ_AGAIN / 2].text;
     return true;
 }
 
-bool selection_read_listed(struct selection *found, const char **at, struct token list)
+bool selection_read_listed(struct selected_values *found, const char **at, struct token list)
 {
     enum selector columns[MAX_COLUMNS];
     size_t count = 0;
@@ -360,7 +363,7 @@ bool selection_read_listed(struct selection *found, const char **at, struct toke
         columns[count++] = by_key(word);
 
     end = *at;
-    *found = (struct selection){ 0 };
+    *found = (struct selected_values){ 0 };
     for (size_t i = 0; i < count; i++) {
         end = skip_noise(end);
         const struct token value = take_value(&end);
@@ -375,7 +378,7 @@ bool selection_read_listed(struct selection *found, const char **at, struct toke
     return true;
 }
 
-bool selection_overlaps(const struct selection *a, const struct selection *b)
+bool selection_overlaps(const struct selected_values *a, const struct selected_values *b)
 {
     /* netperf's own default list names one buffer twice, so only the rates tell runs apart. */
     static const enum selector rates[] = { SELECT_THROUGHPUT,     SELECT_TRANSACTION_RATE,
@@ -389,7 +392,7 @@ bool selection_overlaps(const struct selection *a, const struct selection *b)
     return false;
 }
 
-void selection_merge(struct selection *into, const struct selection *from)
+void selection_merge(struct selected_values *into, const struct selected_values *from)
 {
     for (enum selector i = 0; i < SELECT_COUNT; i++)
         select_value(into, i, from->values[i]);

@@ -2,7 +2,7 @@
 #ifndef NETPROOF_IMPORT_SELECTORS_H
 #define NETPROOF_IMPORT_SELECTORS_H
 
-#include "import/claim.h"
+#include "import/parsed_test.h"
 
 #define NETPERF_NO_UNIT                                                                            \
     "netperf's figure has no unit here, and -f could have set any: paste the table's heading or "  \
@@ -43,25 +43,25 @@ enum selector {
 };
 
 /* A value of length 0 was not printed. */
-struct selection {
+struct selected_values {
     struct token values[SELECT_COUNT];
     size_t count;
 };
 
 /* Reads NAME=value, or a heading with its row of values. `found` is set only on success. */
-bool selection_read(struct selection *found, const char **at);
+bool selection_read(struct selected_values *found, const char **at);
 /* Reads a row whose columns `list` names, as the command line gave it. */
-bool selection_read_listed(struct selection *found, const char **at, struct token list);
+bool selection_read_listed(struct selected_values *found, const char **at, struct token list);
 
-bool selection_overlaps(const struct selection *a, const struct selection *b);
-void selection_merge(struct selection *into, const struct selection *from);
+bool selection_overlaps(const struct selected_values *a, const struct selected_values *b);
+void selection_merge(struct selected_values *into, const struct selected_values *from);
 /* `unit` stands in for THROUGHPUT_UNITS, and may be empty. */
-void selection_apply(const struct selection *selection, const char *unit, struct claim *claim,
-                     struct claims *claims);
+void selection_apply(const struct selected_values *selection, const char *unit,
+                     struct parsed_test *parsed, struct paste *paste);
 
-/* A rate in one of netperf's units. Without a unit it is unknown, and `claims` is told why. */
-struct figure netperf_figure(struct token rate, const char *unit, struct claim *claim,
-                             struct claims *claims);
+/* A rate in one of netperf's units. Without a unit it is unknown, and `paste` is told why. */
+struct figure netperf_figure(struct token rate, const char *unit, struct parsed_test *parsed,
+                             struct paste *paste);
 struct opt_f64 cpu_share_of(struct token percent);
 
 #endif

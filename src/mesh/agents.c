@@ -16,73 +16,73 @@ enum { LAUNCHES_AT_ONCE = 32 };
 #define TRIAL_SLACK_NS (30 * NS_PER_S)
 
 /* The test that a host runs as the client. */
-struct duty {
+struct client_test {
     bool running;
     uint64_t id;
     size_t server;
     uint64_t deadline_ns;
 };
 
-struct crew {
+struct agent_set {
     struct mesh *mesh;
     const struct launcher *launcher;
     const struct start *start;
-    uint64_t patience_ns;
-    struct member *members;
-    struct duty *duties;
+    uint64_t timeout_ns;
+    struct agent *agents;
+    struct client_test *tests;
     struct pollfd *fds;
     size_t launched;
     size_t running;
 };
 
-struct crew *crew_open(struct mesh *mesh, const struct launcher *launcher,
-                       const struct start *start, uint64_t patience_ns, struct error *err)
+struct agent_set *agent_set_open(struct mesh *mesh, const struct launcher *launcher,
+                                 const struct start *start, uint64_t timeout_ns, struct error *err)
 {
     const size_t count = mesh->host_count;
-    if (io_reserve_descriptors(count * MEMBER_DESCRIPTORS, err) < 0)
+    if (io_reserve_descriptors(count * AGENT_DESCRIPTORS, err) < 0)
         return NULL;
-    struct crew *const crew = malloc(sizeof *crew);
-    if (crew)
-        *crew = (struct crew){
+    struct agent_set *const set = malloc(sizeof *set);
+    if (set)
+        *set = (struct agent_set){
             .mesh = mesh,
             .launcher = launcher,
             .start = start,
-            .patience_ns = patience_ns,
-            .members = calloc(count, sizeof *crew->members),
-            .duties = calloc(count, sizeof *crew->duties),
-            .fds = calloc(count * MEMBER_DESCRIPTORS, sizeof *crew->fds),
+            .timeout_ns = timeout_ns,
+            .agents = calloc(count, sizeof *set->agents),
+            .tests = calloc(count, sizeof *set->tests),
+            .fds = calloc(count * AGENT_DESCRIPTORS, sizeof *set->fds),
         };
-    if (crew && crew->members && crew->duties && crew->fds)
-        return crew;
-    crew_close(crew);
+    if (set && set->agents && set->tests && set->fds)
+        return set;
+    agent_set_close(set);
     error_set(err, "not enough memory for %zu hosts", count);
     return NULL;
 }
 
-size_t crew_starting(const struct crew *crew)
+size_t agent_set_starting(const struct agent_set *set)
 {
-    size_t count = crew->mesh->host_count - crew->launched;
-    for (size_t i = 0; i < crew->launched; i++)
-        count += member_starting(&crew->members[i]);
+    size_t count = set->mesh->host_count - set->launched;
+    for (size_t i = 0; i < set->launched; i++)
+        count += agent_starting(&set->agents[i]);
     return count;
 }
 
-size_t crew_running(const struct crew *crew)
+size_t agent_set_running(const struct agent_set *set)
 {
-    return crew->running;
+    return set->running;
 }
 
-static void launch_more(struct crew *crew)
+static void launch_more(struct agent_set *set)
 {
     const uint64_t now_ns = clock_now_ns();
     size_t fresh = 0;
-    for (size_t i = 0; i < crew->launched; i++)
-        fresh += member_starting(&crew->members[i]) &&
-                 now_ns < crew->members[i].launched_ns + LAUNCH_TURN_NS;
-    for (; fresh < LAUNCHES_AT_ONCE && crew->launched < crew->mesh->host_count; fresh++) {
-        const size_t next = crew->launched++;
-        member_launch(&crew->members[next], crew->launcher, crew->mesh->hosts[next].name,
-                      crew->start, crew->patience_ns);
+    for (size_t i = 0; i < set->launched; i++)
+        fresh +=
+            agent_starting(&set->agents[i]) && now_ns < set->agents[i].launched_ns + LAUNCH_TURN_NS;
+    for (; fresh < LAUNCHES_AT_ONCE && set->launched < set->mesh->host_count; fresh++) {
+        const size_t next = set->launched++;
+        agent_launch(&set->agents[next], set->launcher, set->mesh->hosts[next].name, set->start,
+                     set->timeout_ns);
     }
 }
 
@@ -94,31 +94,33 @@ static uint64_t test_deadline_ns(const struct pair_request *request)
 }
 
 /* An address that was stated, or has worked once, is used by all. */
-static struct contact contact_of(const struct crew *crew, size_t index)
+static struct endpoint endpoint_of(const struct agent_set *set, size_t index)
 {
-    const struct mesh_host *const host = &crew->mesh->hosts[index];
-    struct contact contact = crew->members[index].contact;
-    contact_set_name(&contact, host->address[0] ? host->address : host->name);
+    const struct mesh_host *const host = &set->mesh->hosts[index];
+    struct endpoint endpoint = set->agents[index].endpoint;
+    endpoint_set_name(&endpoint, host->address[0] ? host->address : host->name);
     if (host->address[0])
-        contact.addresses[0] = '\0';
-    return contact;
+        endpoint.addresses[0] = '\0';
+    return endpoint;
 }
 
-void crew_test(struct crew *crew, size_t client, size_t server, struct pair_request *request)
+void agent_set_start_test(struct agent_set *set, size_t client, size_t server,
+                          struct pair_request *request)
 {
-    request->peer = contact_of(crew, server);
-    crew->duties[client] = (struct duty){ true, request->id, server, test_deadline_ns(request) };
-    crew->running++;
-    struct member *const member = &crew->members[client];
-    member->channel.max_frame_bytes = request->thorough ? WHOLE_RESULT_BYTES : SMALL_FRAME_BYTES;
-    member_send(member, message_pack("test", &pair_request_record, request));
+    request->peer = endpoint_of(set, server);
+    set->tests[client] =
+        (struct client_test){ true, request->id, server, test_deadline_ns(request) };
+    set->running++;
+    struct agent *const agent = &set->agents[client];
+    agent->channel.max_frame_bytes = request->thorough ? WHOLE_RESULT_BYTES : SMALL_FRAME_BYTES;
+    agent_send(agent, message_pack("test", &pair_request_record, request));
 }
 
 /* Returns whether `message` answers the host's test. A cancelled test may still be answered. */
-static bool take_reply(struct crew *crew, size_t client, const json_t *message,
+static bool take_reply(struct agent_set *set, size_t client, const json_t *message,
                        struct pair_reply *reply)
 {
-    const struct duty *const duty = &crew->duties[client];
+    const struct client_test *const test = &set->tests[client];
     const json_t *const json = json_object_get(message, "result");
     if (!json)
         return false;
@@ -126,59 +128,59 @@ static bool take_reply(struct crew *crew, size_t client, const json_t *message,
     const int status = record_from_json(&pair_reply_record, json, reply, &err);
     if (status < 0) {
         error_prefix(&err, "it sent a malformed result");
-        member_drop(&crew->members[client], err.text);
+        agent_drop(&set->agents[client], err.text);
     }
-    if (status < 0 || reply->id != duty->id) {
+    if (status < 0 || reply->id != test->id) {
         result_free(&reply->result);
         return false;
     }
-    const struct contact server = contact_of(crew, duty->server);
-    if (contact_offers(&server, reply->address))
-        TEXT_COPY(crew->mesh->hosts[duty->server].address, reply->address);
+    const struct endpoint server = endpoint_of(set, test->server);
+    if (endpoint_offers(&server, reply->address))
+        TEXT_COPY(set->mesh->hosts[test->server].address, reply->address);
     return true;
 }
 
 /* Returns whether the host's test can no longer succeed, and if so ends it. */
-static bool give_up(struct crew *crew, size_t client, struct result *result)
+static bool give_up(struct agent_set *set, size_t client, struct result *result)
 {
-    const struct duty *const duty = &crew->duties[client];
-    const struct mesh_host *const hosts = crew->mesh->hosts;
-    const struct mesh_host *const dead = &hosts[hosts[client].error[0] ? client : duty->server];
+    const struct client_test *const test = &set->tests[client];
+    const struct mesh_host *const hosts = set->mesh->hosts;
+    const struct mesh_host *const dead = &hosts[hosts[client].error[0] ? client : test->server];
     if (dead->error[0])
         TEXT_FORMAT(result->error, "%s %s", dead->name, dead->error);
-    else if (clock_now_ns() > duty->deadline_ns)
+    else if (clock_now_ns() > test->deadline_ns)
         TEXT_FORMAT(result->error, "%s gave no result in time", hosts[client].name);
     else
         return false;
-    member_send(&crew->members[client], json_pack("{sb}", "cancel", true));
+    agent_send(&set->agents[client], json_pack("{sb}", "cancel", true));
     return true;
 }
 
-static void note_state(struct mesh_host *host, const struct member *member)
+static void note_state(struct mesh_host *host, const struct agent *agent)
 {
-    if (member->was_ready && !host->hostname[0])
-        TEXT_COPY(host->hostname, member->contact.name);
-    if (member->state == MEMBER_DEAD && !host->error[0])
-        TEXT_COPY(host->error, member->error.text);
+    if (agent->was_ready && !host->hostname[0])
+        TEXT_COPY(host->hostname, agent->endpoint.name);
+    if (agent->state == AGENT_DEAD && !host->error[0])
+        TEXT_COPY(host->error, agent->error.text);
 }
 
-void crew_step(struct crew *crew, crew_listener *listener, void *context)
+void agent_set_step(struct agent_set *set, result_handler *on_result, void *context)
 {
-    if (crew->launched < crew->mesh->host_count)
-        launch_more(crew);
-    members_wait(crew->members, crew->launched, crew->fds);
+    if (set->launched < set->mesh->host_count)
+        launch_more(set);
+    agents_wait(set->agents, set->launched, set->fds);
     /* Ctrl-C ends some launchers too, which says nothing about their hosts. */
-    for (size_t i = 0; i < crew->launched && !interrupted(); i++) {
+    for (size_t i = 0; i < set->launched && !interrupted(); i++) {
         json_t *const message =
-            member_attend(&crew->members[i], &crew->fds[i * MEMBER_DESCRIPTORS]);
-        note_state(&crew->mesh->hosts[i], &crew->members[i]);
-        struct duty *const duty = &crew->duties[i];
-        if (duty->running) {
+            agent_handle_events(&set->agents[i], &set->fds[i * AGENT_DESCRIPTORS]);
+        note_state(&set->mesh->hosts[i], &set->agents[i]);
+        struct client_test *const test = &set->tests[i];
+        if (test->running) {
             struct pair_reply reply = { 0 };
-            if (take_reply(crew, i, message, &reply) || give_up(crew, i, &reply.result)) {
-                duty->running = false;
-                crew->running--;
-                listener(context, duty->id, &reply.result);
+            if (take_reply(set, i, message, &reply) || give_up(set, i, &reply.result)) {
+                test->running = false;
+                set->running--;
+                on_result(context, test->id, &reply.result);
                 result_free(&reply.result);
             }
         }
@@ -186,13 +188,13 @@ void crew_step(struct crew *crew, crew_listener *listener, void *context)
     }
 }
 
-void crew_close(struct crew *crew)
+void agent_set_close(struct agent_set *set)
 {
-    if (!crew)
+    if (!set)
         return;
-    members_close(crew->members, crew->launched);
-    free(crew->members);
-    free(crew->duties);
-    free(crew->fds);
-    free(crew);
+    agents_close(set->agents, set->launched);
+    free(set->agents);
+    free(set->tests);
+    free(set->fds);
+    free(set);
 }

@@ -87,13 +87,13 @@ static int copy_entry(char to[ENTRY_MAX_BYTES], const char *from, size_t length,
     return 0;
 }
 
-int roster_add(struct mesh *mesh, const char *entry, struct error *err)
+int host_list_add(struct mesh *mesh, const char *entry, struct error *err)
 {
     char copy[ENTRY_MAX_BYTES] = "";
     return copy_entry(copy, entry, strlen(entry), err) < 0 ? -1 : add_entry(mesh, copy, err);
 }
 
-int roster_read(struct mesh *mesh, const char *text, size_t length, struct error *err)
+int host_list_read(struct mesh *mesh, const char *text, size_t length, struct error *err)
 {
     if (memchr(text, '\0', length))
         return error_set(err, "holds NUL bytes, as UTF-16 does; save it as UTF-8");

@@ -5,9 +5,9 @@
 #include "model/mesh.h"
 
 /* Adds NAME or NAME=ADDRESS to `mesh->hosts`. A repeated host counts once. */
-int roster_add(struct mesh *mesh, const char *entry, struct error *err);
+int host_list_add(struct mesh *mesh, const char *entry, struct error *err);
 
 /* Adds a file's hosts, one a line; # starts a comment. `text` ends in a NUL after `length`. */
-int roster_read(struct mesh *mesh, const char *text, size_t length, struct error *err);
+int host_list_read(struct mesh *mesh, const char *text, size_t length, struct error *err);
 
 #endif

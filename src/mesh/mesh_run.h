@@ -6,10 +6,10 @@
 #include "plan/plan.h"
 #include "remote/launcher.h"
 
-struct survey {
+struct mesh_plan {
     struct plan plan; /* of each pair; of its target, only the port and the family count */
     struct launcher launcher;
-    uint64_t launch_patience_ns;
+    uint64_t launch_timeout_ns;
     struct opt_u64 parallel;
     struct opt_u64 sample;
     uint64_t first_data_port; /* 0: any */
@@ -19,9 +19,9 @@ struct survey {
 };
 
 /* Fails if this many hosts are too few, or make too many pairs. */
-int survey_check(const struct survey *survey, size_t host_count, struct error *err);
+int mesh_plan_check(const struct mesh_plan *mesh_plan, size_t host_count, struct error *err);
 
 /* `mesh` holds the hosts and is otherwise zeroed. It gains an error if no pair was measured. */
-void survey_run(const struct survey *survey, struct mesh *mesh);
+void mesh_run(const struct mesh_plan *mesh_plan, struct mesh *mesh);
 
 #endif

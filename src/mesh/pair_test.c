@@ -11,7 +11,7 @@
 #include "os/clock.h"
 #include "plan/plan.h"
 
-#define HAND_OVER_NS (30 * NS_PER_S)
+#define RESULT_SEND_NS (30 * NS_PER_S)
 
 /* The parent never writes, so its socket becomes readable only when it is gone. */
 static void *end_with_parent(void *socket)
@@ -33,12 +33,12 @@ static void measure(const struct pair_request *request, const struct target *tar
     plan.max_time_ns = request->max_time_ns;
     plan.no_probe = !request->thorough;
     struct error err;
-    if (contact_choose(&request->peer, &plan.target, &err) < 0) {
+    if (endpoint_choose(&request->peer, &plan.target, &err) < 0) {
         TEXT_COPY(reply->result.error, err.text);
         return;
     }
-    const struct progress_sink nobody = { 0 };
-    if (plan_run(&plan, &nobody, &reply->result) == 0)
+    const struct progress_sink silent = { 0 };
+    if (plan_run(&plan, &silent, &reply->result) == 0)
         TEXT_COPY(reply->address, plan.target.host);
     if (!request->thorough)
         reply->result.trial_count = reply->result.experiment_count = 0;
@@ -57,11 +57,11 @@ static _Noreturn void run_child(int socket, const struct pair_request *request,
     struct channel channel = { .in = socket, .out = socket };
     struct error err;
     _exit(channel_send(&channel, message_pack("result", &pair_reply_record, &reply),
-                       clock_now_ns() + HAND_OVER_NS, &err) < 0);
+                       clock_now_ns() + RESULT_SEND_NS, &err) < 0);
 }
 
-int tester_start(struct tester *tester, const struct pair_request *request,
-                 const struct target *target, struct error *err)
+int pair_test_start(struct pair_test *pair_test, const struct pair_request *request,
+                    const struct target *target, struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
@@ -77,7 +77,7 @@ int tester_start(struct tester *tester, const struct pair_request *request,
         io_close(&ends[0]);
         return error_sys(err, code, "cannot start a test");
     }
-    *tester = (struct tester){
+    *pair_test = (struct pair_test){
         .pid = pid,
         .id = request->id,
         .channel = { .in = ends[0], .out = ends[0], .max_frame_bytes = WHOLE_RESULT_BYTES },
@@ -85,14 +85,14 @@ int tester_start(struct tester *tester, const struct pair_request *request,
     return 0;
 }
 
-void tester_stop(struct tester *tester)
+void pair_test_stop(struct pair_test *pair_test)
 {
-    if (tester->pid == 0)
+    if (pair_test->pid == 0)
         return;
-    kill(tester->pid, SIGKILL);
-    while (waitpid(tester->pid, NULL, 0) < 0 && errno == EINTR)
+    kill(pair_test->pid, SIGKILL);
+    while (waitpid(pair_test->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
-    io_close(&tester->channel.in);
-    channel_reset(&tester->channel);
-    *tester = (struct tester){ 0 };
+    io_close(&pair_test->channel.in);
+    channel_reset(&pair_test->channel);
+    *pair_test = (struct pair_test){ 0 };
 }

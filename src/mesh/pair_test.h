@@ -7,16 +7,16 @@
 #include "proto/channel.h"
 #include "remote/agent_message.h"
 
-struct tester {
+struct pair_test {
     pid_t pid; /* 0: none */
     uint64_t id;
     struct channel channel; /* brings one `result` message */
 };
 
 /* `target` gives the key and the family. The child ends with its parent at the latest. */
-int tester_start(struct tester *tester, const struct pair_request *request,
-                 const struct target *target, struct error *err);
+int pair_test_start(struct pair_test *pair_test, const struct pair_request *request,
+                    const struct target *target, struct error *err);
 /* Accepts a zeroed struct. */
-void tester_stop(struct tester *tester);
+void pair_test_stop(struct pair_test *pair_test);
 
 #endif

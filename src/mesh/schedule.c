@@ -8,15 +8,15 @@
 
 static void add(struct schedule *schedule, size_t from, size_t to, uint32_t round)
 {
-    schedule->matches[schedule->match_count++] =
-        (struct match){ (uint32_t)from, (uint32_t)to, round };
+    schedule->pairs[schedule->pair_count++] =
+        (struct scheduled_pair){ (uint32_t)from, (uint32_t)to, round };
     if (round >= schedule->rounds)
         schedule->rounds = round + 1;
 }
 
 /* The circle method: an odd number of hosts stand in a circle and face each other across it. The
  * one left over meets the last host, if the count is even, or rests. */
-static void add_tournament(struct schedule *schedule, uint32_t hosts)
+static void add_round_robin(struct schedule *schedule, uint32_t hosts)
 {
     const uint32_t circle = hosts % 2 ? hosts : hosts - 1;
     for (uint32_t turn = 0; turn < circle; turn++) {
@@ -39,7 +39,7 @@ static uint32_t stride_of(uint32_t index, uint32_t hosts, uint32_t peers)
 }
 
 /* Hosts stand in a ring, in shuffled order because neighbours in a list tend to share a rack. */
-struct ring {
+struct host_ring {
     uint32_t size;
     size_t *hosts;
     uint32_t *free_round; /* by place */
@@ -57,7 +57,7 @@ static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
 
 /* A stride splits the ring into cycles. Their even links share no host, nor do their odd ones;
  * the last link of a cycle of odd length is a third group. */
-static void add_stride(struct schedule *schedule, struct ring *ring, uint32_t stride,
+static void add_stride(struct schedule *schedule, struct host_ring *ring, uint32_t stride,
                        uint32_t group)
 {
     const uint32_t cycles = greatest_common_divisor(ring->size, stride);
@@ -77,7 +77,8 @@ static void add_stride(struct schedule *schedule, struct ring *ring, uint32_t st
 
 static int add_sample(struct schedule *schedule, uint32_t hosts, uint32_t peers)
 {
-    struct ring ring = { hosts, calloc(hosts, sizeof(size_t)), calloc(hosts, sizeof(uint32_t)) };
+    struct host_ring ring = { hosts, calloc(hosts, sizeof(size_t)),
+                              calloc(hosts, sizeof(uint32_t)) };
     const bool fits = ring.hosts && ring.free_round;
     if (fits) {
         for (size_t i = 0; i < hosts; i++)
@@ -94,8 +95,8 @@ static int add_sample(struct schedule *schedule, uint32_t hosts, uint32_t peers)
 
 static int by_round(const void *left, const void *right)
 {
-    const struct match *const a = left;
-    const struct match *const b = right;
+    const struct scheduled_pair *const a = left;
+    const struct scheduled_pair *const b = right;
     return a->round != b->round ? (int)a->round - (int)b->round : (int)a->from - (int)b->from;
 }
 
@@ -104,13 +105,13 @@ int schedule_make(uint32_t hosts, uint32_t peers, struct schedule *schedule)
     *schedule = (struct schedule){ 0 };
     if (hosts < 2 || peers == 0 || peers >= hosts)
         return -1;
-    schedule->matches = calloc((size_t)hosts * peers, sizeof(struct match));
-    if (!schedule->matches)
+    schedule->pairs = calloc((size_t)hosts * peers, sizeof(struct scheduled_pair));
+    if (!schedule->pairs)
         return -1;
     if (peers == hosts - 1)
-        add_tournament(schedule, hosts);
+        add_round_robin(schedule, hosts);
     else if (add_sample(schedule, hosts, peers) < 0)
         return -1;
-    qsort(schedule->matches, schedule->match_count, sizeof(struct match), by_round);
+    qsort(schedule->pairs, schedule->pair_count, sizeof(struct scheduled_pair), by_round);
     return 0;
 }

@@ -5,15 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct match {
+struct scheduled_pair {
     uint32_t from;
     uint32_t to;
     uint32_t round;
 };
 
 struct schedule {
-    struct match *matches; /* by round; the caller frees them */
-    size_t match_count;
+    struct scheduled_pair *pairs; /* by round; the caller frees them */
+    size_t pair_count;
     uint32_t rounds;
 };
 

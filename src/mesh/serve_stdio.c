@@ -1,4 +1,5 @@
-/* The far side of the pipes. message.h describes the conversation. */
+#include "mesh/serve_stdio.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,7 +10,6 @@
 #include "net/interrupt.h"
 #include "net/io.h"
 #include "os/clock.h"
-#include "remote/ssh.h"
 #include "json/json.h"
 
 /* Nothing listens yet, and a launcher may be slow to connect its pipes. */
@@ -17,15 +17,15 @@
 
 enum { WRITE_STEP_BYTES = 4096 };
 
-struct far_side {
+struct stdio_agent {
     struct channel pipes;
     struct spawned_server server;
     struct target peers; /* what all the hosts of this run have in common */
-    struct tester tester;
+    struct pair_test pair_test;
 };
 
 /* In steps, so that a long result may take its time on a slow pipe but not stall. */
-static int send_message(struct far_side *side, json_t *message, struct error *err)
+static int send_message(struct stdio_agent *side, json_t *message, struct error *err)
 {
     size_t bytes = 0;
     uint8_t *const frame = message_encode(message, &bytes);
@@ -33,12 +33,12 @@ static int send_message(struct far_side *side, json_t *message, struct error *er
     for (size_t sent = 0; status == 0 && sent < bytes; sent += WRITE_STEP_BYTES)
         status =
             io_write_all(side->pipes.out, frame + sent, min_u64(bytes - sent, WRITE_STEP_BYTES),
-                         clock_now_ns() + FAR_SILENCE_NS, err);
+                         clock_now_ns() + AGENT_SILENCE_NS, err);
     free(frame);
     return status;
 }
 
-static int receive_start(struct far_side *side, struct start *start, struct error *err)
+static int receive_start(struct stdio_agent *side, struct start *start, struct error *err)
 {
     static const char greeting[] = "\n" GREETING_PREFIX GREETING_VERSION "\n";
     const uint64_t deadline_ns = clock_now_ns() + START_WAIT_NS;
@@ -67,7 +67,7 @@ static int spawn_within_data_ports(struct server_config *config, struct spawned_
     return 0;
 }
 
-static int start_server(struct far_side *side, const struct start *start,
+static int start_server(struct stdio_agent *side, const struct start *start,
                         struct server_config *config, struct error *err)
 {
     if (start_get_key(start, &side->peers.key, err) < 0)
@@ -91,7 +91,7 @@ static int start_server(struct far_side *side, const struct start *start,
     return server_spawn(config, &side->server, err);
 }
 
-static int begin(struct far_side *side, struct server_config *config, struct error *err)
+static int begin(struct stdio_agent *side, struct server_config *config, struct error *err)
 {
     struct start start = { 0 };
     if (receive_start(side, &start, err) < 0)
@@ -104,41 +104,42 @@ static int begin(struct far_side *side, struct server_config *config, struct err
     gethostname(name, sizeof name - 1);
     TEXT_COPY(ready.contact.name, name);
     ready.contact.port = side->server.port;
-    contact_describe_self(&ready.contact);
+    endpoint_describe_self(&ready.contact);
     return send_message(side, message_pack("ready", &ready_record, &ready), err) < 0 ? -1 : status;
 }
 
-static int send_failure(struct far_side *side, uint64_t id, const char *reason, struct error *err)
+static int send_failure(struct stdio_agent *side, uint64_t id, const char *reason,
+                        struct error *err)
 {
     struct pair_reply reply = { .id = id };
     TEXT_COPY(reply.result.error, reason);
     return send_message(side, message_pack("result", &pair_reply_record, &reply), err);
 }
 
-static int obey(struct far_side *side, const json_t *message, struct error *err)
+static int handle_message(struct stdio_agent *side, const json_t *message, struct error *err)
 {
     if (json_object_size(message) == 0)
         return send_message(side, json_object(), err);
     const json_t *const test = json_object_get(message, "test");
     if (test || json_object_get(message, "cancel"))
-        tester_stop(&side->tester);
+        pair_test_stop(&side->pair_test);
     struct pair_request request = { 0 };
     struct error failure;
     if (test && (record_from_json(&pair_request_record, test, &request, &failure) < 0 ||
-                 tester_start(&side->tester, &request, &side->peers, &failure) < 0))
+                 pair_test_start(&side->pair_test, &request, &side->peers, &failure) < 0))
         return send_failure(side, request.id, failure.text, err);
     return 0;
 }
 
-static int relay_result(struct far_side *side, struct error *err)
+static int relay_result(struct stdio_agent *side, struct error *err)
 {
     json_t *message = NULL;
     struct error failure;
-    const int taken = channel_take(&side->tester.channel, &message, &failure);
+    const int taken = channel_take(&side->pair_test.channel, &message, &failure);
     if (taken == 0)
         return 0;
-    const uint64_t id = side->tester.id;
-    tester_stop(&side->tester);
+    const uint64_t id = side->pair_test.id;
+    pair_test_stop(&side->pair_test);
     if (taken > 0)
         return send_message(side, message, err);
     error_prefix(&failure, "the test's process gave no result");
@@ -146,24 +147,24 @@ static int relay_result(struct far_side *side, struct error *err)
 }
 
 /* Returns 0 when the pipe closes, which is how every run ends. */
-static int converse(struct far_side *side, struct error *err)
+static int serve_requests(struct stdio_agent *side, struct error *err)
 {
     while (!interrupted()) {
         json_t *message = NULL;
         const int taken = channel_take(&side->pipes, &message, err);
-        const int status = taken > 0 ? obey(side, message, err) : taken;
+        const int status = taken > 0 ? handle_message(side, message, err) : taken;
         if (taken > 0)
             json_decref(message);
-        if (status < 0 || (side->tester.pid && relay_result(side, err) < 0))
+        if (status < 0 || (side->pair_test.pid && relay_result(side, err) < 0))
             return err->code == ECONNRESET || err->code == EPIPE ? 0 : -1;
         struct pollfd fds[] = {
             { .fd = side->pipes.in, .events = POLLIN },
-            { .fd = side->tester.pid ? side->tester.channel.in : -1, .events = POLLIN },
+            { .fd = side->pair_test.pid ? side->pair_test.channel.in : -1, .events = POLLIN },
         };
-        const uint64_t deadline_ns = side->pipes.heard_ns + FAR_SILENCE_NS;
+        const uint64_t deadline_ns = side->pipes.heard_ns + AGENT_SILENCE_NS;
         if (io_poll(fds, COUNT_OF(fds), deadline_ns) == 0)
             return error_set(err, "no heartbeat from the launching side for %g s",
-                             seconds_of(FAR_SILENCE_NS));
+                             seconds_of(AGENT_SILENCE_NS));
     }
     return error_set(err, "ended by a signal");
 }
@@ -173,14 +174,14 @@ int serve_stdio(struct server_config *config, struct error *err)
     if (isatty(STDIN_FILENO))
         return error_set(err, "--stdio is for `netproof test --ssh` and `netproof mesh` to start, "
                               "and needs pipes, not a terminal; leave out the launcher's -t");
-    struct far_side side = {
+    struct stdio_agent side = {
         .pipes = { .in = STDIN_FILENO, .out = STDOUT_FILENO, .max_frame_bytes = SMALL_FRAME_BYTES },
     };
     signal(SIGPIPE, SIG_IGN);
     interrupt_on(SIGTERM);
     interrupt_on(SIGHUP);
-    const int status = begin(&side, config, err) < 0 ? -1 : converse(&side, err);
-    tester_stop(&side.tester);
+    const int status = begin(&side, config, err) < 0 ? -1 : serve_requests(&side, err);
+    pair_test_stop(&side.pair_test);
     server_reap(&side.server);
     channel_reset(&side.pipes);
     return status;

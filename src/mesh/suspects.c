@@ -4,7 +4,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "mesh/statement.h"
+#include "mesh/wording.h"
 
 /* High enough to be a sound pair when one host of three is slow, or half of a larger fleet. */
 #define NORM_QUANTILE 0.8
@@ -15,26 +15,26 @@
 /* Where the norm meets its ceiling, a pair that does not lags sooner. */
 #define SHORT_LAG_SHARE 0.9
 
-enum { MIN_WITNESSES = 2, WITNESSES_PER_SOUND_PAIR = 5, SOUND_PAIRS_RATIO = 4 };
+enum { MIN_ATTRIBUTABLE_PAIRS = 2, ATTRIBUTABLE_PER_SOUND_PAIR = 5, SOUND_PAIRS_RATIO = 4 };
 enum way { WAY_OUT, WAY_IN, WAY_COUNT };
 
 /* One direction of one host. */
 struct side {
     size_t sound;
     size_t lagging;
-    size_t witnesses; /* lagging pairs whose peer does well with another host */
+    size_t attributable; /* lagging pairs whose peer does well with another host */
 };
 
-struct figure {
+struct ranked_rate {
     size_t group;
     double rate;
     enum verdict verdict;
 };
 
-struct inquiry {
+struct fleet_stats {
     struct mesh *mesh;
     struct side (*sides)[WAY_COUNT];
-    struct figure *figures; /* room for one of each pair */
+    struct ranked_rate *rates; /* room for one of each pair */
     double lag_rate;
     double short_lag_rate;
     size_t most_sound; /* of any side */
@@ -45,7 +45,7 @@ bool pair_measured(const struct mesh *mesh, const struct mesh_pair *pair)
     return !pair->error[0] && mesh_pair_rate(mesh, pair).known;
 }
 
-bool pair_orphaned(const struct mesh *mesh, const struct mesh_pair *pair)
+bool pair_lost_host(const struct mesh *mesh, const struct mesh_pair *pair)
 {
     return !pair_measured(mesh, pair) &&
            (mesh->hosts[pair->from_index].error[0] || mesh->hosts[pair->to_index].error[0]);
@@ -63,60 +63,60 @@ static size_t host_at(const struct mesh_pair *pair, enum way way)
 
 static int by_group_and_rate(const void *left, const void *right)
 {
-    const struct figure *const a = left;
-    const struct figure *const b = right;
+    const struct ranked_rate *const a = left;
+    const struct ranked_rate *const b = right;
     if (a->group != b->group)
         return a->group < b->group ? -1 : 1;
     return (a->rate > b->rate) - (a->rate < b->rate);
 }
 
 /* Sorts the measured pairs by their host in this direction, or for WAY_COUNT by rate alone. */
-static size_t sort_figures(struct inquiry *inquiry, enum way way)
+static size_t sort_rates(struct fleet_stats *stats, enum way way)
 {
-    const struct mesh *const mesh = inquiry->mesh;
+    const struct mesh *const mesh = stats->mesh;
     size_t count = 0;
     for (const struct mesh_pair *pair = mesh->pairs; pair < mesh->pairs + mesh->pair_count; pair++)
         if (pair_measured(mesh, pair))
-            inquiry->figures[count++] = (struct figure){
+            stats->rates[count++] = (struct ranked_rate){
                 way == WAY_COUNT ? 0 : host_at(pair, way),
                 mesh_pair_rate(mesh, pair).value,
                 pair->summary.verdict,
             };
-    qsort(inquiry->figures, count, sizeof *inquiry->figures, by_group_and_rate);
+    qsort(stats->rates, count, sizeof *stats->rates, by_group_and_rate);
     return count;
 }
 
-static double median_of(const struct figure *sorted, size_t count)
+static double median_of(const struct ranked_rate *sorted, size_t count)
 {
     return (sorted[(count - 1) / 2].rate + sorted[count / 2].rate) / 2;
 }
 
-static void find_medians(struct inquiry *inquiry, enum way way)
+static void find_medians(struct fleet_stats *stats, enum way way)
 {
-    const struct figure *const sorted = inquiry->figures;
-    const size_t count = sort_figures(inquiry, way);
+    const struct ranked_rate *const sorted = stats->rates;
+    const size_t count = sort_rates(stats, way);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && sorted[end].group == sorted[first].group)
             end++;
-        struct mesh_host *const host = &inquiry->mesh->hosts[sorted[first].group];
+        struct mesh_host *const host = &stats->mesh->hosts[sorted[first].group];
         *(way == WAY_OUT ? &host->sent_per_second : &host->received_per_second) =
             known_f64(median_of(sorted + first, end - first));
     }
 }
 
-static void find_norm(struct inquiry *inquiry)
+static void find_norm(struct fleet_stats *stats)
 {
-    struct mesh *const mesh = inquiry->mesh;
-    const struct figure *const sorted = inquiry->figures;
-    const size_t count = sort_figures(inquiry, WAY_COUNT);
+    struct mesh *const mesh = stats->mesh;
+    const struct ranked_rate *const sorted = stats->rates;
+    const size_t count = sort_rates(stats, WAY_COUNT);
     if (count == 0)
         return;
-    const struct figure norm = sorted[(size_t)ceil(NORM_QUANTILE * (double)(count - 1))];
+    const struct ranked_rate norm = sorted[(size_t)ceil(NORM_QUANTILE * (double)(count - 1))];
     const double scatter = SCATTER_MULTIPLE * (norm.rate - median_of(sorted, count));
     mesh->norm_per_second = known_f64(norm.rate);
-    inquiry->lag_rate =
+    stats->lag_rate =
         fmax(fmin(norm.rate - scatter, LAG_SHARE * norm.rate), SCATTERED_LAG_SHARE * norm.rate);
-    inquiry->short_lag_rate = norm.verdict == VERDICT_HEALTHY ? SHORT_LAG_SHARE * norm.rate : 0;
+    stats->short_lag_rate = norm.verdict == VERDICT_HEALTHY ? SHORT_LAG_SHARE * norm.rate : 0;
 
     double sum = 0;
     for (size_t i = 0; i < count; i++)
@@ -129,74 +129,74 @@ static void find_norm(struct inquiry *inquiry)
 }
 
 /* Falling short of the ceiling is not enough: where all pairs do, no host stands out. */
-static bool lags(const struct inquiry *inquiry, const struct mesh_pair *pair)
+static bool lags(const struct fleet_stats *stats, const struct mesh_pair *pair)
 {
-    if (!pair_measured(inquiry->mesh, pair))
-        return !pair_orphaned(inquiry->mesh, pair);
-    const double rate = mesh_pair_rate(inquiry->mesh, pair).value;
-    return rate < inquiry->lag_rate ||
-           (falls_short(pair->summary.verdict) && rate < inquiry->short_lag_rate);
+    if (!pair_measured(stats->mesh, pair))
+        return !pair_lost_host(stats->mesh, pair);
+    const double rate = mesh_pair_rate(stats->mesh, pair).value;
+    return rate < stats->lag_rate ||
+           (falls_short(pair->summary.verdict) && rate < stats->short_lag_rate);
 }
 
-static void count_sides(struct inquiry *inquiry)
+static void count_sides(struct fleet_stats *stats)
 {
-    const struct mesh *const mesh = inquiry->mesh;
+    const struct mesh *const mesh = stats->mesh;
     const struct mesh_pair *const end = mesh->pairs + mesh->pair_count;
     for (const struct mesh_pair *pair = mesh->pairs; pair < end; pair++) {
         for (enum way way = 0; way < WAY_COUNT; way++) {
-            struct side *const side = &inquiry->sides[host_at(pair, way)][way];
-            side->lagging += lags(inquiry, pair);
-            side->sound += pair_measured(mesh, pair) && !lags(inquiry, pair);
-            inquiry->most_sound = (size_t)max_u64(inquiry->most_sound, side->sound);
+            struct side *const side = &stats->sides[host_at(pair, way)][way];
+            side->lagging += lags(stats, pair);
+            side->sound += pair_measured(mesh, pair) && !lags(stats, pair);
+            stats->most_sound = (size_t)max_u64(stats->most_sound, side->sound);
         }
     }
     for (const struct mesh_pair *pair = mesh->pairs; pair < end; pair++) {
-        if (!lags(inquiry, pair))
+        if (!lags(stats, pair))
             continue;
-        struct side *const sender = &inquiry->sides[pair->from_index][WAY_OUT];
-        struct side *const receiver = &inquiry->sides[pair->to_index][WAY_IN];
-        sender->witnesses += receiver->sound > 0;
-        receiver->witnesses += sender->sound > 0;
+        struct side *const sender = &stats->sides[pair->from_index][WAY_OUT];
+        struct side *const receiver = &stats->sides[pair->to_index][WAY_IN];
+        sender->attributable += receiver->sound > 0;
+        receiver->attributable += sender->sound > 0;
     }
 }
 
 /* A stray sound pair does not clear a host, unless the others have hardly more. */
-static bool at_fault(const struct inquiry *inquiry, const struct side *side)
+static bool at_fault(const struct fleet_stats *stats, const struct side *side)
 {
-    return side->witnesses >= MIN_WITNESSES &&
-           side->witnesses >= WITNESSES_PER_SOUND_PAIR * side->sound &&
-           inquiry->most_sound >= SOUND_PAIRS_RATIO * side->sound;
+    return side->attributable >= MIN_ATTRIBUTABLE_PAIRS &&
+           side->attributable >= ATTRIBUTABLE_PER_SOUND_PAIR * side->sound &&
+           stats->most_sound >= SOUND_PAIRS_RATIO * side->sound;
 }
 
-static enum fault fault_of(const struct inquiry *inquiry, size_t host)
+static enum fault fault_of(const struct fleet_stats *stats, size_t host)
 {
-    const bool receiving = at_fault(inquiry, &inquiry->sides[host][WAY_IN]);
-    if (at_fault(inquiry, &inquiry->sides[host][WAY_OUT]))
+    const bool receiving = at_fault(stats, &stats->sides[host][WAY_IN]);
+    if (at_fault(stats, &stats->sides[host][WAY_OUT]))
         return receiving ? FAULT_BOTH : FAULT_SENDING;
     return receiving ? FAULT_RECEIVING : FAULT_NONE;
 }
 
 /* Names the hosts at fault, the slowest first. If most are, what lies between them is. */
-static int name_suspects(struct inquiry *inquiry)
+static int name_suspects(struct fleet_stats *stats)
 {
-    struct mesh *const mesh = inquiry->mesh;
-    struct figure *const ranking = inquiry->figures;
+    struct mesh *const mesh = stats->mesh;
+    struct ranked_rate *const ranking = stats->rates;
     size_t count = 0;
     for (size_t i = 0; i < mesh->host_count; i++)
-        count += fault_of(inquiry, i) != FAULT_NONE;
+        count += fault_of(stats, i) != FAULT_NONE;
     if (2 * count > mesh->host_count)
         return 0;
     count = 0;
     for (size_t i = 0; i < mesh->host_count; i++) {
         struct mesh_host *const host = &mesh->hosts[i];
-        const struct side *const sides = inquiry->sides[i];
-        host->fault = fault_of(inquiry, i);
+        const struct side *const sides = stats->sides[i];
+        host->fault = fault_of(stats, i);
         if (host->fault == FAULT_NONE)
             continue;
-        const struct tally out = { sides[WAY_OUT].lagging, sides[WAY_OUT].sound };
-        const struct tally in = { sides[WAY_IN].lagging, sides[WAY_IN].sound };
-        statement_accuse(mesh, host, out, in);
-        ranking[count++] = (struct figure){
+        const struct lag_counts out = { sides[WAY_OUT].lagging, sides[WAY_OUT].sound };
+        const struct lag_counts in = { sides[WAY_IN].lagging, sides[WAY_IN].sound };
+        mesh_word_evidence(mesh, host, out, in);
+        ranking[count++] = (struct ranked_rate){
             .group = i,
             .rate = fmin(f64_or(host->sent_per_second, 0), f64_or(host->received_per_second, 0)),
         };
@@ -214,16 +214,16 @@ static int name_suspects(struct inquiry *inquiry)
     return 0;
 }
 
-static void mark_pair(const struct inquiry *inquiry, struct mesh_pair *pair)
+static void mark_pair(const struct fleet_stats *stats, struct mesh_pair *pair)
 {
-    const struct mesh *const mesh = inquiry->mesh;
+    const struct mesh *const mesh = stats->mesh;
     const enum fault sender = mesh->hosts[pair->from_index].fault;
     const enum fault receiver = mesh->hosts[pair->to_index].fault;
     const bool measured = pair_measured(mesh, pair);
-    const bool accused = sender == FAULT_SENDING || sender == FAULT_BOTH ||
-                         receiver == FAULT_RECEIVING || receiver == FAULT_BOTH;
-    pair->slow = measured && (lags(inquiry, pair) || falls_short(pair->summary.verdict));
-    pair->explained = pair_orphaned(mesh, pair) || (accused && (pair->slow || !measured));
+    const bool has_suspect = sender == FAULT_SENDING || sender == FAULT_BOTH ||
+                             receiver == FAULT_RECEIVING || receiver == FAULT_BOTH;
+    pair->slow = measured && (lags(stats, pair) || falls_short(pair->summary.verdict));
+    pair->explained = pair_lost_host(mesh, pair) || (has_suspect && (pair->slow || !measured));
 }
 
 /* Lower is worse. A pair that could not even connect has the least to show, and comes last. */
@@ -238,7 +238,7 @@ static void find_worst(struct mesh *mesh)
 {
     for (size_t i = 0; i < mesh->pair_count; i++) {
         const struct mesh_pair *const pair = &mesh->pairs[i];
-        if (pair_orphaned(mesh, pair) || (pair_measured(mesh, pair) && !pair->slow))
+        if (pair_lost_host(mesh, pair) || (pair_measured(mesh, pair) && !pair->slow))
             continue;
         if (!mesh->worst_pair.known ||
             standing_of(mesh, pair) < standing_of(mesh, &mesh->pairs[mesh->worst_pair.value]))
@@ -248,7 +248,7 @@ static void find_worst(struct mesh *mesh)
 
 static enum verdict verdict_in_fleet(const struct mesh *mesh, const struct mesh_pair *pair)
 {
-    if (pair_orphaned(mesh, pair))
+    if (pair_lost_host(mesh, pair))
         return VERDICT_DEGRADED;
     if (!pair_measured(mesh, pair) ||
         mesh_pair_rate(mesh, pair).value < SCATTERED_LAG_SHARE * mesh->norm_per_second.value)
@@ -259,7 +259,7 @@ static enum verdict verdict_in_fleet(const struct mesh *mesh, const struct mesh_
 
 static void judge_fleet(struct mesh *mesh)
 {
-    static const int gravity[] = {
+    static const int severity[] = {
         [VERDICT_HEALTHY] = 0,  [VERDICT_UNKNOWN] = 1,  [VERDICT_IMPLAUSIBLE] = 2,
         [VERDICT_DEGRADED] = 3, [VERDICT_RED_FLAG] = 4,
     };
@@ -268,23 +268,23 @@ static void judge_fleet(struct mesh *mesh)
     mesh->summary.verdict = VERDICT_HEALTHY;
     for (size_t i = 0; i < mesh->pair_count; i++) {
         const enum verdict verdict = verdict_in_fleet(mesh, &mesh->pairs[i]);
-        if (gravity[verdict] > gravity[mesh->summary.verdict])
+        if (severity[verdict] > severity[mesh->summary.verdict])
             mesh->summary.verdict = verdict;
         mesh->summary.trials += mesh->pairs[i].summary.trials;
     }
 }
 
-static int inquire(struct inquiry *inquiry)
+static int analyse(struct fleet_stats *stats)
 {
-    struct mesh *const mesh = inquiry->mesh;
-    find_norm(inquiry);
-    find_medians(inquiry, WAY_OUT);
-    find_medians(inquiry, WAY_IN);
-    count_sides(inquiry);
-    if (name_suspects(inquiry) < 0)
+    struct mesh *const mesh = stats->mesh;
+    find_norm(stats);
+    find_medians(stats, WAY_OUT);
+    find_medians(stats, WAY_IN);
+    count_sides(stats);
+    if (name_suspects(stats) < 0)
         return -1;
     for (size_t i = 0; i < mesh->pair_count; i++)
-        mark_pair(inquiry, &mesh->pairs[i]);
+        mark_pair(stats, &mesh->pairs[i]);
     find_worst(mesh);
     judge_fleet(mesh);
     return 0;
@@ -294,13 +294,13 @@ int suspects_find(struct mesh *mesh)
 {
     if (mesh->pair_count == 0)
         return 0;
-    struct inquiry inquiry = {
+    struct fleet_stats stats = {
         .mesh = mesh,
-        .sides = calloc(mesh->host_count, sizeof *inquiry.sides),
-        .figures = calloc(mesh->pair_count, sizeof *inquiry.figures),
+        .sides = calloc(mesh->host_count, sizeof *stats.sides),
+        .rates = calloc(mesh->pair_count, sizeof *stats.rates),
     };
-    const int status = inquiry.sides && inquiry.figures ? inquire(&inquiry) : -1;
-    free(inquiry.sides);
-    free(inquiry.figures);
+    const int status = stats.sides && stats.rates ? analyse(&stats) : -1;
+    free(stats.sides);
+    free(stats.rates);
     return status;
 }

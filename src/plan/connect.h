@@ -3,6 +3,7 @@
 #define NETPROOF_PLAN_CONNECT_H
 
 #include "remote/ssh.h"
+#include "server/server.h"
 
 /* A zeroed one is closed. */
 struct connection {

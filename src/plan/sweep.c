@@ -10,7 +10,7 @@
 enum { DEFAULT_ROUNDS = 3 };
 
 /* Tells the sink which setting is running. */
-struct visit {
+struct sweep_progress {
     const struct progress_sink *sink;
     char stage[260];
     char failure[ERROR_TEXT_BYTES]; /* the last of a setting that had been measured before */
@@ -18,12 +18,12 @@ struct visit {
 
 static void relay_progress(void *context, const struct progress *progress)
 {
-    const struct visit *visit = context;
+    const struct sweep_progress *state = context;
     struct progress labelled = *progress;
 
-    labelled.stage = visit->stage;
-    if (visit->sink->update)
-        visit->sink->update(visit->sink->context, &labelled);
+    labelled.stage = state->stage;
+    if (state->sink->update)
+        state->sink->update(state->sink->context, &labelled);
 }
 
 static void keep_trial(struct result *into, struct result *from)
@@ -38,10 +38,11 @@ static void keep_trial(struct result *into, struct result *from)
     diagnose(into);
 }
 
-/* Each visit has a session of its own: a server would not hold one open for every setting. */
-static void visit_point(struct plan *plan, struct visit *visit, struct sweep_point *point)
+/* Each run has a session of its own: a server would not hold one open for every setting. */
+static void measure_point(struct plan *plan, struct sweep_progress *state,
+                          struct sweep_point *point)
 {
-    const struct progress_sink sink = { relay_progress, visit };
+    const struct progress_sink sink = { relay_progress, state };
     struct result run = { 0 };
 
     plan->trials = known_u64(1);
@@ -56,7 +57,7 @@ static void visit_point(struct plan *plan, struct visit *visit, struct sweep_poi
         return;
     }
     if (run.error[0])
-        TEXT_FORMAT(visit->failure, "%s: %s", visit->stage, run.error);
+        TEXT_FORMAT(state->failure, "%s: %s", state->stage, run.error);
     if (point->result.trial_count > 0)
         keep_trial(&point->result, &run);
     result_free(&run);
@@ -75,7 +76,7 @@ int sweep_run(struct plan *plans, const struct progress_sink *sink, struct sweep
     const uint64_t deadline_ns =
         max_time_ns.known ? clock_now_ns() + max_time_ns.value : NO_DEADLINE;
     struct random random = { sweep->seed };
-    struct visit visit = { .sink = sink };
+    struct sweep_progress state = { .sink = sink };
     size_t order[SWEEP_MAX_POINTS];
     bool going = true;
 
@@ -87,8 +88,8 @@ int sweep_run(struct plan *plans, const struct progress_sink *sink, struct sweep
             struct sweep_point *point = &sweep->points[order[i]];
             if (point->result.error[0])
                 continue;
-            TEXT_FORMAT(visit.stage, "round %u, %s", (unsigned)round + 1, point->label);
-            visit_point(&plans[order[i]], &visit, point);
+            TEXT_FORMAT(state.stage, "round %u, %s", (unsigned)round + 1, point->label);
+            measure_point(&plans[order[i]], &state, point);
             going = !interrupted() && !(round == 0 && i == 0 && unreachable(&point->result));
         }
         going = going && clock_now_ns() < deadline_ns;
@@ -96,7 +97,7 @@ int sweep_run(struct plan *plans, const struct progress_sink *sink, struct sweep
     sweep->partial = interrupted();
     if (sweep_conclude(sweep) < 0)
         return -1;
-    if (visit.failure[0])
-        TEXT_APPEND(sweep->statement, " Some trials failed, the last in %s.", visit.failure);
+    if (state.failure[0])
+        TEXT_APPEND(sweep->statement, " Some trials failed, the last in %s.", state.failure);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* The launching side of one `netproof serve --stdio`. Only members_wait and members_close wait. */
+/* The launching side of one `netproof serve --stdio`. Only agents_wait and agents_close wait. */
 #ifndef NETPROOF_REMOTE_AGENT_H
 #define NETPROOF_REMOTE_AGENT_H
 
@@ -8,15 +8,15 @@
 #include "remote/agent_message.h"
 #include "remote/launcher.h"
 
-enum { MEMBER_DESCRIPTORS = 2 };
+enum { AGENT_DESCRIPTORS = 2 };
 
-enum member_state {
-    MEMBER_UNLAUNCHED,
-    MEMBER_LAUNCHED, /* its greeting is awaited */
-    MEMBER_GREETED,
-    MEMBER_READY,
-    MEMBER_ENDING, /* its pipe has closed, and the launcher may yet say why */
-    MEMBER_DEAD,
+enum agent_state {
+    AGENT_UNLAUNCHED,
+    AGENT_LAUNCHED, /* its greeting is awaited */
+    AGENT_GREETED,
+    AGENT_READY,
+    AGENT_ENDING, /* its pipe has closed, and the launcher may yet say why */
+    AGENT_DEAD,
 };
 
 /* The latest line of a stream. */
@@ -27,40 +27,40 @@ struct last_line {
 };
 
 /* A zeroed one is unlaunched. */
-struct member {
-    enum member_state state;
+struct agent {
+    enum agent_state state;
     struct launched process;
     struct channel channel;
     const struct start *start;
     uint64_t launched_ns;
     uint64_t deadline_ns; /* of the launch, or of the ending */
     uint64_t beat_ns;     /* when the next heartbeat is due */
-    size_t noise_bytes;
-    struct last_line noise;
-    struct last_line complaint;
+    size_t banner_bytes;
+    struct last_line last_stdout;
+    struct last_line last_stderr;
     bool was_ready;
-    struct contact contact; /* as the host gave it */
-    struct error error;     /* why it is dead */
+    struct endpoint endpoint; /* as the host gave it */
+    struct error error;       /* why it is dead */
 };
 
-/* `start` must outlive the member. A failure leaves it dead. */
-void member_launch(struct member *member, const struct launcher *launcher, const char *host,
-                   const struct start *start, uint64_t patience_ns);
-bool member_starting(const struct member *member);
+/* `start` must outlive the agent. A failure leaves it dead. */
+void agent_launch(struct agent *agent, const struct launcher *launcher, const char *host,
+                  const struct start *start, uint64_t timeout_ns);
+bool agent_starting(const struct agent *agent);
 
 /* Waits briefly for any of them to speak. `fds` has MEMBER_DESCRIPTORS entries for each. */
-void members_wait(const struct member *members, size_t count, struct pollfd *fds);
+void agents_wait(const struct agent *agents, size_t count, struct pollfd *fds);
 
-/* Reads what members_wait found in this member's entries, sends a heartbeat if one is due and
+/* Reads what agents_wait found in this agent's entries, sends a heartbeat if one is due and
  * enforces the deadlines. Returns a message for the caller to handle and release, or NULL. */
-json_t *member_attend(struct member *member, const struct pollfd fds[MEMBER_DESCRIPTORS]);
+json_t *agent_handle_events(struct agent *agent, const struct pollfd fds[AGENT_DESCRIPTORS]);
 
 /* Takes over `message`. */
-void member_send(struct member *member, json_t *message);
+void agent_send(struct agent *agent, json_t *message);
 /* Declares it dead, and tells the launcher to end. */
-void member_drop(struct member *member, const char *reason);
+void agent_drop(struct agent *agent, const char *reason);
 
 /* Closes the pipes and reaps the launchers, by force if they linger. */
-void members_close(struct member *members, size_t count);
+void agents_close(struct agent *agents, size_t count);
 
 #endif

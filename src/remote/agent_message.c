@@ -10,9 +10,9 @@
 DEFINE_RECORD(start, TEXT(start, key), CHOICE(start, family, family_names), VALUE(start, port),
               VALUE(start, first_data_port), VALUE(start, last_data_port));
 
-DEFINE_RECORD(ready, TEXT(ready, error), NESTED(ready, contact, contact_record));
+DEFINE_RECORD(ready, TEXT(ready, error), NESTED(ready, contact, endpoint_record));
 
-DEFINE_RECORD(pair_request, VALUE(pair_request, id), NESTED(pair_request, peer, contact_record),
+DEFINE_RECORD(pair_request, VALUE(pair_request, id), NESTED(pair_request, peer, endpoint_record),
               NESTED(pair_request, spec, spec_record),
               NESTED(pair_request, criteria, criteria_record), VALUE(pair_request, trials),
               VALUE(pair_request, max_time_ns), VALUE(pair_request, thorough));

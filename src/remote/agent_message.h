@@ -1,42 +1,42 @@
 /* What passes through the pipes of `netproof serve --stdio`.
  *
- * The far side prints a greeting line. Frames as in proto/channel.h follow, each an object
+ * The agent prints a greeting line. Frames as in proto/channel.h follow, each an object
  * with one key: `start`, answered by `ready`; then any number of `test`, answered by `result`
- * unless a `cancel` or another `test` comes first. An empty object is a heartbeat, which the far
- * side echoes. */
+ * unless a `cancel` or another `test` comes first. An empty object is a heartbeat, which the
+ * agent echoes. */
 #ifndef NETPROOF_REMOTE_AGENT_MESSAGE_H
 #define NETPROOF_REMOTE_AGENT_MESSAGE_H
 
 #include <jansson.h>
 
-#include "remote/contact.h"
+#include "remote/endpoint.h"
 
 #define GREETING_PREFIX "netproof-stdio "
 #define GREETING_VERSION "1"
 
 #define HEARTBEAT_NS NS_PER_S
-/* After this much silence the far side ends, and with it all that it started. */
-#define FAR_SILENCE_NS (4 * NS_PER_S)
+/* After this much silence the agent ends, and with it all that it started. */
+#define AGENT_SILENCE_NS (4 * NS_PER_S)
 
 enum { SMALL_FRAME_BYTES = 128 * 1024, WHOLE_RESULT_BYTES = 16 * 1024 * 1024 };
 
 struct start {
     char key[2 * KEY_BYTES + 1]; /* in hexadecimal */
     enum family family;
-    uint64_t port; /* for these three, 0 leaves the choice to the far side */
+    uint64_t port; /* for these three, 0 leaves the choice to the agent */
     uint64_t first_data_port;
     uint64_t last_data_port;
 };
 
 struct ready {
     char error[ERROR_TEXT_BYTES];
-    struct contact contact; /* named as the host calls itself */
+    struct endpoint contact; /* named as the host calls itself */
 };
 
 /* Asks a host to test another of the same run. */
 struct pair_request {
     uint64_t id;
-    struct contact peer;
+    struct endpoint peer;
     struct spec spec;
     struct criteria criteria;
     struct opt_u64 trials;

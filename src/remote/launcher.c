@@ -135,7 +135,7 @@ int launcher_expand(const struct launcher *launcher, const char *host, struct la
 }
 
 /* Returns an errno value. */
-static int spawn(struct launcher *command, int pipe, int complaints, pid_t *pid)
+static int spawn(struct launcher *command, int pipe, int stderr_fd, pid_t *pid)
 {
     char *words[LAUNCHER_MAX_WORDS + 1] = { command->text };
     for (size_t i = 1; i < command->word_count; i++)
@@ -157,7 +157,7 @@ static int spawn(struct launcher *command, int pipe, int complaints, pid_t *pid)
     if (posix_spawn_file_actions_init(&actions) == 0) {
         if (posix_spawn_file_actions_adddup2(&actions, pipe, STDIN_FILENO) == 0 &&
             posix_spawn_file_actions_adddup2(&actions, pipe, STDOUT_FILENO) == 0 &&
-            posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO) == 0)
+            posix_spawn_file_actions_adddup2(&actions, stderr_fd, STDERR_FILENO) == 0)
             code = posix_spawnp(pid, words[0], &actions, &attributes, words, environ);
         posix_spawn_file_actions_destroy(&actions);
     }
@@ -168,29 +168,29 @@ static int spawn(struct launcher *command, int pipe, int complaints, pid_t *pid)
 int launcher_start(const struct launcher *launcher, const char *host, struct launched *launched,
                    struct error *err)
 {
-    *launched = (struct launched){ .pipe = -1, .complaints = -1 };
+    *launched = (struct launched){ .pipe = -1, .stderr_fd = -1 };
     struct launcher command;
     int pipe[2] = { -1, -1 };
-    int complaints[2] = { -1, -1 };
-    if (launcher_expand(launcher, host, &command, err) < 0 || io_pipe(complaints, err) < 0)
+    int stderr_fd[2] = { -1, -1 };
+    if (launcher_expand(launcher, host, &command, err) < 0 || io_pipe(stderr_fd, err) < 0)
         return -1;
-    io_set_blocking(complaints[1], true);
+    io_set_blocking(stderr_fd[1], true);
     pid_t pid = 0;
     /* One socket serves both ways, which saves a descriptor for each host. */
     int code = socketpair(AF_UNIX, SOCK_STREAM, 0, pipe) < 0 ? errno : 0;
     if (code == 0) {
         io_close_on_exec(pipe[0]);
         io_close_on_exec(pipe[1]);
-        code = spawn(&command, pipe[1], complaints[1], &pid);
+        code = spawn(&command, pipe[1], stderr_fd[1], &pid);
     }
     io_close(&pipe[1]);
-    io_close(&complaints[1]);
+    io_close(&stderr_fd[1]);
     if (code != 0) {
         io_close(&pipe[0]);
-        io_close(&complaints[0]);
+        io_close(&stderr_fd[0]);
         return error_sys(err, code, "cannot run %s", command.text);
     }
     io_set_blocking(pipe[0], false);
-    *launched = (struct launched){ pid, pipe[0], complaints[0] };
+    *launched = (struct launched){ pid, pipe[0], stderr_fd[0] };
     return 0;
 }

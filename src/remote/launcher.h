@@ -32,9 +32,9 @@ int launcher_expand(const struct launcher *launcher, const char *host, struct la
 
 /* Neither descriptor blocks. */
 struct launched {
-    pid_t pid;      /* 0: none, or reaped */
-    int pipe;       /* its standard input and output */
-    int complaints; /* its standard error */
+    pid_t pid;     /* 0: none, or reaped */
+    int pipe;      /* its standard input and output */
+    int stderr_fd; /* its standard error */
 };
 
 /* The process keeps the terminal, for passwords, but Ctrl-C is left to the caller. */

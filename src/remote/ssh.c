@@ -15,49 +15,49 @@
 #include "remote/agent.h"
 
 /* A person may have a password to type or a host key to check. */
-#define ATTENDED_PATIENCE_NS (120 * NS_PER_S)
-#define UNATTENDED_PATIENCE_NS (30 * NS_PER_S)
+#define ATTENDED_TIMEOUT_NS (120 * NS_PER_S)
+#define UNATTENDED_TIMEOUT_NS (30 * NS_PER_S)
 #define SSH_CONFIG_NS (3 * NS_PER_S)
 
 struct remote {
     struct start start;
-    struct member member; /* the keeper's alone while that runs */
-    pthread_t keeper;
-    bool kept;
+    struct agent agent; /* the heartbeat thread's alone while that runs */
+    pthread_t heartbeat_thread;
+    bool heartbeats_started;
     atomic_bool closing;
 };
 
-static void attend(struct member *member)
+static void poll_agent(struct agent *agent)
 {
-    struct pollfd fds[MEMBER_DESCRIPTORS];
-    members_wait(member, 1, fds);
-    json_decref(member_attend(member, fds));
+    struct pollfd fds[AGENT_DESCRIPTORS];
+    agents_wait(agent, 1, fds);
+    json_decref(agent_handle_events(agent, fds));
 }
 
-static void *keep_beating(void *context)
+static void *send_heartbeats(void *context)
 {
     struct remote *const remote = context;
     while (!atomic_load(&remote->closing))
-        attend(&remote->member);
+        poll_agent(&remote->agent);
     return NULL;
 }
 
-/* The keeper takes no signals: they are meant for the test. */
-static int start_keeper(struct remote *remote, struct error *err)
+/* The heartbeat thread takes no signals: they are meant for the test. */
+static int start_heartbeats(struct remote *remote, struct error *err)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int code = pthread_create(&remote->keeper, NULL, keep_beating, remote);
+    const int code = pthread_create(&remote->heartbeat_thread, NULL, send_heartbeats, remote);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    remote->kept = code == 0;
-    return remote->kept ? 0 : error_sys(err, code, "cannot start a thread");
+    remote->heartbeats_started = code == 0;
+    return remote->heartbeats_started ? 0 : error_sys(err, code, "cannot start a thread");
 }
 
 /* Replaces an alias by the HostName that ssh's configuration gives it. Behind address translation,
  * as in a cloud, that is the only address that works. */
-static void follow_alias(const char *destination, struct contact *contact)
+static void follow_alias(const char *destination, struct endpoint *endpoint)
 {
     static const char label[] = "\nhostname ";
     struct launcher query;
@@ -73,10 +73,10 @@ static void follow_alias(const char *destination, struct contact *contact)
     const char *name = strstr(settings, label);
     if (name) {
         name += strlen(label);
-        TEXT_FORMAT(contact->name, "%.*s", (int)strcspn(name, "\r\n"), name);
+        TEXT_FORMAT(endpoint->name, "%.*s", (int)strcspn(name, "\r\n"), name);
     }
     io_close(&ssh.pipe);
-    io_close(&ssh.complaints);
+    io_close(&ssh.stderr_fd);
     kill(ssh.pid, SIGKILL);
     while (waitpid(ssh.pid, NULL, 0) < 0 && errno == EINTR)
         continue;
@@ -88,15 +88,15 @@ static int launch(struct remote *remote, const struct target *target, struct err
     if (launcher_parse(&ssh, "ssh {host}", err) < 0 ||
         launcher_add_server(&ssh, target->remote_path, err) < 0)
         return -1;
-    struct member *const member = &remote->member;
-    member_launch(member, &ssh, target->host, &remote->start,
-                  isatty(STDERR_FILENO) ? ATTENDED_PATIENCE_NS : UNATTENDED_PATIENCE_NS);
-    while (member_starting(member) && !interrupted())
-        attend(member);
+    struct agent *const agent = &remote->agent;
+    agent_launch(agent, &ssh, target->host, &remote->start,
+                 isatty(STDERR_FILENO) ? ATTENDED_TIMEOUT_NS : UNATTENDED_TIMEOUT_NS);
+    while (agent_starting(agent) && !interrupted())
+        poll_agent(agent);
     if (interrupted())
         return error_sys(err, EINTR, "start netproof on %s", target->host);
-    if (member->state == MEMBER_DEAD)
-        return error_set(err, "netproof on %s %s", target->host, member->error.text);
+    if (agent->state == AGENT_DEAD)
+        return error_set(err, "netproof on %s %s", target->host, agent->error.text);
     return 0;
 }
 
@@ -107,12 +107,12 @@ static int connect_target(struct remote *remote, struct target *target, struct e
     remote->start.port = target->port;
     if (launch(remote, target, err) < 0)
         return -1;
-    struct contact contact = remote->member.contact;
-    if (start_keeper(remote, err) < 0)
+    struct endpoint endpoint = remote->agent.endpoint;
+    if (start_heartbeats(remote, err) < 0)
         return -1;
-    contact_set_name(&contact, target->host);
-    follow_alias(target->host, &contact);
-    return contact_choose(&contact, target, err);
+    endpoint_set_name(&endpoint, target->host);
+    follow_alias(target->host, &endpoint);
+    return endpoint_choose(&endpoint, target, err);
 }
 
 struct remote *remote_start_ssh(struct target *target, struct error *err)
@@ -133,8 +133,8 @@ void remote_close(struct remote *remote)
     if (!remote)
         return;
     atomic_store(&remote->closing, true);
-    if (remote->kept)
-        pthread_join(remote->keeper, NULL);
-    members_close(&remote->member, 1);
+    if (remote->heartbeats_started)
+        pthread_join(remote->heartbeat_thread, NULL);
+    agents_close(&remote->agent, 1);
     free(remote);
 }

@@ -3,7 +3,6 @@
 #define NETPROOF_REMOTE_SSH_H
 
 #include "proto/session.h"
-#include "server/server.h"
 
 struct remote;
 
@@ -12,8 +11,5 @@ struct remote;
 struct remote *remote_start_ssh(struct target *target, struct error *err);
 /* Ends the server and the launcher. Accepts NULL. */
 void remote_close(struct remote *remote);
-
-/* The far side: `netproof serve --stdio`. A port of 0 in the config picks a free one. */
-int serve_stdio(struct server_config *config, struct error *err);
 
 #endif

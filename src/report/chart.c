@@ -8,7 +8,7 @@ void chart_add_point(struct chart *chart, size_t series, struct point point)
 {
     if (!isfinite(point.x) || !isfinite(point.y) || (chart->logarithmic && point.y <= 0))
         return;
-    struct series *to = &chart->series[series];
+    struct chart_series *to = &chart->series[series];
     struct point *added = LIST_GROW(to->points, to->point_count);
     if (added)
         *added = point;

@@ -17,7 +17,7 @@ struct point {
     bool ringed;
 };
 
-struct series {
+struct chart_series {
     struct phrase name;
     bool line;
     bool dots;
@@ -33,7 +33,7 @@ struct extent {
 
 struct chart {
     const char *title;
-    struct unit unit;
+    struct display_unit unit;
     bool zoomed;      /* the vertical axis need not reach zero */
     bool logarithmic; /* the vertical axis */
 
@@ -42,7 +42,7 @@ struct chart {
     struct phrase *categories; /* if there are any, x is an index into them */
     size_t category_count;
 
-    struct series series[CHART_MAX_SERIES];
+    struct chart_series series[CHART_MAX_SERIES];
     struct opt_f64 level; /* a dashed line across */
     struct phrase level_name;
     struct extent band; /* a shaded stretch of the vertical axis, if it has a name */

@@ -6,7 +6,7 @@
 enum { MAX_TICKS = 24, ROOMY_LABELS = 6, MAX_LABELS = 12 };
 
 /* In the chart's unit, or for a logarithmic axis in powers of ten of it. */
-struct axis {
+struct chart_axis {
     double from;
     double to;
     double step;
@@ -15,7 +15,7 @@ struct axis {
 struct plot {
     FILE *out;
     const struct chart *chart;
-    struct axis y;
+    struct chart_axis y;
 };
 
 /* A step of 1, 2 or 5 times a power of ten that cuts `span` into at most `parts`. */
@@ -63,23 +63,24 @@ static struct extent values_of(const struct chart *chart)
     return extent;
 }
 
-static struct axis fit_axis(const struct chart *chart)
+static struct chart_axis fit_axis(const struct chart *chart)
 {
     struct extent extent = values_of(chart);
     if (chart->logarithmic)
-        return (struct axis){ floor(extent.from), floor(extent.to) + 1, 1 };
+        return (struct chart_axis){ floor(extent.from), floor(extent.to) + 1, 1 };
     if (!(extent.to > 1e-9))
-        return (struct axis){ 0, 1, 1 };
+        return (struct chart_axis){ 0, 1, 1 };
     /* A zoomed axis spans at least ±1%, so that differences too small to matter look small. */
     const bool zoomed = chart->zoomed && extent.from > extent.to / 2;
     const double room = zoomed ? fmax(0.01 * extent.to - (extent.to - extent.from) / 2, 0) : 0;
     extent.from = zoomed ? fmax(extent.from - room, 0) : 0;
     extent.to += room;
     const double step = round_step(extent.to - extent.from, 5);
-    return (struct axis){ floor(extent.from / step) * step, ceil(extent.to / step) * step, step };
+    return (struct chart_axis){ floor(extent.from / step) * step, ceil(extent.to / step) * step,
+                                step };
 }
 
-static double down(const struct axis *axis, double position)
+static double down(const struct chart_axis *axis, double position)
 {
     return 100 - 100 * unit_clamp((position - axis->from) / (axis->to - axis->from));
 }
@@ -162,7 +163,7 @@ static void put_background(const struct plot *plot)
         put_rule(plot->out, "level", y_of(plot, chart->level.value));
 }
 
-static void put_line(const struct plot *plot, const struct series *series)
+static void put_line(const struct plot *plot, const struct chart_series *series)
 {
     fputs("<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\"><path class=\"line\" d=\"",
           plot->out);
@@ -215,7 +216,7 @@ void chart_write_svg(FILE *out, const struct chart *chart)
     put_x_axis(out, chart);
     put_background(&plot);
     for (size_t i = CHART_MAX_SERIES; i-- > 0;) {
-        const struct series *series = &chart->series[i];
+        const struct chart_series *series = &chart->series[i];
         if (series->point_count == 0)
             continue;
         fprintf(out, "<g class=\"s%zu\">", i);

@@ -1,20 +1,20 @@
 /* The report on pasted output. */
 #include "report/describe.h"
 
-static void put_paragraph(struct page *page, const char *text)
+static void put_paragraph(struct report_page *page, const char *text)
 {
     if (text[0])
-        page->medium->paragraph(page, text);
+        page->renderer->paragraph(page, text);
 }
 
-static void describe_fits(struct page *page, const struct reading *reading)
+static void describe_fits(struct report_page *page, const struct reading *reading)
 {
     static const char *const titles[] = { "On a link of", "Ceiling", "Share", "Verdict" };
     struct table table = table_with_header("rrrl", titles);
     for (size_t i = 0; i < reading->fit_count; i++) {
         const struct link_fit *fit = &reading->fits[i];
         const struct opt_f64 ceiling = fit->goodput_bits_per_second;
-        const struct unit unit = rate_unit(page->unit, ceiling.value);
+        const struct display_unit unit = rate_unit(page->unit, ceiling.value);
         table_add(&table, format_rate((double)fit->link_bits_per_second).text);
         table_add(&table, ceiling.known ? amount_in(unit, ceiling.value).text : "-");
         table_add_judgement(&table,
@@ -24,7 +24,7 @@ static void describe_fits(struct page *page, const struct reading *reading)
     page_table(page, NULL, &table);
 }
 
-static void put_title(struct page *page, const struct check *check, size_t index,
+static void put_title(struct report_page *page, const struct check *check, size_t index,
                       const struct reading *reading)
 {
     const struct result *result = &check->results[index];
@@ -38,10 +38,10 @@ static void put_title(struct page *page, const struct check *check, size_t index
         aside = sentence_of("server %s", result_host_name(result, END_SERVER));
     if (reading->printed[0])
         sentence_join(&aside, ", ", sentence_of("printed %s", reading->printed).text);
-    page->medium->title(page, title.text, aside.text);
+    page->renderer->title(page, title.text, aside.text);
 }
 
-static void describe_reading(struct page *page, const struct result *result,
+static void describe_reading(struct report_page *page, const struct result *result,
                              const struct reading *reading)
 {
     if (is_measured(result)) {
@@ -54,17 +54,17 @@ static void describe_reading(struct page *page, const struct result *result,
     } else {
         const struct notice notice = { TONE_BAD, "FAILED", "This run gave no figure.",
                                        result->error, reading->note };
-        page->medium->notice(page, &notice);
+        page->renderer->notice(page, &notice);
         describe_findings(page, result->findings, result->finding_count);
     }
     put_paragraph(page, reading->unseen);
 }
 
-void describe_check(struct page *page, const struct check *check)
+void describe_check(struct report_page *page, const struct check *check)
 {
     static const struct reading unread;
     if (check->result_count == 0) {
-        page->medium->title(page, "Pasted output", "");
+        page->renderer->title(page, "Pasted output", "");
         describe_error(page, check->error);
     }
     for (size_t i = 0; i < check->result_count; i++) {
@@ -73,5 +73,6 @@ void describe_check(struct page *page, const struct check *check)
         describe_reading(page, &check->results[i], reading);
     }
     if (check->notice[0])
-        page->medium->notice(page, &(struct notice){ .badge = "NOTE", .headline = check->notice });
+        page->renderer->notice(page,
+                               &(struct notice){ .badge = "NOTE", .headline = check->notice });
 }

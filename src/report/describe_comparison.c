@@ -1,7 +1,7 @@
 /* The report on a comparison. */
 #include "report/describe.h"
 
-static void describe_conclusion(struct page *page, const struct comparison *comparison)
+static void describe_conclusion(struct report_page *page, const struct comparison *comparison)
 {
     static const char *const badges[] = {
         [CONCLUSION_INCONCLUSIVE] = "INCONCLUSIVE",
@@ -13,17 +13,17 @@ static void describe_conclusion(struct page *page, const struct comparison *comp
                              .badge = "CAUTION",
                              .headline = comparison->caution };
     if (comparison->caution[0])
-        page->medium->notice(page, &notice);
+        page->renderer->notice(page, &notice);
     const bool is_sound =
         !comparison->caution[0] && comparison->conclusion != CONCLUSION_INCONCLUSIVE;
     notice = (struct notice){ .tone = is_sound ? TONE_GOOD : TONE_PLAIN,
                               .badge = badges[comparison->conclusion],
                               .headline = comparison->statement };
-    page->medium->notice(page, &notice);
+    page->renderer->notice(page, &notice);
 }
 
 static void add_side(struct table *table, const char *name, const struct result *result,
-                     struct unit unit)
+                     struct display_unit unit)
 {
     static const struct result unmeasured;
     if (!is_measured(result))
@@ -35,7 +35,8 @@ static void add_side(struct table *table, const char *name, const struct result 
     table_add_judgement(table, &result->summary);
 }
 
-static void describe_sides(struct page *page, const struct comparison *comparison, struct unit unit)
+static void describe_sides(struct report_page *page, const struct comparison *comparison,
+                           struct display_unit unit)
 {
 
     const char *const titles[] = {
@@ -47,7 +48,8 @@ static void describe_sides(struct page *page, const struct comparison *compariso
     page_table(page, NULL, &table);
 }
 
-static void plot_sides(struct page *page, const struct comparison *comparison, struct unit unit)
+static void plot_sides(struct report_page *page, const struct comparison *comparison,
+                       struct display_unit unit)
 {
     const struct result *sides[] = { &comparison->a, &comparison->b };
     struct chart chart = {
@@ -78,7 +80,7 @@ static void plot_sides(struct page *page, const struct comparison *comparison, s
     page_chart(page, &chart);
 }
 
-static void describe_differences(struct page *page, const struct comparison *comparison)
+static void describe_differences(struct report_page *page, const struct comparison *comparison)
 {
     static const char *const titles[] = { "Setting", "A", "B" };
     struct table table = table_with_header("lll", titles);
@@ -89,13 +91,13 @@ static void describe_differences(struct page *page, const struct comparison *com
     }
     page_table(page, "What differs between the set-ups", &table);
     if (comparison->difference_count == 0)
-        page->medium->paragraph(page, "No setting that is known on both sides differs.");
+        page->renderer->paragraph(page, "No setting that is known on both sides differs.");
 }
 
-static void describe_side(struct page *page, const char *name, const char *label,
+static void describe_side(struct report_page *page, const char *name, const char *label,
                           const struct result *result)
 {
-    page->medium->title(page, sentence_of("%s: %s", name, label).text, workload_of(result).text);
+    page->renderer->title(page, sentence_of("%s: %s", name, label).text, workload_of(result).text);
     if (is_measured(result)) {
         describe_figure(page, result);
         plot_timeline(page, result);
@@ -105,16 +107,16 @@ static void describe_side(struct page *page, const char *name, const char *label
     describe_hosts(page, result);
 }
 
-void describe_comparison(struct page *page, const struct comparison *comparison)
+void describe_comparison(struct report_page *page, const struct comparison *comparison)
 {
     const struct result *a = &comparison->a;
     const struct result *b = &comparison->b;
-    const struct unit unit =
+    const struct display_unit unit =
         headline_unit(page, a->spec.pattern,
                       fmin(result_headline(a)->mean.value, result_headline(b)->mean.value));
     const struct sentence title =
         sentence_of("A: %s against B: %s", comparison->a_label, comparison->b_label);
-    page->medium->title(page, title.text, spec_title(&a->spec));
+    page->renderer->title(page, title.text, spec_title(&a->spec));
     describe_partial(page, comparison->partial);
     describe_error(page, comparison->error);
     if (comparison->error[0] == '\0') {
@@ -126,7 +128,7 @@ void describe_comparison(struct page *page, const struct comparison *comparison)
         return;
     plot_sides(page, comparison, unit);
     describe_differences(page, comparison);
-    if (page->medium->depth == DEPTH_FULL) {
+    if (page->renderer->depth == DEPTH_FULL) {
         describe_side(page, "A", comparison->a_label, a);
         describe_side(page, "B", comparison->b_label, b);
     }

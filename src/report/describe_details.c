@@ -3,7 +3,7 @@
 
 enum { MAX_LISTED_TRIALS = 40 };
 
-static struct phrase opt_amount(const struct page *page, const struct spec *spec,
+static struct phrase opt_amount(const struct report_page *page, const struct spec *spec,
                                 struct opt_f64 value)
 {
     if (!value.known)
@@ -35,7 +35,7 @@ static struct sentence setting_of(const struct experiment *experiment)
     return words;
 }
 
-static void add_outcome(struct page *page, struct table *table, const struct spec *spec,
+static void add_outcome(struct report_page *page, struct table *table, const struct spec *spec,
                         struct opt_f64 value, double peak)
 {
     table_add(table, opt_amount(page, spec, value).text);
@@ -43,7 +43,7 @@ static void add_outcome(struct page *page, struct table *table, const struct spe
         table_mark(table, TONE_PLAIN, known_f64(value.value / peak));
 }
 
-void describe_experiments(struct page *page, const struct result *result)
+void describe_experiments(struct report_page *page, const struct result *result)
 {
     static const char *const titles[] = { "Change", "Settings", "Delivered", "Lost" };
     if (result->experiment_count == 0)
@@ -73,9 +73,9 @@ void describe_experiments(struct page *page, const struct result *result)
     page_table(page, "Experiments", &table);
 }
 
-void describe_trials(struct page *page, const struct result *result)
+void describe_trials(struct report_page *page, const struct result *result)
 {
-    const struct unit unit =
+    const struct display_unit unit =
         headline_unit(page, result->spec.pattern, result_headline(result)->mean.value);
     const char *const titles[] = { "Trial", unit.name, "Loaded RTT", "Retransmitted", "Status" };
     struct table table = table_with_header("lrrrl", titles);
@@ -147,7 +147,7 @@ static void tell_host(const struct host *host, struct sentence rows[HOST_ROWS])
     sentence_join(&rows[VERSION], "", host->version);
 }
 
-void describe_hosts(struct page *page, const struct result *result)
+void describe_hosts(struct report_page *page, const struct result *result)
 {
     static const char *const titles[] = { "", "Client", "Server" };
     static const char *const labels[HOST_ROWS] = {

@@ -4,41 +4,41 @@
 #include "report/describe.h"
 
 /* One fact in the making. */
-struct facts {
-    const struct page *page;
+struct fact_line {
+    const struct report_page *page;
     const struct result *result;
     const struct summary *summary;
     struct sentence text;
 };
 
-static void say(struct facts *facts, struct phrase item)
+static void say(struct fact_line *facts, struct phrase item)
 {
     sentence_join(&facts->text, ", ", item.text);
 }
 
 /* Says the value between two pieces of text, if it is known. */
-static void say_known(struct facts *facts, const char *before, struct phrase (*format)(uint64_t),
-                      struct opt_u64 value, const char *after)
+static void say_known(struct fact_line *facts, const char *before,
+                      struct phrase (*format)(uint64_t), struct opt_u64 value, const char *after)
 {
     if (value.known)
         say(facts, phrase_of("%s%s%s", before, format(value.value).text, after));
 }
 
-static struct phrase rate_of(const struct facts *facts, double bits_per_second)
+static struct phrase rate_of(const struct fact_line *facts, double bits_per_second)
 {
     return amount_in(rate_unit(facts->page->unit, bits_per_second), bits_per_second);
 }
 
-static void tell_interval(struct facts *facts)
+static void tell_interval(struct fact_line *facts)
 {
     const struct estimate *estimate = result_headline(facts->result);
-    const struct unit unit =
+    const struct display_unit unit =
         headline_unit(facts->page, facts->result->spec.pattern, estimate->mean.value);
     if (estimate->low.known && estimate->high.known)
         say(facts, phrase_of("%s %s", interval_in(unit, estimate).text, unit.name));
 }
 
-static void tell_ceiling(struct facts *facts)
+static void tell_ceiling(struct fact_line *facts)
 {
     static const char *const sources[] = {
         [CEILING_UNKNOWN] = "",
@@ -59,7 +59,7 @@ static void tell_ceiling(struct facts *facts)
     TEXT_APPEND(facts->text.text, "%s", sources[ceiling->source]);
 }
 
-static void tell_latency(struct facts *facts)
+static void tell_latency(struct fact_line *facts)
 {
     const struct latency *latency = &facts->summary->latency;
     say_known(facts, "min ", format_duration, latency->min_ns, "");
@@ -68,7 +68,7 @@ static void tell_latency(struct facts *facts)
     say_known(facts, "p90 ", format_duration, latency->p90_ns, "");
 }
 
-static void tell_tail(struct facts *facts)
+static void tell_tail(struct fact_line *facts)
 {
     const struct latency *latency = &facts->summary->latency;
     say_known(facts, "p99 ", format_duration, latency->p99_ns, "");
@@ -77,13 +77,13 @@ static void tell_tail(struct facts *facts)
     say_known(facts, "max ", format_duration, latency->max_ns, "");
 }
 
-static void tell_timeouts(struct facts *facts)
+static void tell_timeouts(struct fact_line *facts)
 {
     if (facts->result->spec.pattern != PATTERN_STREAM)
         say_known(facts, "", format_count, facts->summary->timeouts, "");
 }
 
-static void tell_datagrams(struct facts *facts)
+static void tell_datagrams(struct fact_line *facts)
 {
     const struct datagram_summary *datagrams = &facts->summary->datagrams;
     say_known(facts, "", format_count, datagrams->sent, " sent");
@@ -92,18 +92,18 @@ static void tell_datagrams(struct facts *facts)
     say_known(facts, "", format_count, datagrams->duplicated, " duplicated");
 }
 
-static void tell_jitter(struct facts *facts)
+static void tell_jitter(struct fact_line *facts)
 {
     say_known(facts, "", format_duration, facts->summary->datagrams.jitter_ns, "");
 }
 
-static void tell_round_trip(struct facts *facts)
+static void tell_round_trip(struct fact_line *facts)
 {
     say_known(facts, "", format_duration, facts->summary->idle_rtt_ns, " idle");
     say_known(facts, "", format_duration, facts->summary->loaded_rtt_ns, " loaded");
 }
 
-static void tell_retransmissions(struct facts *facts)
+static void tell_retransmissions(struct fact_line *facts)
 {
     const struct opt_u64 segments = facts->summary->retransmitted_segments;
     const struct opt_f64 share = facts->summary->retransmitted_share;
@@ -123,24 +123,24 @@ static struct phrase cpu_of(const struct cpu_summary *cpu)
                      cpu->busy_share.known ? ", " : "", cpu->busy_share.known ? busy.text : "");
 }
 
-static void tell_cpu(struct facts *facts, enum end end)
+static void tell_cpu(struct fact_line *facts, enum end end)
 {
     const struct cpu_summary *cpu = &facts->summary->cpu[end];
     if (cpu->process_cores.known || cpu->busy_share.known)
         say(facts, cpu_of(cpu));
 }
 
-static void tell_client_cpu(struct facts *facts)
+static void tell_client_cpu(struct fact_line *facts)
 {
     tell_cpu(facts, END_CLIENT);
 }
 
-static void tell_server_cpu(struct facts *facts)
+static void tell_server_cpu(struct fact_line *facts)
 {
     tell_cpu(facts, END_SERVER);
 }
 
-static void tell_data_path(struct facts *facts)
+static void tell_data_path(struct fact_line *facts)
 {
     if (facts->result->trial_count == 0)
         return;
@@ -153,13 +153,13 @@ static void tell_data_path(struct facts *facts)
                                   server[0] ? server : "unknown");
 }
 
-static void tell_server(struct facts *facts)
+static void tell_server(struct fact_line *facts)
 {
     if (facts->result->stock_server)
         say(facts, phrase_of("stock netserver, so its details are unknown"));
 }
 
-static void tell_request(struct facts *facts)
+static void tell_request(struct fact_line *facts)
 {
     const struct spec *spec = &facts->result->spec;
     const struct end_spec *client = &spec->ends[END_CLIENT];
@@ -183,9 +183,9 @@ static void tell_request(struct facts *facts)
         say(facts, phrase_of("busy polling"));
 }
 
-static void tell_start(struct facts *facts)
+static void tell_start(struct fact_line *facts)
 {
-    if (facts->page->medium->depth != DEPTH_GLANCE)
+    if (facts->page->renderer->depth != DEPTH_BRIEF)
         say(facts, phrase_of("%s", facts->result->started));
 }
 
@@ -194,7 +194,7 @@ enum expected { EXPECTED_NEVER, EXPECTED_ALWAYS, EXPECTED_OF_TCP };
 
 static const struct {
     const char *label;
-    void (*tell)(struct facts *facts);
+    void (*tell)(struct fact_line *facts);
     enum expected expected;
 } rows[] = {
     { "95% interval", tell_interval, EXPECTED_NEVER },
@@ -222,15 +222,15 @@ static bool is_expected(enum expected expected, const struct result *result)
            (expected == EXPECTED_OF_TCP && transport_is_stream(result->spec.transport));
 }
 
-void describe_facts(struct page *page, const struct result *result)
+void describe_facts(struct report_page *page, const struct result *result)
 {
     struct table table = table_of_facts();
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct facts facts = { .page = page, .result = result, .summary = &result->summary };
+        struct fact_line facts = { .page = page, .result = result, .summary = &result->summary };
         rows[i].tell(&facts);
         if (facts.text.text[0] == '\0' && is_expected(rows[i].expected, result))
             say(&facts, phrase_of("unknown"));
         table_add_fact(&table, rows[i].label, facts.text.text);
     }
-    page_table(page, page->medium->depth == DEPTH_GLANCE ? NULL : "Evidence", &table);
+    page_table(page, page->renderer->depth == DEPTH_BRIEF ? NULL : "Evidence", &table);
 }

@@ -6,20 +6,20 @@
 #include "report/matrix.h"
 
 /* How many entries of one list are worth showing. */
-static size_t list_limit(const struct page *page)
+static size_t list_limit(const struct report_page *page)
 {
-    return page->medium->depth == DEPTH_FULL ? 100 : 10;
+    return page->renderer->depth == DEPTH_FULL ? 100 : 10;
 }
 
-static void put_remainder(struct page *page, size_t total)
+static void put_remainder(struct report_page *page, size_t total)
 {
     if (total > list_limit(page))
-        page->medium->paragraph(page, phrase_of("And %s more, which --json lists.",
-                                                format_count(total - list_limit(page)).text)
-                                          .text);
+        page->renderer->paragraph(page, phrase_of("And %s more, which --json lists.",
+                                                  format_count(total - list_limit(page)).text)
+                                            .text);
 }
 
-static void put_title(struct page *page, const struct mesh *mesh)
+static void put_title(struct report_page *page, const struct mesh *mesh)
 {
     struct sentence aside =
         sentence_of("%s, %s of %s", spec_title(&mesh->spec), format_count(mesh->pair_count).text,
@@ -28,29 +28,29 @@ static void put_title(struct page *page, const struct mesh *mesh)
         TEXT_APPEND(aside.text, ", %s each", count_of(mesh->sample.value, "peer").text);
     if (mesh->elapsed_ns > 0)
         sentence_join(&aside, ", ", format_duration(mesh->elapsed_ns).text);
-    page->medium->title(page, phrase_of("Mesh of %s", count_of(mesh->host_count, "host").text).text,
-                        aside.text);
+    page->renderer->title(
+        page, phrase_of("Mesh of %s", count_of(mesh->host_count, "host").text).text, aside.text);
 }
 
-static void describe_fleet(struct page *page, const struct mesh *mesh)
+static void describe_fleet(struct report_page *page, const struct mesh *mesh)
 {
     const struct notice notice = { .tone = verdict_tone(mesh->summary.verdict),
                                    .badge = verdict_badge(mesh->summary.verdict),
                                    .headline = mesh->statement };
     if (mesh->error[0] == '\0')
-        page->medium->notice(page, &notice);
+        page->renderer->notice(page, &notice);
     for (size_t i = 0; i < mesh->suspect_count && i < list_limit(page); i++) {
         const char *evidence = mesh->suspects[i].name;
         for (size_t j = 0; j < mesh->host_count; j++)
             if (mesh->hosts[j].evidence[0] &&
                 strcmp(mesh->hosts[j].name, mesh->suspects[i].name) == 0)
                 evidence = mesh->hosts[j].evidence;
-        page->medium->notice(page, &(struct notice){ TONE_BAD, "SUSPECT", evidence, NULL, NULL });
+        page->renderer->notice(page, &(struct notice){ TONE_BAD, "SUSPECT", evidence, NULL, NULL });
     }
     put_remainder(page, mesh->suspect_count);
 }
 
-static void describe_lost_hosts(struct page *page, const struct mesh *mesh)
+static void describe_lost_hosts(struct report_page *page, const struct mesh *mesh)
 {
     struct table table = table_of_facts();
     size_t lost = 0;
@@ -61,7 +61,8 @@ static void describe_lost_hosts(struct page *page, const struct mesh *mesh)
     put_remainder(page, lost);
 }
 
-static void describe_odd_pairs(struct page *page, const struct mesh *mesh, struct unit unit)
+static void describe_odd_pairs(struct report_page *page, const struct mesh *mesh,
+                               struct display_unit unit)
 {
     const char *const titles[] = { "From", "To", unit.name, "Cause" };
     struct table table = table_with_header("llrl", titles);
@@ -96,8 +97,8 @@ static int slower_first(const void *left, const void *right)
     return (a->host > b->host) - (a->host < b->host);
 }
 
-static void plot_ranking(struct page *page, const struct ranked_host *ranking, size_t count,
-                         struct unit unit)
+static void plot_ranking(struct report_page *page, const struct ranked_host *ranking, size_t count,
+                         struct display_unit unit)
 {
     struct chart chart = { .title = "Each host in its slower direction",
                            .unit = unit,
@@ -110,7 +111,8 @@ static void plot_ranking(struct page *page, const struct ranked_host *ranking, s
 }
 
 /* Stands in for the matrix when the fleet is too large for one. */
-static void describe_ranking(struct page *page, const struct mesh *mesh, struct unit unit)
+static void describe_ranking(struct report_page *page, const struct mesh *mesh,
+                             struct display_unit unit)
 {
     enum { SLOWEST_HOSTS = 10 };
     struct ranked_host *ranking = calloc(mesh->host_count, sizeof *ranking);
@@ -137,24 +139,25 @@ static void describe_ranking(struct page *page, const struct mesh *mesh, struct 
     free(ranking);
 }
 
-static void describe_pairs(struct page *page, const struct mesh *mesh, struct unit unit)
+static void describe_pairs(struct report_page *page, const struct mesh *mesh,
+                           struct display_unit unit)
 {
     const size_t most =
-        page->medium->depth == DEPTH_FULL ? MATRIX_MAX_HOSTS : MATRIX_MAX_TEXT_HOSTS;
+        page->renderer->depth == DEPTH_FULL ? MATRIX_MAX_HOSTS : MATRIX_MAX_TEXT_HOSTS;
     if (mesh->host_count > most) {
         describe_ranking(page, mesh, unit);
         return;
     }
     struct matrix matrix;
     if (matrix_init(&matrix, mesh, unit))
-        page->medium->matrix(page, &matrix);
+        page->renderer->matrix(page, &matrix);
     else
         page->out_of_memory = true;
     matrix_free(&matrix);
 }
 
-static void describe_spread(struct page *page, const struct mesh *mesh,
-                            const struct estimate *rates, struct unit unit)
+static void describe_spread(struct report_page *page, const struct mesh *mesh,
+                            const struct estimate *rates, struct display_unit unit)
 {
     const struct opt_f64 ceiling = mesh->summary.ceiling.goodput_bits_per_second;
     if (!rates->mean.known)
@@ -164,30 +167,31 @@ static void describe_spread(struct page *page, const struct mesh *mesh,
         number_in(unit, rates->mean.value).text, opt_number_in(unit, rates->max).text, unit.name);
     if (ceiling.known)
         TEXT_APPEND(words.text, ", of the %s possible", number_in(unit, ceiling.value).text);
-    page->medium->paragraph(page, sentence_of("%s.", words.text).text);
+    page->renderer->paragraph(page, sentence_of("%s.", words.text).text);
 }
 
-static void describe_worst_pair(struct page *page, const struct mesh *mesh)
+static void describe_worst_pair(struct report_page *page, const struct mesh *mesh)
 {
     if (mesh->worst_count == 0) {
         describe_findings(page, mesh->findings, mesh->finding_count);
         return;
     }
     const struct result *worst = &mesh->worst[0];
-    page->medium->title(page, sentence_of("Worst pair, alone: %s", route_of(page, worst).text).text,
-                        workload_of(worst).text);
-    if (worst->error[0] && page->medium->depth == DEPTH_GLANCE)
-        page->medium->paragraph(page, worst->error);
+    page->renderer->title(page,
+                          sentence_of("Worst pair, alone: %s", route_of(page, worst).text).text,
+                          workload_of(worst).text);
+    if (worst->error[0] && page->renderer->depth == DEPTH_BRIEF)
+        page->renderer->paragraph(page, worst->error);
     describe_outcome(page, worst);
 }
 
-void describe_mesh(struct page *page, const struct mesh *mesh)
+void describe_mesh(struct report_page *page, const struct mesh *mesh)
 {
     const enum pattern pattern = mesh->spec.pattern;
     const struct estimate *rates = pattern == PATTERN_STREAM
                                        ? &mesh->summary.bits_per_second
                                        : &mesh->summary.transactions_per_second;
-    const struct unit unit =
+    const struct display_unit unit =
         headline_unit(page, pattern, f64_or(mesh->norm_per_second, rates->mean.value));
     put_title(page, mesh);
     describe_partial(page, mesh->partial);

@@ -41,8 +41,8 @@ static struct sentence remark_on(const struct sweep *sweep, size_t i)
     return remark;
 }
 
-static void add_point(struct table *table, const struct sweep *sweep, size_t i, struct unit unit,
-                      bool is_stream)
+static void add_point(struct table *table, const struct sweep *sweep, size_t i,
+                      struct display_unit unit, bool is_stream)
 {
     static const struct result unmeasured;
     const struct sweep_point *point = &sweep->points[i];
@@ -62,7 +62,8 @@ static void add_point(struct table *table, const struct sweep *sweep, size_t i, 
     table_add(table, remark_on(sweep, i).text);
 }
 
-static void describe_points(struct page *page, const struct sweep *sweep, struct unit unit)
+static void describe_points(struct report_page *page, const struct sweep *sweep,
+                            struct display_unit unit)
 {
     const bool is_stream = leading_result(sweep)->spec.pattern == PATTERN_STREAM;
     const struct sentence keys = settings_of(&sweep->points[0], SIZE_MAX, true);
@@ -117,7 +118,8 @@ static void add_to_chart(struct chart *chart, const struct sweep *sweep, size_t 
 }
 
 /* The last setting runs across; each combination of the others is a line. */
-static void plot_points(struct page *page, const struct sweep *sweep, struct unit unit)
+static void plot_points(struct report_page *page, const struct sweep *sweep,
+                        struct display_unit unit)
 {
     const struct sweep_point *first = &sweep->points[0];
     if (first->setting_count == 0)
@@ -138,28 +140,28 @@ static void plot_points(struct page *page, const struct sweep *sweep, struct uni
     }
 }
 
-void describe_sweep(struct page *page, const struct sweep *sweep)
+void describe_sweep(struct report_page *page, const struct sweep *sweep)
 {
     if (sweep->point_count == 0) {
-        page->medium->title(page, "Sweep", "");
+        page->renderer->title(page, "Sweep", "");
         describe_error(page, sweep->error);
         return;
     }
     const struct result *result = leading_result(sweep);
-    const struct unit unit =
+    const struct display_unit unit =
         headline_unit(page, result->spec.pattern, result_headline(result)->mean.value);
-    page->medium->title(page, route_of(page, result).text,
-                        phrase_of("%s sweep", spec_title(&result->spec)).text);
+    page->renderer->title(page, route_of(page, result).text,
+                          phrase_of("%s sweep", spec_title(&result->spec)).text);
     describe_partial(page, sweep->partial);
     describe_error(page, sweep->error);
     if (sweep->error[0] == '\0' && sweep->statement[0])
-        page->medium->notice(page,
-                             &(struct notice){ .badge = "BEST", .headline = sweep->statement });
+        page->renderer->notice(page,
+                               &(struct notice){ .badge = "BEST", .headline = sweep->statement });
     describe_findings(page, sweep->findings, sweep->finding_count);
     if (sweep->error[0])
         return;
     plot_points(page, sweep, unit);
     describe_points(page, sweep, unit);
-    if (page->medium->depth != DEPTH_GLANCE)
+    if (page->renderer->depth != DEPTH_BRIEF)
         describe_hosts(page, result);
 }

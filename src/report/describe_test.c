@@ -16,10 +16,10 @@ static struct sentence end_of(const struct result *result, enum end end)
     return sentence_of("%s (%s)", result_host_name(result, end), details.text);
 }
 
-struct sentence route_of(const struct page *page, const struct result *result)
+struct sentence route_of(const struct report_page *page, const struct result *result)
 {
     return sentence_of("%s %s %s", end_of(result, END_CLIENT).text,
-                       page->medium->arrows[result->spec.direction],
+                       page->renderer->arrows[result->spec.direction],
                        end_of(result, END_SERVER).text);
 }
 
@@ -38,11 +38,12 @@ struct sentence workload_of(const struct result *result)
     return words;
 }
 
-struct unit headline_unit(const struct page *page, enum pattern pattern, double typical)
+struct display_unit headline_unit(const struct report_page *page, enum pattern pattern,
+                                  double typical)
 {
     if (pattern == PATTERN_STREAM)
         return rate_unit(page->unit, typical);
-    return (struct unit){ pattern == PATTERN_RR ? "transactions/s" : "connections/s", 1 };
+    return (struct display_unit){ pattern == PATTERN_RR ? "transactions/s" : "connections/s", 1 };
 }
 
 bool is_measured(const struct result *result)
@@ -50,8 +51,8 @@ bool is_measured(const struct result *result)
     return result->error[0] == '\0' && result_headline(result)->mean.known;
 }
 
-static struct sentence standing_of(const struct page *page, const struct result *result,
-                                   struct unit unit)
+static struct sentence standing_of(const struct report_page *page, const struct result *result,
+                                   struct display_unit unit)
 {
     const struct summary *summary = &result->summary;
     const struct opt_f64 ceiling = summary->ceiling.goodput_bits_per_second;
@@ -64,13 +65,13 @@ static struct sentence standing_of(const struct page *page, const struct result 
     }
     if (!summary->share.known || !ceiling.known)
         return sentence_of("ceiling unknown");
-    const struct unit own = rate_unit(page->unit, ceiling.value);
+    const struct display_unit own = rate_unit(page->unit, ceiling.value);
     return sentence_of("%s of the %s possible", format_percent(summary->share.value).text,
                        is_stream && own.size == unit.size ? number_in(unit, ceiling.value).text
                                                           : amount_in(own, ceiling.value).text);
 }
 
-static struct sentence spread_of(const struct result *result, struct unit unit)
+static struct sentence spread_of(const struct result *result, struct display_unit unit)
 {
     static const char *const endings[ENDING_CUT_SHORT + 1] = {
         [ENDING_PRECISE] = "; reached ±1%",
@@ -87,27 +88,27 @@ static struct sentence spread_of(const struct result *result, struct unit unit)
                        count_of(result->summary.trials, "trial").text, ending ? ending : "");
 }
 
-static void add_note(struct figure *figure, struct sentence note)
+static void add_note(struct headline_figure *figure, struct sentence note)
 {
     if (note.text[0])
         figure->notes[figure->note_count++] = note;
 }
 
-static struct sentence one_way(const struct page *page, const struct result *result,
+static struct sentence one_way(const struct report_page *page, const struct result *result,
                                enum end sender, const struct estimate *estimate)
 {
     if (!estimate->mean.known)
         return (struct sentence){ "" };
     const double mean = estimate->mean.value;
     struct sentence words = sentence_of("%s %s %s: %s", result_host_name(result, sender),
-                                        page->medium->arrows[DIRECTION_FORWARD],
+                                        page->renderer->arrows[DIRECTION_FORWARD],
                                         result_host_name(result, other_end(sender)),
                                         amount_in(rate_unit(page->unit, mean), mean).text);
     sentence_join(&words, " ", margin_of(estimate).text);
     return words;
 }
 
-static struct sentence delivery_of(const struct page *page,
+static struct sentence delivery_of(const struct report_page *page,
                                    const struct datagram_summary *datagrams)
 {
     const double offered = datagrams->offered_bits_per_second.value;
@@ -121,12 +122,13 @@ static struct sentence delivery_of(const struct page *page,
     return words;
 }
 
-void describe_figure(struct page *page, const struct result *result)
+void describe_figure(struct report_page *page, const struct result *result)
 {
     const struct summary *summary = &result->summary;
     const struct estimate *estimate = result_headline(result);
-    const struct unit unit = headline_unit(page, result->spec.pattern, estimate->mean.value);
-    struct figure figure = {
+    const struct display_unit unit =
+        headline_unit(page, result->spec.pattern, estimate->mean.value);
+    struct headline_figure figure = {
         .value = number_in(unit, estimate->mean.value),
         .unit = unit.name,
         .margin = margin_of(estimate),
@@ -138,10 +140,10 @@ void describe_figure(struct page *page, const struct result *result)
     add_note(&figure, one_way(page, result, END_CLIENT, &summary->forward_bits_per_second));
     add_note(&figure, one_way(page, result, END_SERVER, &summary->reverse_bits_per_second));
     add_note(&figure, spread_of(result, unit));
-    page->medium->figure(page, &figure);
+    page->renderer->figure(page, &figure);
 }
 
-void describe_outcome(struct page *page, const struct result *result)
+void describe_outcome(struct report_page *page, const struct result *result)
 {
     describe_partial(page, result->partial);
     if (is_measured(result)) {
@@ -155,7 +157,7 @@ void describe_outcome(struct page *page, const struct result *result)
         describe_error(page, result->error[0] ? result->error : "No trial gave a figure.");
         describe_findings(page, result->findings, result->finding_count);
     }
-    if (page->medium->depth == DEPTH_GLANCE)
+    if (page->renderer->depth == DEPTH_BRIEF)
         return;
     if (is_measured(result)) {
         describe_experiments(page, result);
@@ -164,8 +166,8 @@ void describe_outcome(struct page *page, const struct result *result)
     describe_hosts(page, result);
 }
 
-void describe_test(struct page *page, const struct result *result)
+void describe_test(struct report_page *page, const struct result *result)
 {
-    page->medium->title(page, route_of(page, result).text, workload_of(result).text);
+    page->renderer->title(page, route_of(page, result).text, workload_of(result).text);
     describe_outcome(page, result);
 }

@@ -32,7 +32,7 @@ void table_add_judgement(struct table *table, const struct summary *summary)
     table_mark(table, verdict_tone(summary->verdict), UNKNOWN_F64);
 }
 
-static void put_finding(struct page *page, const struct finding *finding, const char *badge,
+static void put_finding(struct report_page *page, const struct finding *finding, const char *badge,
                         enum tone tone)
 {
     struct sentence headline = sentence_of(
@@ -41,10 +41,10 @@ static void put_finding(struct page *page, const struct finding *finding, const 
         TEXT_APPEND(headline.text, " (%s)", name_of(&confidence_names, finding->confidence));
     TEXT_APPEND(headline.text, ".");
     const struct notice notice = { tone, badge, headline.text, finding->evidence, finding->advice };
-    page->medium->notice(page, &notice);
+    page->renderer->notice(page, &notice);
 }
 
-void describe_findings(struct page *page, const struct finding *findings, size_t count)
+void describe_findings(struct report_page *page, const struct finding *findings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const char *badge = findings[i].confidence == CONFIDENCE_POSSIBLE ? "CANDIDATE" : "LIMIT";
@@ -55,7 +55,7 @@ void describe_findings(struct page *page, const struct finding *findings, size_t
     }
 }
 
-static void put_bare_verdict(struct page *page, const struct result *result)
+static void put_bare_verdict(struct report_page *page, const struct result *result)
 {
     const enum verdict verdict = result->summary.verdict;
     struct notice notice = { .tone = verdicts[verdict].tone,
@@ -67,10 +67,10 @@ static void put_bare_verdict(struct page *page, const struct result *result)
         else if (result->hosts[END_CLIENT].link.kind != LINK_LOOPBACK)
             notice.advice = "If you know the speed of the link, state it, as in: `--link 1G`";
     }
-    page->medium->notice(page, &notice);
+    page->renderer->notice(page, &notice);
 }
 
-void describe_verdict(struct page *page, const struct result *result)
+void describe_verdict(struct report_page *page, const struct result *result)
 {
     const enum verdict verdict = result->summary.verdict;
     const struct finding *findings = result->findings;
@@ -87,16 +87,16 @@ void describe_verdict(struct page *page, const struct result *result)
     describe_findings(page, diagnosis + 1, count - at - 1);
 }
 
-void describe_error(struct page *page, const char *error)
+void describe_error(struct report_page *page, const char *error)
 {
     if (error[0] == '\0')
         return;
     const struct notice notice = { TONE_BAD, "FAILED", "There is no result.",
-                                   page->medium->depth == DEPTH_GLANCE ? NULL : error, NULL };
-    page->medium->notice(page, &notice);
+                                   page->renderer->depth == DEPTH_BRIEF ? NULL : error, NULL };
+    page->renderer->notice(page, &notice);
 }
 
-void describe_partial(struct page *page, bool partial)
+void describe_partial(struct report_page *page, bool partial)
 {
     const struct notice notice = {
         .tone = TONE_WARNING,
@@ -104,5 +104,5 @@ void describe_partial(struct page *page, bool partial)
         .headline = "The run was interrupted; this is what it had measured.",
     };
     if (partial)
-        page->medium->notice(page, &notice);
+        page->renderer->notice(page, &notice);
 }

@@ -4,7 +4,7 @@
 
 enum { BIT_UNITS = 5 };
 
-static const struct unit rate_units[] = {
+static const struct display_unit rate_units[] = {
     { "bit/s", 1 },     { "kbit/s", 1e3 },      { "Mbit/s", 1e6 },      { "Gbit/s", 1e9 },
     { "Tbit/s", 1e12 }, { "B/s", 8 },           { "kB/s", 8e3 },        { "MB/s", 8e6 },
     { "GB/s", 8e9 },    { "KiB/s", 8.0 * KIB }, { "MiB/s", 8.0 * MIB }, { "GiB/s", 8.0 * GIB },
@@ -27,7 +27,7 @@ void sentence_join(struct sentence *list, const char *separator, const char *ite
 }
 
 /* A unit is spelt as it would be after the number in a rate, so "1" and it make a rate. */
-int rate_unit_parse(const char *text, const struct unit **unit, struct error *err)
+int rate_unit_parse(const char *text, const struct display_unit **unit, struct error *err)
 {
     *unit = NULL;
     if (text[0] == '\0' || strcasecmp(text, "auto") == 0)
@@ -47,25 +47,28 @@ int rate_unit_parse(const char *text, const struct unit **unit, struct error *er
     return error_set(err, "'%s' is not a unit of rate; choose from %s", text, choices.text);
 }
 
-static struct unit largest_within(const struct unit *units, size_t count, double value)
+static struct display_unit largest_within(const struct display_unit *units, size_t count,
+                                          double value)
 {
     while (count > 1 && !(value >= units[count - 1].size))
         count--;
     return units[count - 1];
 }
 
-struct unit rate_unit(const struct unit *chosen, double bits_per_second)
+struct display_unit rate_unit(const struct display_unit *chosen, double bits_per_second)
 {
     return chosen ? *chosen : largest_within(rate_units, BIT_UNITS, bits_per_second);
 }
 
-struct unit time_unit(double ns)
+struct display_unit time_unit(double ns)
 {
-    static const struct unit units[] = { { "ns", 1 }, { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
+    static const struct display_unit units[] = {
+        { "ns", 1 }, { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }
+    };
     return largest_within(units, COUNT_OF(units), ns);
 }
 
-struct phrase number_in(struct unit unit, double value)
+struct phrase number_in(struct display_unit unit, double value)
 {
     const double number = value / unit.size;
     if (number == 0)
@@ -77,12 +80,12 @@ struct phrase number_in(struct unit unit, double value)
     return phrase_of("%.*f", number >= 9.995 ? 1 : 2 - (int)floor(log10(number)), number);
 }
 
-struct phrase amount_in(struct unit unit, double value)
+struct phrase amount_in(struct display_unit unit, double value)
 {
     return phrase_of("%s %s", number_in(unit, value).text, unit.name);
 }
 
-struct phrase opt_number_in(struct unit unit, struct opt_f64 value)
+struct phrase opt_number_in(struct display_unit unit, struct opt_f64 value)
 {
     return value.known ? number_in(unit, value.value) : phrase_of("-");
 }
@@ -110,7 +113,7 @@ struct phrase margin_of(const struct estimate *estimate)
                            : phrase_of("±%.1f%%", percent);
 }
 
-struct phrase interval_in(struct unit unit, const struct estimate *estimate)
+struct phrase interval_in(struct display_unit unit, const struct estimate *estimate)
 {
     if (!estimate->low.known || !estimate->high.known)
         return phrase_of("-");

@@ -12,7 +12,7 @@ const char matrix_grid_legend[] =
     "Rows send and columns receive. A dot is a sound pair, a digit a slow one (in tenths of what "
     "it should reach), x a failure and a blank not tested.";
 
-bool matrix_init(struct matrix *matrix, const struct mesh *mesh, struct unit unit)
+bool matrix_init(struct matrix *matrix, const struct mesh *mesh, struct display_unit unit)
 {
     const size_t size = mesh->host_count;
     *matrix = (struct matrix){ mesh, size, calloc(size * size, sizeof *matrix->pairs), unit };

@@ -14,7 +14,7 @@ struct matrix {
     const struct mesh *mesh;
     size_t size;
     size_t *pairs; /* row by row: one more than the index of the pair, or 0 */
-    struct unit unit;
+    struct display_unit unit;
 };
 
 enum cell_state { CELL_UNTESTED, CELL_SOUND, CELL_SLOW, CELL_FAILED };
@@ -27,7 +27,7 @@ struct matrix_cell {
 };
 
 /* False when memory is short. The mesh must have at most MATRIX_MAX_HOSTS hosts. */
-bool matrix_init(struct matrix *matrix, const struct mesh *mesh, struct unit unit);
+bool matrix_init(struct matrix *matrix, const struct mesh *mesh, struct display_unit unit);
 void matrix_free(struct matrix *matrix);
 
 struct matrix_cell matrix_cell(const struct matrix *matrix, size_t from, size_t to);

@@ -2,38 +2,38 @@
 
 #include <string.h>
 
-void page_table(struct page *page, const char *title, struct table *table)
+void page_table(struct report_page *page, const char *title, struct table *table)
 {
     if (table->out_of_memory) {
         page->out_of_memory = true;
     } else if (table_rows(table) > (table->has_header ? 1U : 0U)) {
         if (title)
-            page->medium->section(page, title);
-        page->medium->table(page, table);
+            page->renderer->section(page, title);
+        page->renderer->table(page, table);
     }
     table_free(table);
 }
 
-void page_chart(struct page *page, struct chart *chart)
+void page_chart(struct report_page *page, struct chart *chart)
 {
     if (chart->out_of_memory)
         page->out_of_memory = true;
-    else if (page->medium->chart && chart_has_points(chart))
-        page->medium->chart(page, chart);
+    else if (page->renderer->chart && chart_has_points(chart))
+        page->renderer->chart(page, chart);
     chart_free(chart);
 }
 
-bool span_next(const char **text, struct span *span)
+bool span_next(const char **text, struct text_span *span)
 {
     const char *start = *text;
     if (*start == '\0')
         return false;
     const char *closing = *start == '`' ? strchr(start + 1, '`') : NULL;
     if (closing && closing > start + 1) {
-        *span = (struct span){ start + 1, (size_t)(closing - start - 1), true };
+        *span = (struct text_span){ start + 1, (size_t)(closing - start - 1), true };
         *text = closing + 1;
     } else {
-        *span = (struct span){ start, 1 + strcspn(start + 1, "`"), false };
+        *span = (struct text_span){ start, 1 + strcspn(start + 1, "`"), false };
         *text = start + span->length;
     }
     return true;

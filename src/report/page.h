@@ -1,5 +1,6 @@
 /* The parts that a report for people is made of. The describe_* files say what a report holds, and
- * a medium (terminal, Markdown, HTML) says how each part looks. All text is plain: media escape. */
+ * a renderer (terminal, Markdown, HTML) says how each part looks. All text is plain: renderers
+ * escape. */
 #ifndef NETPROOF_REPORT_PAGE_H
 #define NETPROOF_REPORT_PAGE_H
 
@@ -10,7 +11,7 @@
 enum { FIGURE_MAX_NOTES = 5 };
 
 /* The headline of a measurement. */
-struct figure {
+struct headline_figure {
     struct phrase value;
     const char *unit;
     struct phrase margin;
@@ -30,55 +31,55 @@ struct notice {
     const char *advice;
 };
 
-/* How much a medium has room for. */
+/* How much a renderer has room for. */
 enum depth {
-    DEPTH_GLANCE, /* a terminal, where a document's own error goes to standard error */
-    DEPTH_TICKET,
+    DEPTH_BRIEF, /* a terminal, where a document's own error goes to standard error */
+    DEPTH_MEDIUM,
     DEPTH_FULL,
 };
 
 struct matrix;
-struct page;
+struct report_page;
 
-struct medium {
+struct renderer {
     enum depth depth;
-    const char *arrows[3];           /* from client to server, for each direction */
-    void (*open)(struct page *page); /* may be NULL, like `close` and `chart` */
-    void (*close)(struct page *page);
-    void (*title)(struct page *page, const char *title, const char *aside);
-    void (*section)(struct page *page, const char *title);
-    void (*paragraph)(struct page *page, const char *text);
-    void (*figure)(struct page *page, const struct figure *figure);
-    void (*notice)(struct page *page, const struct notice *notice);
-    void (*table)(struct page *page, const struct table *table);
-    void (*chart)(struct page *page, const struct chart *chart);
-    void (*matrix)(struct page *page, const struct matrix *matrix);
+    const char *arrows[3];                  /* from client to server, for each direction */
+    void (*open)(struct report_page *page); /* may be NULL, like `close` and `chart` */
+    void (*close)(struct report_page *page);
+    void (*title)(struct report_page *page, const char *title, const char *aside);
+    void (*section)(struct report_page *page, const char *title);
+    void (*paragraph)(struct report_page *page, const char *text);
+    void (*figure)(struct report_page *page, const struct headline_figure *figure);
+    void (*notice)(struct report_page *page, const struct notice *notice);
+    void (*table)(struct report_page *page, const struct table *table);
+    void (*chart)(struct report_page *page, const struct chart *chart);
+    void (*matrix)(struct report_page *page, const struct matrix *matrix);
 };
 
-struct page {
-    const struct medium *medium;
+struct report_page {
+    const struct renderer *renderer;
     FILE *out;
-    const char *name;        /* of the whole page */
-    const struct unit *unit; /* for rates; NULL suits it to each figure */
+    const char *name;                /* of the whole page */
+    const struct display_unit *unit; /* for rates; NULL suits it to each figure */
     bool colour;
     bool started; /* something has been written */
     bool out_of_memory;
 };
 
-extern const struct medium text_medium, markdown_medium, html_medium;
+extern const struct renderer text_renderer, markdown_renderer, html_renderer;
 
 /* Both draw under `title`, if not NULL, and free what they are given. Empty ones are left out. */
-void page_table(struct page *page, const char *title, struct table *table);
-void page_chart(struct page *page, struct chart *chart);
+void page_table(struct report_page *page, const char *title, struct table *table);
+void page_chart(struct report_page *page, struct chart *chart);
 
 /* A stretch of prose, or a command without its backticks. */
-struct span {
+struct text_span {
     const char *text;
     size_t length;
     bool is_command;
 };
 
 /* Takes the next span off `*text`; false at its end. */
-bool span_next(const char **text, struct span *span);
+bool span_next(const char **text, struct text_span *span);
 
 #endif

@@ -133,7 +133,7 @@ static void add_delivery(struct chart *chart, size_t series, const struct result
                   (struct trace){ sent, 8 });
 }
 
-static void plot_rate(struct page *page, const struct result *result)
+static void plot_rate(struct report_page *page, const struct result *result)
 {
     const struct spec *spec = &result->spec;
     const struct opt_f64 ceiling = result->summary.ceiling.goodput_bits_per_second;
@@ -153,7 +153,7 @@ static void plot_rate(struct page *page, const struct result *result)
     page_chart(page, &chart);
 }
 
-static void plot_round_trip(struct page *page, const struct result *result, enum end sender)
+static void plot_round_trip(struct report_page *page, const struct result *result, enum end sender)
 {
     struct chart chart = time_chart(result, "Round trip");
     add_trace(&chart, 0, "as TCP sees it", result, sender, (struct trace){ round_trip, 0 });
@@ -164,12 +164,12 @@ static void plot_round_trip(struct page *page, const struct result *result, enum
     page_chart(page, &chart);
 }
 
-static void plot_windows(struct page *page, const struct result *result, enum end sender)
+static void plot_windows(struct report_page *page, const struct result *result, enum end sender)
 {
     const struct sentence title = sentence_of("Windows at %s", result_host_name(result, sender));
     struct chart chart = time_chart(result, title.text);
     chart.logarithmic = true;
-    chart.unit = (struct unit){ "KiB", (double)KIB };
+    chart.unit = (struct display_unit){ "KiB", (double)KIB };
     add_trace(&chart, 0, "in flight", result, sender, (struct trace){ in_flight, 0 });
     add_trace(&chart, 1, "congestion window", result, sender,
               (struct trace){ congestion_window, 0 });
@@ -178,7 +178,7 @@ static void plot_windows(struct page *page, const struct result *result, enum en
     page_chart(page, &chart);
 }
 
-void plot_timeline(struct page *page, const struct result *result)
+void plot_timeline(struct report_page *page, const struct result *result)
 {
     const struct spec *spec = &result->spec;
     plot_rate(page, result);
@@ -188,7 +188,7 @@ void plot_timeline(struct page *page, const struct result *result)
             plot_windows(page, result, end);
 }
 
-void plot_trials(struct page *page, const struct result *result)
+void plot_trials(struct report_page *page, const struct result *result)
 {
     const struct estimate *estimate = result_headline(result);
     if (result->trial_count < 2)
@@ -213,7 +213,7 @@ void plot_trials(struct page *page, const struct result *result)
     page_chart(page, &chart);
 }
 
-void plot_latency(struct page *page, const struct result *result)
+void plot_latency(struct report_page *page, const struct result *result)
 {
     static const char *const names[] = { "min", "p50", "p90", "p99", "p99.9", "p99.99", "max" };
     const struct latency *latency = &result->summary.latency;

@@ -48,7 +48,7 @@ static struct labels labels_of(const struct row *row, size_t run)
 }
 
 /* How often `key` has now been seen; 0 when memory is short. */
-static size_t tally(json_t *seen, const char *key)
+static size_t count_sighting(json_t *seen, const char *key)
 {
     const json_int_t count = json_integer_value(json_object_get(seen, key)) + 1;
     return json_object_set_new_nocheck(seen, key, json_integer(count)) == 0 ? (size_t)count : 0;
@@ -150,7 +150,7 @@ static bool put_hosts(struct exposition *to, const struct document *documents, s
         for (size_t j = 0; ok && documents[i].kind == KIND_MESH && j < mesh->host_count; j++) {
             struct labels labels = { "" };
             add_label(&labels, "host", mesh->hosts[j].name);
-            const size_t times = tally(seen, labels.text);
+            const size_t times = count_sighting(seen, labels.text);
             if (times == 1)
                 put_sample(to, labels.text, NULL, holds(&mesh->hosts[j]));
             ok = times > 0;
@@ -163,7 +163,7 @@ static bool put_hosts(struct exposition *to, const struct document *documents, s
 static bool number_runs(struct exposition *to, json_t *seen)
 {
     for (size_t i = 0; i < to->rows->count; i++) {
-        to->runs[i] = tally(seen, labels_of(&to->rows->items[i], 1).text);
+        to->runs[i] = count_sighting(seen, labels_of(&to->rows->items[i], 1).text);
         if (to->runs[i] == 0)
             return false;
     }

@@ -14,14 +14,14 @@ enum { LONGEST_TEXT_BYTES = 4096, MAC_DIGITS = 12 };
 static const char HEX_DIGITS[] = "0123456789abcdefABCDEF";
 
 struct redactor {
-    json_t *stand_ins; /* by name in lower case */
+    json_t *aliases; /* by name in lower case */
     size_t longest;
     size_t hosts;
     size_t addresses;
     bool failed;
 };
 
-struct key {
+struct lookup_key {
     char text[HOST_NAME_BYTES];
 };
 
@@ -45,9 +45,9 @@ static void visit_texts(struct redactor *redactor, const struct record *record, 
     }
 }
 
-static struct key key_of(const char *text, size_t length)
+static struct lookup_key key_of(const char *text, size_t length)
 {
-    struct key key;
+    struct lookup_key key;
     length = min_u64(length, sizeof key.text - 1);
     for (size_t i = 0; i < length; i++)
         key.text[i] = (char)tolower((unsigned char)text[i]);
@@ -55,17 +55,17 @@ static struct key key_of(const char *text, size_t length)
     return key;
 }
 
-static const char *stand_in_for(const struct redactor *redactor, const char *text, size_t length)
+static const char *alias_for(const struct redactor *redactor, const char *text, size_t length)
 {
-    return json_string_value(json_object_get(redactor->stand_ins, key_of(text, length).text));
+    return json_string_value(json_object_get(redactor->aliases, key_of(text, length).text));
 }
 
 static void remember(struct redactor *redactor, const char *text, size_t length, const char *as)
 {
-    if (length == 0 || stand_in_for(redactor, text, length))
+    if (length == 0 || alias_for(redactor, text, length))
         return;
-    if (json_object_set_new_nocheck(redactor->stand_ins, key_of(text, length).text,
-                                    json_string(as)) < 0)
+    if (json_object_set_new_nocheck(redactor->aliases, key_of(text, length).text, json_string(as)) <
+        0)
         redactor->failed = true;
     redactor->longest = max_u64(redactor->longest, length);
 }
@@ -73,7 +73,7 @@ static void remember(struct redactor *redactor, const char *text, size_t length,
 /* An IP address, or an interface that is named after its hardware address. */
 static bool is_address(const char *text, size_t length)
 {
-    const struct key key = key_of(text, length);
+    const struct lookup_key key = key_of(text, length);
     struct in6_addr parsed;
     if (strncmp(key.text, "enx", 3) == 0 || strncmp(key.text, "wlx", 3) == 0)
         return length == 3 + MAC_DIGITS && strspn(key.text + 3, HEX_DIGITS) == MAC_DIGITS;
@@ -83,14 +83,14 @@ static bool is_address(const char *text, size_t length)
 
 static void add_identity(struct redactor *redactor, const char *text, size_t length)
 {
-    if (length == 0 || stand_in_for(redactor, text, length))
+    if (length == 0 || alias_for(redactor, text, length))
         return;
     if (is_address(text, length)) {
         remember(redactor, text, length, phrase_of("address-%zu", ++redactor->addresses).text);
         return;
     }
-    const struct phrase stand_in = phrase_of("host-%zu", ++redactor->hosts);
-    remember(redactor, text, length, stand_in.text);
+    const struct phrase alias = phrase_of("host-%zu", ++redactor->hosts);
+    remember(redactor, text, length, alias.text);
 }
 
 static void collect(struct redactor *redactor, const struct field *field, char *text)
@@ -102,18 +102,18 @@ static void collect(struct redactor *redactor, const struct field *field, char *
 /* Prose may call db2.example.org just db2, and admin@db2 likewise. */
 static void collect_short_forms(struct redactor *redactor, const struct field *field, char *text)
 {
-    const char *stand_in = field->identifying ? stand_in_for(redactor, text, strlen(text)) : NULL;
-    if (!stand_in)
+    const char *alias = field->identifying ? alias_for(redactor, text, strlen(text)) : NULL;
+    if (!alias)
         return;
     const char *at = strrchr(text, '@');
     const char *host = at ? at + 1 : text;
-    remember(redactor, host, strlen(host), stand_in);
+    remember(redactor, host, strlen(host), alias);
     const size_t first_label = strcspn(host, ".");
     /* A plain word before a single dot is more likely a file's name, such as before.json. */
     const bool is_word =
         strchr(host, '.') == strrchr(host, '.') && strcspn(host, "-0123456789") >= first_label;
     if (isalpha((unsigned char)host[0]) && !is_word)
-        remember(redactor, host, first_label, stand_in);
+        remember(redactor, host, first_label, alias);
 }
 
 static bool is_boundary(const char *text, size_t at)
@@ -130,7 +130,7 @@ static size_t identity_length(struct redactor *redactor, const char *text)
             continue;
         if (is_address(text, length))
             add_identity(redactor, text, length);
-        if (stand_in_for(redactor, text, length))
+        if (alias_for(redactor, text, length))
             break;
     }
     return length;
@@ -146,7 +146,7 @@ static void replace(struct redactor *redactor, const struct field *field, char *
             result[used++] = text[at++];
             continue;
         }
-        text_copy(result + used, sizeof result - used, stand_in_for(redactor, text + at, length));
+        text_copy(result + used, sizeof result - used, alias_for(redactor, text + at, length));
         used += strlen(result + used);
         at += length;
     }
@@ -157,12 +157,12 @@ static void replace(struct redactor *redactor, const struct field *field, char *
 void redact_documents(struct document *documents, size_t count)
 {
     static text_visitor *const passes[] = { collect, collect_short_forms, replace };
-    struct redactor redactor = { .stand_ins = json_object() };
+    struct redactor redactor = { .aliases = json_object() };
     for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
         for (size_t i = 0; i < count; i++)
             visit_texts(&redactor, document_record(documents[i].kind), &documents[i].as,
                         passes[pass]);
-    json_decref(redactor.stand_ins);
+    json_decref(redactor.aliases);
 }
 
 void redact_document(struct document *document)

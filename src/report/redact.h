@@ -5,7 +5,7 @@
 
 #include "model/document.h"
 
-/* A name has the same stand-in in all the documents. Should memory run short, texts are emptied. */
+/* A name has the same alias in all the documents. Should memory run short, texts are emptied. */
 void redact_documents(struct document *documents, size_t count);
 void redact_document(struct document *document);
 

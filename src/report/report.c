@@ -10,11 +10,11 @@ DEFINE_NAMES(format, "text", "markdown", "csv", "html", "prometheus", "json");
 
 int report_check_units(const char *units, struct error *err)
 {
-    const struct unit *unit = NULL;
+    const struct display_unit *unit = NULL;
     return rate_unit_parse(units, &unit, err);
 }
 
-static void describe(struct page *page, const struct document *document)
+static void describe(struct report_page *page, const struct document *document)
 {
     switch (document->kind) {
     case KIND_TEST:
@@ -45,19 +45,21 @@ static struct sentence page_name(const struct document *documents, size_t count)
                        result_host_name(&documents->as.test, END_SERVER));
 }
 
-static int write_page(FILE *out, const struct medium *medium, const struct document *documents,
+static int write_page(FILE *out, const struct renderer *renderer, const struct document *documents,
                       size_t count, const struct report_style *style, struct error *err)
 {
     const struct sentence name = page_name(documents, count);
-    struct page page = { .medium = medium, .out = out, .name = name.text, .colour = style->colour };
+    struct report_page page = {
+        .renderer = renderer, .out = out, .name = name.text, .colour = style->colour
+    };
     if (rate_unit_parse(style->units, &page.unit, err) < 0)
         return -1;
-    if (medium->open)
-        medium->open(&page);
+    if (renderer->open)
+        renderer->open(&page);
     for (size_t i = 0; i < count; i++)
         describe(&page, &documents[i]);
-    if (medium->close)
-        medium->close(&page);
+    if (renderer->close)
+        renderer->close(&page);
     return page.out_of_memory ? error_set(err, "out of memory") : 0;
 }
 
@@ -79,11 +81,11 @@ int report_write(FILE *out, enum format format, const struct document *documents
 {
     switch (format) {
     case FORMAT_TEXT:
-        return write_page(out, &text_medium, documents, count, style, err);
+        return write_page(out, &text_renderer, documents, count, style, err);
     case FORMAT_MARKDOWN:
-        return write_page(out, &markdown_medium, documents, count, style, err);
+        return write_page(out, &markdown_renderer, documents, count, style, err);
     case FORMAT_HTML:
-        return write_page(out, &html_medium, documents, count, style, err);
+        return write_page(out, &html_renderer, documents, count, style, err);
     case FORMAT_CSV:
     case FORMAT_PROMETHEUS:
         return write_rows(out, format, documents, count, err);

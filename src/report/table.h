@@ -12,7 +12,7 @@ enum { TABLE_MAX_COLUMNS = 16 };
 struct cell {
     char *text;
     enum tone tone;
-    struct opt_f64 bar; /* a length from 0 to 1, for media that can draw one */
+    struct opt_f64 bar; /* a length from 0 to 1, for renderers that can draw one */
 };
 
 struct table {

@@ -1,5 +1,5 @@
 /* Any lines as the arguments of each netproof command. Nothing is run. */
-#include "cmd/command.h"
+#include "cmd/netproof/commands.h"
 #include "cmd/netproof/plan_options.h"
 #include "fuzz.h"
 

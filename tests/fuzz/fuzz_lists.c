@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct mesh mesh = { .host_count = 0 };
     struct error err;
     char *const text = text_of(data, size);
-    if (roster_read(&mesh, text, size, &err) < 0)
+    if (host_list_read(&mesh, text, size, &err) < 0)
         require_printable(err.text);
     for (size_t i = 0; i < mesh.host_count; i++)
         require(mesh.hosts[i].name[0] != '-' && !strpbrk(mesh.hosts[i].name, " ;|&$`'\"<>()"));

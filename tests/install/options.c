@@ -2,7 +2,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
-#include "cmd/command.h"
+#include "cmd/netproof/commands.h"
 
 static json_t *option_json(const struct option_def *def)
 {

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "import/claim.h"
+#include "import/parsed_test.h"
 #include "pasted.h"
 
 /* The figures were read off the recordings by eye. */

@@ -24,7 +24,7 @@ static size_t check(uint32_t hosts, uint32_t peers)
 {
     struct schedule schedule;
     assert_int_equal(schedule_make(hosts, peers, &schedule), 0);
-    assert_int_equal(schedule.match_count, (size_t)hosts * peers);
+    assert_int_equal(schedule.pair_count, (size_t)hosts * peers);
     assert_in_range(schedule.rounds, 2, peers == hosts - 1 ? 2 * hosts : 3 * peers);
     struct seat *const seats = test_calloc(hosts, sizeof *seats);
     bool *const seen = test_calloc((size_t)hosts * hosts, sizeof *seen);
@@ -32,22 +32,22 @@ static size_t check(uint32_t hosts, uint32_t peers)
         seats[host].parent = host;
     size_t one_way = 0;
     uint32_t round = 0;
-    for (size_t i = 0; i < schedule.match_count; i++) {
-        const struct match match = schedule.matches[i];
-        assert_true(match.from < hosts && match.to < hosts && match.from != match.to);
-        assert_true(match.round >= round && match.round < schedule.rounds);
-        round = match.round;
-        struct seat *const from = &seats[match.from];
-        struct seat *const to = &seats[match.to];
+    for (size_t i = 0; i < schedule.pair_count; i++) {
+        const struct scheduled_pair entry = schedule.pairs[i];
+        assert_true(entry.from < hosts && entry.to < hosts && entry.from != entry.to);
+        assert_true(entry.round >= round && entry.round < schedule.rounds);
+        round = entry.round;
+        struct seat *const from = &seats[entry.from];
+        struct seat *const to = &seats[entry.to];
         assert_true(from->free_round <= round && to->free_round <= round);
-        assert_false(seen[(size_t)match.from * hosts + match.to]);
-        seen[(size_t)match.from * hosts + match.to] = true;
-        one_way = seen[(size_t)match.to * hosts + match.from] ? one_way - 1 : one_way + 1;
+        assert_false(seen[(size_t)entry.from * hosts + entry.to]);
+        seen[(size_t)entry.from * hosts + entry.to] = true;
+        one_way = seen[(size_t)entry.to * hosts + entry.from] ? one_way - 1 : one_way + 1;
         from->free_round = to->free_round = round + 1;
         from->sent++;
         to->received++;
-        const uint32_t root = root_of(seats, match.to);
-        seats[root_of(seats, match.from)].parent = root;
+        const uint32_t root = root_of(seats, entry.to);
+        seats[root_of(seats, entry.from)].parent = root;
     }
     for (uint32_t host = 0; host < hosts; host++) {
         assert_int_equal(seats[host].sent, peers);
@@ -56,7 +56,7 @@ static size_t check(uint32_t hosts, uint32_t peers)
     }
     test_free(seen);
     test_free(seats);
-    free(schedule.matches);
+    free(schedule.pairs);
     return one_way;
 }
 

@@ -4,8 +4,8 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "mesh/schedule.h"
-#include "mesh/statement.h"
 #include "mesh/suspects.h"
+#include "mesh/wording.h"
 #include "unit.h"
 
 #define FAST 940e6
@@ -21,13 +21,13 @@ static struct mesh fleet_of(uint32_t hosts, uint32_t peers)
     }
     struct schedule schedule;
     assert_int_equal(schedule_make(hosts, peers, &schedule), 0);
-    for (size_t i = 0; i < schedule.match_count; i++) {
+    for (size_t i = 0; i < schedule.pair_count; i++) {
         struct mesh_pair *const pair = LIST_GROW(mesh.pairs, mesh.pair_count);
-        pair->from_index = schedule.matches[i].from;
-        pair->to_index = schedule.matches[i].to;
+        pair->from_index = schedule.pairs[i].from;
+        pair->to_index = schedule.pairs[i].to;
         pair->summary.bits_per_second.mean = known_f64(FAST);
     }
-    free(schedule.matches);
+    free(schedule.pairs);
     return mesh;
 }
 
@@ -47,7 +47,7 @@ static void limit(struct mesh *mesh, uint64_t host, enum fault fault, double rat
 static void judge(struct mesh *mesh)
 {
     assert_int_equal(suspects_find(mesh), 0);
-    statement_write(mesh);
+    mesh_word_summary(mesh);
 }
 
 static void check_one_slow_host(uint32_t hosts, uint32_t peers, enum fault fault)

@@ -13,6 +13,7 @@
 #include "base/units.h"
 #include "cmd/command.h"
 #include "cmd/netperf/client.h"
+#include "cmd/netperf/programs.h"
 #include "cmd/netperf/selectors.h"
 #include "cmd/netperf/tables.h"
 #include "cmd/output.h"

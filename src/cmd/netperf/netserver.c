@@ -8,6 +8,7 @@
 
 #include "cmd/command.h"
 #include "cmd/netperf/options.h"
+#include "cmd/netperf/programs.h"
 #include "net/io.h"
 #include "proto/session.h"
 

@@ -15,7 +15,7 @@
 struct mesh_settings {
     struct plan_settings test;
     struct output output;
-    struct survey survey;
+    struct mesh_plan mesh_plan;
     const char *hosts_file;
     const char *launcher;
     const char *remote_path;
@@ -23,7 +23,7 @@ struct mesh_settings {
     struct policy data_ports;
 };
 
-#define AT(member) .offset = offsetof(struct mesh_settings, member)
+#define AT(agent) .offset = offsetof(struct mesh_settings, agent)
 
 static const struct option_def fleet_rows[] = {
     { "hosts", 0, "FILE", "read hosts from a file, one a line; - is standard input", option_string,
@@ -32,13 +32,13 @@ static const struct option_def fleet_rows[] = {
       option_string, AT(launcher) },
     { "remote-path", 0, "PATH", "where netproof is on the hosts", option_string, AT(remote_path) },
     { "launch-timeout", 0, "SECONDS", "how long a host may take to start (default 30)",
-      option_quantity, AT(survey.launch_patience_ns), .quantity = QUANTITY_SECONDS,
+      option_quantity, AT(mesh_plan.launch_timeout_ns), .quantity = QUANTITY_SECONDS,
       .min = 100 * NS_PER_MS, .max = 86400 * NS_PER_S },
     { "parallel", 0, "N", "at most this many tests at once, for a shared uplink",
-      option_opt_quantity, AT(survey.parallel), .quantity = QUANTITY_COUNT, .min = 1,
+      option_opt_quantity, AT(mesh_plan.parallel), .quantity = QUANTITY_COUNT, .min = 1,
       .max = MESH_MAX_HOSTS },
     { "sample", 0, "K", "test each host with K peers, not with all", option_opt_quantity,
-      AT(survey.sample), .quantity = QUANTITY_COUNT, .min = 1, .max = MESH_MAX_HOSTS },
+      AT(mesh_plan.sample), .quantity = QUANTITY_COUNT, .min = 1, .max = MESH_MAX_HOSTS },
     { "port", 'p', "PORT", "the port that hosts listen on (default: a free one)", option_quantity,
       AT(port), .quantity = QUANTITY_COUNT, .min = 1, .max = UINT16_MAX },
     { "data-ports", 0, "A-B", "keep all of the hosts' listening ports in this range",
@@ -56,7 +56,7 @@ static void set_defaults(void *untyped)
     struct mesh_settings *const settings = untyped;
     plan_settings_init(&settings->test);
     settings->launcher = "ssh {host}";
-    settings->survey.launch_patience_ns = 30 * NS_PER_S;
+    settings->mesh_plan.launch_timeout_ns = 30 * NS_PER_S;
 }
 
 static void show_progress(const char *line)
@@ -70,7 +70,7 @@ static int read_hosts_file(const char *path, struct mesh *mesh, struct error *er
     char *const text = input_read(path, HOSTS_FILE_MAX_BYTES, &length, err);
     if (!text)
         return -1;
-    const int status = roster_read(mesh, text, length, err);
+    const int status = host_list_read(mesh, text, length, err);
     free(text);
     return status < 0 ? error_prefix(err, "%s", path) : 0;
 }
@@ -78,21 +78,21 @@ static int read_hosts_file(const char *path, struct mesh *mesh, struct error *er
 static int prepare(struct mesh_settings *settings, struct operands hosts, struct mesh *mesh,
                    struct error *err)
 {
-    struct survey *const survey = &settings->survey;
+    struct mesh_plan *const mesh_plan = &settings->mesh_plan;
     for (size_t i = 0; i < hosts.count; i++)
-        if (roster_add(mesh, hosts.words[i], err) < 0)
+        if (host_list_add(mesh, hosts.words[i], err) < 0)
             return -1;
     if ((settings->hosts_file && read_hosts_file(settings->hosts_file, mesh, err) < 0) ||
-        survey_check(survey, mesh->host_count, err) < 0 ||
-        launcher_parse(&survey->launcher, settings->launcher, err) < 0 ||
-        launcher_add_server(&survey->launcher, settings->remote_path, err) < 0 ||
+        mesh_plan_check(mesh_plan, mesh->host_count, err) < 0 ||
+        launcher_parse(&mesh_plan->launcher, settings->launcher, err) < 0 ||
+        launcher_add_server(&mesh_plan->launcher, settings->remote_path, err) < 0 ||
         plan_settings_finish(&settings->test, NULL, err) < 0)
         return -1;
-    survey->plan = settings->test.plan;
-    survey->plan.target.port = settings->port;
-    survey->first_data_port = settings->data_ports.first_data_port;
-    survey->last_data_port = settings->data_ports.last_data_port;
-    survey->show_progress = show_progress;
+    mesh_plan->plan = settings->test.plan;
+    mesh_plan->plan.target.port = settings->port;
+    mesh_plan->first_data_port = settings->data_ports.first_data_port;
+    mesh_plan->last_data_port = settings->data_ports.last_data_port;
+    mesh_plan->show_progress = show_progress;
     return 0;
 }
 
@@ -118,7 +118,7 @@ static int check_requirement(const struct mesh *mesh, struct error *err)
                         mesh->pair_count);
 }
 
-static enum exit_code survey_and_write(struct mesh_settings *settings, struct document *document)
+static enum exit_code run_and_write(struct mesh_settings *settings, struct document *document)
 {
     struct mesh *const mesh = &document->as.mesh;
     struct error err;
@@ -126,7 +126,7 @@ static enum exit_code survey_and_write(struct mesh_settings *settings, struct do
         return command_fail(EXIT_FAILED, &err);
     interrupt_on(SIGINT);
     interrupt_on(SIGTERM);
-    survey_run(&settings->survey, mesh);
+    mesh_run(&settings->mesh_plan, mesh);
     progress_clear();
     const enum exit_code code = output_write(&settings->output, document, 1);
     if (mesh->partial)
@@ -144,7 +144,7 @@ static enum exit_code run(void *untyped, struct operands hosts)
     struct error err;
     const enum exit_code code = prepare(settings, hosts, &document.as.mesh, &err) < 0
                                     ? command_fail(EXIT_USAGE, &err)
-                                    : survey_and_write(settings, &document);
+                                    : run_and_write(settings, &document);
     document_free(&document);
     return code;
 }

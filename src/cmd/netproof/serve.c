@@ -6,9 +6,9 @@
 #include "base/typo.h"
 #include "cmd/command.h"
 #include "cmd/netproof/plan_options.h"
-#include "remote/ssh.h"
+#include "mesh/serve_stdio.h"
 
-struct settings {
+struct serve_settings {
     struct server_config config;
     struct opt_u64 port;
     const char *key_file;
@@ -44,7 +44,7 @@ static int set_user(const struct option_def *def, const char *text, void *field,
                           : error_set(err, "there is no user '%.40s'", text);
 }
 
-#define AT(member) .offset = offsetof(struct settings, member)
+#define AT(member) .offset = offsetof(struct serve_settings, member)
 
 static const struct option_def listening[] = {
     { .name = "bind",
@@ -167,7 +167,7 @@ static const struct option_def limits[] = {
 
 static void set_defaults(void *settings)
 {
-    ((struct settings *)settings)->config = server_config_default();
+    ((struct serve_settings *)settings)->config = server_config_default();
 }
 
 static const char *audience(const struct server_config *config)
@@ -194,7 +194,7 @@ static int serve(const struct server_config *config, struct error *err)
 
 static enum exit_code run(void *context, struct operands operands)
 {
-    struct settings *const settings = context;
+    struct serve_settings *const settings = context;
     struct server_config *const config = &settings->config;
     struct error err;
     (void)operands;
@@ -222,7 +222,7 @@ const struct command serve_command = {
                 "netproof serve --key-file /etc/netproof.key --user nobody\n",
     .options = options,
     .option_count = COUNT_OF(options),
-    .settings_bytes = sizeof(struct settings),
+    .settings_bytes = sizeof(struct serve_settings),
     .set_defaults = set_defaults,
     .run = run,
 };

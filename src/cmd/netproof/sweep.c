@@ -13,14 +13,14 @@
 
 enum { MAX_AXES = 4, MAX_VALUES = 64 };
 
-struct axis {
+struct sweep_axis {
     const struct option_def *option;
     struct setting values[MAX_VALUES];
     size_t count;
 };
 
 struct axes {
-    struct axis items[MAX_AXES];
+    struct sweep_axis items[MAX_AXES];
     size_t count;
 };
 
@@ -66,7 +66,7 @@ static struct phrase trimmed(const char *text, size_t length)
     return phrase_of("%.*s", (int)min_u64(length - skip, sizeof(struct phrase)), text + skip);
 }
 
-static int add_value(struct axis *axis, struct phrase value, struct error *err)
+static int add_value(struct sweep_axis *axis, struct phrase value, struct error *err)
 {
     const char *key = axis->option->name;
 
@@ -97,7 +97,7 @@ static int parse_axis(const struct option_def *def, const char *text, void *fiel
     if (axes->count == MAX_AXES)
         return error_set(err, "at most %d options can vary", MAX_AXES);
     text += strspn(text, "-");
-    struct axis *axis = &axes->items[axes->count];
+    struct sweep_axis *axis = &axes->items[axes->count];
     axis->option = find_test_option(trimmed(text, (size_t)(values - text)).text, err);
     if (!axis->option)
         return -1;
@@ -152,7 +152,7 @@ static int plan_point(const struct sweep_settings *settings, const char *host, s
     struct plan_settings test = settings->test;
 
     for (size_t i = 0; i < settings->axes.count; i++) {
-        const struct axis *axis = &settings->axes.items[i];
+        const struct sweep_axis *axis = &settings->axes.items[i];
         points /= axis->count;
         const struct setting *value = &axis->values[index / points % axis->count];
         struct setting *copy = LIST_GROW(point->settings, point->setting_count);

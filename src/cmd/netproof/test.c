@@ -4,14 +4,14 @@
 #include "cmd/output.h"
 #include "net/interrupt.h"
 
-struct settings {
+struct test_settings {
     struct plan_settings test;
     struct output output;
 };
 
 static void set_defaults(void *settings)
 {
-    plan_settings_init(&((struct settings *)settings)->test);
+    plan_settings_init(&((struct test_settings *)settings)->test);
 }
 
 static enum exit_code judge(const struct result *result, enum exit_code written)
@@ -27,7 +27,7 @@ static enum exit_code judge(const struct result *result, enum exit_code written)
 
 static enum exit_code run(void *context, struct operands operands)
 {
-    struct settings *const settings = context;
+    struct test_settings *const settings = context;
     struct error err;
     if (plan_settings_finish(&settings->test, operands.count > 0 ? operands.words[0] : NULL, &err) <
         0)
@@ -51,11 +51,11 @@ static enum exit_code run(void *context, struct operands operands)
 }
 
 static const struct command_options options[] = {
-    { &workload_options, offsetof(struct settings, test) },
-    { &connection_options, offsetof(struct settings, test) },
-    { &repetition_options, offsetof(struct settings, test) },
-    { &judging_options, offsetof(struct settings, test.plan.criteria) },
-    { &output_options, offsetof(struct settings, output) },
+    { &workload_options, offsetof(struct test_settings, test) },
+    { &connection_options, offsetof(struct test_settings, test) },
+    { &repetition_options, offsetof(struct test_settings, test) },
+    { &judging_options, offsetof(struct test_settings, test.plan.criteria) },
+    { &output_options, offsetof(struct test_settings, output) },
 };
 
 const struct command test_command = {
@@ -71,7 +71,7 @@ const struct command test_command = {
     .options = options,
     .option_count = COUNT_OF(options),
     .max_operands = 1,
-    .settings_bytes = sizeof(struct settings),
+    .settings_bytes = sizeof(struct test_settings),
     .set_defaults = set_defaults,
     .run = run,
 };

@@ -1,6 +1,6 @@
 /* What a paste says of one test in one direction, in common units and not yet judged. */
-#ifndef NETPROOF_IMPORT_CLAIM_H
-#define NETPROOF_IMPORT_CLAIM_H
+#ifndef NETPROOF_IMPORT_PARSED_TEST_H
+#define NETPROOF_IMPORT_PARSED_TEST_H
 
 #include "import/scan.h"
 #include "model/result.h"
@@ -22,7 +22,7 @@ struct figure {
     struct phrase printed;
 };
 
-struct moment {
+struct timeline_point {
     double seconds; /* these two are cumulative */
     double work;
     struct opt_u64 cwnd_bytes;
@@ -34,15 +34,15 @@ struct timeline {
     uint64_t count;
     double seconds;
     double work;
-    double doubt;        /* how far rounding may have moved `work` */
+    double rounding;     /* how far rounding may have moved `work` */
     double idle_seconds; /* since anything last moved */
     double longest_idle_seconds;
-    struct moment *moments; /* thinned out to fit a trial */
-    size_t moment_count;
+    struct timeline_point *points; /* thinned out to fit a trial */
+    size_t point_count;
     unsigned thinning; /* one in 2^thinning is kept */
 };
 
-struct claim {
+struct parsed_test {
     const char *position; /* in the text; orders the results */
     const char *tool;
     const char *test; /* netperf's name for it, or NULL */
@@ -83,11 +83,11 @@ struct claim {
 };
 
 /* Everything found in one text. */
-struct claims {
-    struct claim *items;
+struct paste {
+    struct parsed_test *items;
     size_t count;
     bool overflowed;                /* past the limit on results, or out of memory */
-    char trouble[ERROR_TEXT_BYTES]; /* why the first output that gave no result gave none */
+    char problem[ERROR_TEXT_BYTES]; /* why the first output that gave no result gave none */
 };
 
 /* Unknown if the number is negative or beyond any real measurement. */
@@ -108,13 +108,13 @@ void timeline_add(struct timeline *timeline, const struct figure *interval,
                   struct opt_u64 cwnd_bytes, struct opt_u64 rtt_ns);
 void timeline_free(struct timeline *timeline);
 
-void claim_set_address(struct claim *claim, enum end end, struct token host);
-enum end claim_sender(const struct claim *claim);
-bool claim_has_figure(const struct claim *claim);
+void parsed_set_address(struct parsed_test *parsed, enum end end, struct token host);
+enum end parsed_sender(const struct parsed_test *parsed);
+bool parsed_has_figure(const struct parsed_test *parsed);
 
-/* Takes over the claim's timeline, and keeps the claim if it has a figure. */
-bool claims_add(struct claims *claims, struct claim *claim);
-void claims_trouble(struct claims *claims, const char *sentence);
-void claims_free(struct claims *claims);
+/* Takes over the parsed test's timeline, and keeps the parsed test if it has a figure. */
+bool paste_add(struct paste *paste, struct parsed_test *parsed);
+void paste_set_problem(struct paste *paste, const char *sentence);
+void paste_free(struct paste *paste);
 
 #endif

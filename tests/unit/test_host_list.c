@@ -48,7 +48,7 @@ static void check_file(const char *text, const char *expected)
 {
     struct mesh mesh = { 0 };
     struct error err;
-    if (roster_read(&mesh, text, strlen(text), &err) < 0) {
+    if (host_list_read(&mesh, text, strlen(text), &err) < 0) {
         assert_contains(err.text, expected);
     } else {
         char listed[200] = "";

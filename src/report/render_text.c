@@ -17,12 +17,12 @@ static size_t width_of(const char *text)
     return text_columns(text, strlen(text));
 }
 
-static void pad(struct page *page, size_t columns)
+static void pad(struct report_page *page, size_t columns)
 {
     fprintf(page->out, "%*s", (int)columns, "");
 }
 
-static void put_line(struct page *page, const char *colour, struct text_line line)
+static void put_line(struct report_page *page, const char *colour, struct text_line line)
 {
     if (page->colour && colour)
         fprintf(page->out, "\033[%sm%.*s\033[0m", colour, (int)line.length, line.text);
@@ -30,12 +30,12 @@ static void put_line(struct page *page, const char *colour, struct text_line lin
         fwrite(line.text, 1, line.length, page->out);
 }
 
-static void put(struct page *page, const char *colour, const char *text)
+static void put(struct report_page *page, const char *colour, const char *text)
 {
     put_line(page, colour, (struct text_line){ text, strlen(text) });
 }
 
-static void begin_block(struct page *page)
+static void begin_block(struct report_page *page)
 {
     if (page->started)
         fputc('\n', page->out);
@@ -43,7 +43,7 @@ static void begin_block(struct page *page)
 }
 
 /* Continues a line of which `used` columns are taken, and ends it. */
-static void flow(struct page *page, const char *colour, const char *text, size_t used)
+static void flow(struct report_page *page, const char *colour, const char *text, size_t used)
 {
     for (;; used = INDENT) {
         put_line(page, colour, wrap_next(&text, excess_u64(TERMINAL_COLUMNS, used), true));
@@ -54,7 +54,7 @@ static void flow(struct page *page, const char *colour, const char *text, size_t
     }
 }
 
-static void put_indented(struct page *page, const char *text)
+static void put_indented(struct report_page *page, const char *text)
 {
     if (!text || text[0] == '\0')
         return;
@@ -63,9 +63,9 @@ static void put_indented(struct page *page, const char *text)
 }
 
 /* A command that ends the text loses its backticks and full stop, to be copied as it stands. */
-static void put_prose(struct page *page, const char *text)
+static void put_prose(struct report_page *page, const char *text)
 {
-    struct span last = { 0 };
+    struct text_span last = { 0 };
     const char *rest = text ? text : "";
     while (strcmp(rest, ".") != 0 && span_next(&rest, &last)) {
     }
@@ -83,7 +83,7 @@ static void put_prose(struct page *page, const char *text)
     fprintf(page->out, "    %.*s\n", (int)last.length, last.text);
 }
 
-static void text_title(struct page *page, const char *title, const char *aside)
+static void text_title(struct report_page *page, const char *title, const char *aside)
 {
     begin_block(page);
     if (aside[0] && width_of(title) + 3 + width_of(aside) <= TERMINAL_COLUMNS) {
@@ -96,19 +96,19 @@ static void text_title(struct page *page, const char *title, const char *aside)
         flow(page, NULL, aside, 0);
 }
 
-static void text_section(struct page *page, const char *title)
+static void text_section(struct report_page *page, const char *title)
 {
     text_title(page, title, "");
     page->started = false; /* what follows belongs directly under it */
 }
 
-static void text_paragraph(struct page *page, const char *text)
+static void text_paragraph(struct report_page *page, const char *text)
 {
     begin_block(page);
     put_prose(page, text);
 }
 
-static void put_bar(struct page *page, const struct figure *figure, size_t columns)
+static void put_bar(struct report_page *page, const struct headline_figure *figure, size_t columns)
 {
     char bar[BAR_COLUMNS + 1] = "";
     const size_t filled = round_u64(unit_clamp(figure->share.value) * (double)columns);
@@ -119,7 +119,7 @@ static void put_bar(struct page *page, const struct figure *figure, size_t colum
     fprintf(page->out, "%.*s]", (int)(columns - filled), bar);
 }
 
-static void text_figure(struct page *page, const struct figure *figure)
+static void text_figure(struct report_page *page, const struct headline_figure *figure)
 {
     struct sentence value = sentence_of("%s %s", figure->value.text, figure->unit);
     sentence_join(&value, " ", figure->margin.text);
@@ -143,7 +143,7 @@ static void text_figure(struct page *page, const struct figure *figure)
         put_indented(page, figure->notes[i].text);
 }
 
-static void text_notice(struct page *page, const struct notice *notice)
+static void text_notice(struct report_page *page, const struct notice *notice)
 {
     begin_block(page);
     put(page, notice->tone == TONE_PLAIN ? BOLD : tone_colours[notice->tone], notice->badge);
@@ -173,7 +173,8 @@ static void fit_columns(const struct table *table, size_t widths[TABLE_MAX_COLUM
     }
 }
 
-static void put_row(struct page *page, const struct table *table, size_t row, const size_t *widths)
+static void put_row(struct report_page *page, const struct table *table, size_t row,
+                    const size_t *widths)
 {
     const size_t columns = table_columns(table);
     const char *rest[TABLE_MAX_COLUMNS];
@@ -199,7 +200,7 @@ static void put_row(struct page *page, const struct table *table, size_t row, co
     }
 }
 
-static void text_table(struct page *page, const struct table *table)
+static void text_table(struct report_page *page, const struct table *table)
 {
     size_t widths[TABLE_MAX_COLUMNS] = { 0 };
     fit_columns(table, widths);
@@ -208,7 +209,7 @@ static void text_table(struct page *page, const struct table *table)
         put_row(page, table, row, widths);
 }
 
-static void text_matrix(struct page *page, const struct matrix *matrix)
+static void text_matrix(struct report_page *page, const struct matrix *matrix)
 {
     if (matrix_fits_table(matrix, TERMINAL_COLUMNS - INDENT)) {
         struct table table = matrix_table(matrix);
@@ -221,8 +222,8 @@ static void text_matrix(struct page *page, const struct matrix *matrix)
     }
 }
 
-const struct medium text_medium = {
-    .depth = DEPTH_GLANCE,
+const struct renderer text_renderer = {
+    .depth = DEPTH_BRIEF,
     .arrows = { "->", "<-", "<->" },
     .title = text_title,
     .section = text_section,

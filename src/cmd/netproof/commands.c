@@ -1,6 +1,13 @@
-#include "cmd/help.h"
+#include "cmd/netproof/commands.h"
 
 #include <string.h>
+
+#include "base/number.h"
+
+const struct command *const commands[] = { &test_command,    &serve_command, &check_command,
+                                           &compare_command, &sweep_command, &report_command,
+                                           &mesh_command };
+const size_t command_count = COUNT_OF(commands);
 
 enum { PAGE_COLUMNS = 80, HELP_COLUMN = 28 };
 

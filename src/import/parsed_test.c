@@ -1,4 +1,4 @@
-#include "import/claim.h"
+#include "import/parsed_test.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,19 +97,19 @@ void figure_add(struct figure *total, const struct figure *part)
     total->printed = (struct phrase){ "" };
 }
 
-static void keep_moment(struct timeline *timeline, struct moment moment)
+static void keep_point(struct timeline *timeline, struct timeline_point point)
 {
-    if (timeline->moment_count == OBSERVATION_MAX_SAMPLES) {
+    if (timeline->point_count == OBSERVATION_MAX_SAMPLES) {
         for (size_t i = 0; i < OBSERVATION_MAX_SAMPLES / 2; i++)
-            timeline->moments[i] = timeline->moments[2 * i + 1];
-        timeline->moment_count /= 2;
+            timeline->points[i] = timeline->points[2 * i + 1];
+        timeline->point_count /= 2;
         timeline->thinning++;
     }
     if (timeline->count % (UINT64_C(1) << timeline->thinning) != 0)
         return;
-    struct moment *slot = LIST_GROW(timeline->moments, timeline->moment_count);
+    struct timeline_point *slot = LIST_GROW(timeline->points, timeline->point_count);
     if (slot)
-        *slot = moment;
+        *slot = point;
 }
 
 void timeline_add(struct timeline *timeline, const struct figure *interval,
@@ -127,38 +127,39 @@ void timeline_add(struct timeline *timeline, const struct figure *interval,
     timeline->count++;
     timeline->seconds += seconds;
     timeline->work += work;
-    timeline->doubt += (by_bytes ? 8 * interval->bytes.step : rate_step) / 2;
+    timeline->rounding += (by_bytes ? 8 * interval->bytes.step : rate_step) / 2;
     timeline->idle_seconds = work > 0 ? 0 : timeline->idle_seconds + seconds;
     timeline->longest_idle_seconds = fmax(timeline->longest_idle_seconds, timeline->idle_seconds);
-    keep_moment(timeline, (struct moment){ timeline->seconds, timeline->work, cwnd_bytes, rtt_ns });
+    keep_point(timeline,
+               (struct timeline_point){ timeline->seconds, timeline->work, cwnd_bytes, rtt_ns });
 }
 
 void timeline_free(struct timeline *timeline)
 {
-    free(timeline->moments);
+    free(timeline->points);
     *timeline = (struct timeline){ 0 };
 }
 
-void claim_set_address(struct claim *claim, enum end end, struct token host)
+void parsed_set_address(struct parsed_test *parsed, enum end end, struct token host)
 {
     const struct phrase address = token_phrase(host);
     const char *text = address.text;
 
-    claim->addresses[end] = address;
+    parsed->addresses[end] = address;
     if (strncmp(text, "::ffff:", 7) == 0)
         text += 7;
     if (strncmp(text, "127.", 4) == 0 || strcmp(text, "::1") == 0 ||
         strcmp(text, "localhost") == 0 || strncmp(text, "localhost.", 10) == 0)
-        claim->loopback = true;
+        parsed->loopback = true;
     /* People who hide their addresses often make both the same, as x.x.x.x. */
     if (strspn(text, "0123456789.") == strlen(text) && text[0] > '0' &&
-        strcmp(address.text, claim->addresses[other_end(end)].text) == 0)
-        claim->loopback = true;
+        strcmp(address.text, parsed->addresses[other_end(end)].text) == 0)
+        parsed->loopback = true;
 }
 
-enum end claim_sender(const struct claim *claim)
+enum end parsed_sender(const struct parsed_test *parsed)
 {
-    return claim->direction == DIRECTION_REVERSE ? END_SERVER : END_CLIENT;
+    return parsed->direction == DIRECTION_REVERSE ? END_SERVER : END_CLIENT;
 }
 
 static bool figure_usable(const struct figure *figure)
@@ -166,40 +167,40 @@ static bool figure_usable(const struct figure *figure)
     return figure->per_second.known || (figure->bytes.known && figure->seconds.value > 0);
 }
 
-bool claim_has_figure(const struct claim *claim)
+bool parsed_has_figure(const struct parsed_test *parsed)
 {
-    return figure_usable(&claim->sent) || figure_usable(&claim->received) ||
-           claim->timeline.seconds > 0;
+    return figure_usable(&parsed->sent) || figure_usable(&parsed->received) ||
+           parsed->timeline.seconds > 0;
 }
 
-bool claims_add(struct claims *claims, struct claim *claim)
+bool paste_add(struct paste *paste, struct parsed_test *parsed)
 {
-    struct claim *slot = NULL;
+    struct parsed_test *slot = NULL;
 
-    if (claim_has_figure(claim)) {
-        if (claims->count < PASTE_MAX_RESULTS)
-            slot = LIST_GROW(claims->items, claims->count);
-        claims->overflowed |= !slot;
+    if (parsed_has_figure(parsed)) {
+        if (paste->count < PASTE_MAX_RESULTS)
+            slot = LIST_GROW(paste->items, paste->count);
+        paste->overflowed |= !slot;
     }
     if (!slot) {
-        timeline_free(&claim->timeline);
+        timeline_free(&parsed->timeline);
         return false;
     }
-    *slot = *claim;
-    claim->timeline = (struct timeline){ 0 };
+    *slot = *parsed;
+    parsed->timeline = (struct timeline){ 0 };
     return true;
 }
 
-void claims_trouble(struct claims *claims, const char *sentence)
+void paste_set_problem(struct paste *paste, const char *sentence)
 {
-    if (!claims->trouble[0])
-        TEXT_COPY(claims->trouble, sentence);
+    if (!paste->problem[0])
+        TEXT_COPY(paste->problem, sentence);
 }
 
-void claims_free(struct claims *claims)
+void paste_free(struct paste *paste)
 {
-    for (size_t i = 0; i < claims->count; i++)
-        timeline_free(&claims->items[i].timeline);
-    free(claims->items);
-    *claims = (struct claims){ 0 };
+    for (size_t i = 0; i < paste->count; i++)
+        timeline_free(&paste->items[i].timeline);
+    free(paste->items);
+    *paste = (struct paste){ 0 };
 }

@@ -1,13 +1,13 @@
-/* One claim under judgement: what the steps and the rules share. */
-#ifndef NETPROOF_IMPORT_AUDIT_H
-#define NETPROOF_IMPORT_AUDIT_H
+/* One parsed test under review: what the steps and the rules share. */
+#ifndef NETPROOF_IMPORT_REVIEW_H
+#define NETPROOF_IMPORT_REVIEW_H
 
 #include "diagnose/ceiling.h"
-#include "import/claim.h"
+#include "import/parsed_test.h"
 #include "model/check.h"
 
-struct audit {
-    const struct claim *claim;
+struct review {
+    const struct parsed_test *parsed;
     struct result *result;
     struct reading *reading;
     struct figure headline;
@@ -17,22 +17,22 @@ struct audit {
 };
 
 /* Appends a finding for the caller to word. Rules run in the order of their rank. */
-struct finding *audit_find(struct audit *audit, enum cause cause, enum role role, enum end end,
-                           enum confidence confidence);
+struct finding *review_add_finding(struct review *review, enum cause cause, enum role role,
+                                   enum end end, enum confidence confidence);
 /* Whether the verdict calls for an explanation. */
-bool audit_falls_short(const struct audit *audit);
+bool review_falls_short(const struct review *review);
 /* The slowest standard link that can carry the headline; 0 if there is none. */
-uint64_t audit_slowest_link(const struct audit *audit);
-double audit_share_of(const struct audit *audit, uint64_t link_bits_per_second);
+uint64_t review_slowest_link(const struct review *review);
+double review_share_of(const struct review *review, uint64_t link_bits_per_second);
 
 /* Chooses the headline, and fills the result and the reading with all but the judgement. */
-void audit_describe(struct audit *audit);
+void review_describe(struct review *review);
 /* Whether the figure can be believed at all. Returns true if that settles the verdict. */
-bool audit_soundness(struct audit *audit);
+bool review_soundness(struct review *review);
 /* Why the figure falls short, or the candidates if the paste cannot tell. */
-void audit_causes(struct audit *audit);
-void audit_warnings(struct audit *audit);
+void review_causes(struct review *review);
+void review_warnings(struct review *review);
 /* The links that the figure fits, and what the paste leaves unseen. */
-void audit_context(struct audit *audit);
+void review_context(struct review *review);
 
 #endif

@@ -1,4 +1,4 @@
-#include "mesh/statement.h"
+#include "mesh/wording.h"
 
 #include "base/units.h"
 #include "mesh/suspects.h"
@@ -21,7 +21,7 @@ static struct phrase counted(uint64_t count, const char *noun)
 }
 
 static void describe_side(const struct mesh *mesh, struct mesh_host *host, const char *way,
-                          struct tally tally, struct opt_f64 median)
+                          struct lag_counts tally, struct opt_f64 median)
 {
     TEXT_APPEND(host->evidence, " %zu of %zu tests %s it ", tally.lagging,
                 tally.lagging + tally.sound, way);
@@ -32,8 +32,8 @@ static void describe_side(const struct mesh *mesh, struct mesh_host *host, const
         TEXT_APPEND(host->evidence, "failed.");
 }
 
-void statement_accuse(const struct mesh *mesh, struct mesh_host *host, struct tally out,
-                      struct tally in)
+void mesh_word_evidence(const struct mesh *mesh, struct mesh_host *host, struct lag_counts out,
+                        struct lag_counts in)
 {
     static const char *const one_way[] = { "", "when sending", "when receiving",
                                            "in both directions" };
@@ -55,7 +55,7 @@ void statement_accuse(const struct mesh *mesh, struct mesh_host *host, struct ta
                 rate_text(mesh, mesh->norm_per_second.value).text);
 }
 
-struct census {
+struct pair_counts {
     size_t measured;
     size_t slow;
     size_t failed;
@@ -65,56 +65,56 @@ struct census {
     const struct mesh_host *first_dead;
 };
 
-static struct census take_census(const struct mesh *mesh)
+static struct pair_counts count_pairs(const struct mesh *mesh)
 {
-    struct census census = { 0 };
+    struct pair_counts counts = { 0 };
     for (size_t i = 0; i < mesh->pair_count; i++) {
         const struct mesh_pair *const pair = &mesh->pairs[i];
-        const bool failed = !pair_measured(mesh, pair) && !pair_orphaned(mesh, pair);
-        census.measured += pair_measured(mesh, pair);
-        census.slow += pair->slow;
-        census.unexplained += (pair->slow || failed) && !pair->explained;
-        if (failed && census.failed++ == 0)
-            census.first_failed = pair;
+        const bool failed = !pair_measured(mesh, pair) && !pair_lost_host(mesh, pair);
+        counts.measured += pair_measured(mesh, pair);
+        counts.slow += pair->slow;
+        counts.unexplained += (pair->slow || failed) && !pair->explained;
+        if (failed && counts.failed++ == 0)
+            counts.first_failed = pair;
     }
     for (size_t i = 0; i < mesh->host_count; i++)
-        if (mesh->hosts[i].error[0] && census.dead_hosts++ == 0)
-            census.first_dead = &mesh->hosts[i];
-    return census;
+        if (mesh->hosts[i].error[0] && counts.dead_hosts++ == 0)
+            counts.first_dead = &mesh->hosts[i];
+    return counts;
 }
 
-static void explain_failure(struct mesh *mesh, const struct census *census)
+static void explain_failure(struct mesh *mesh, const struct pair_counts *counts)
 {
-    if (census->first_failed)
+    if (counts->first_failed)
         TEXT_FORMAT(mesh->error, "no pair could be measured; %s to %s: %s",
-                    census->first_failed->from, census->first_failed->to,
-                    census->first_failed->error);
+                    counts->first_failed->from, counts->first_failed->to,
+                    counts->first_failed->error);
     else if (mesh->partial)
         TEXT_COPY(mesh->error, "interrupted before any pair was measured");
-    else if (census->first_dead)
-        TEXT_FORMAT(mesh->error, "no pair could be measured; %s %s", census->first_dead->name,
-                    census->first_dead->error);
+    else if (counts->first_dead)
+        TEXT_FORMAT(mesh->error, "no pair could be measured; %s %s", counts->first_dead->name,
+                    counts->first_dead->error);
 }
 
-static void describe_trouble(struct mesh *mesh, const struct census *census)
+static void describe_trouble(struct mesh *mesh, const struct pair_counts *counts)
 {
-    const struct phrase tried = counted(census->measured + census->failed, "pair");
+    const struct phrase tried = counted(counts->measured + counts->failed, "pair");
     TEXT_FORMAT(mesh->statement, "Of %s, ", tried.text);
-    if (census->slow > 0)
-        TEXT_APPEND(mesh->statement, "%s %s slow%s", format_count(census->slow).text,
-                    census->slow == 1 ? "is" : "are", census->failed > 0 ? " and " : ".");
-    if (census->failed > 0)
-        TEXT_APPEND(mesh->statement, "%s failed.", format_count(census->failed).text);
-    const size_t troubled = census->slow + census->failed;
+    if (counts->slow > 0)
+        TEXT_APPEND(mesh->statement, "%s %s slow%s", format_count(counts->slow).text,
+                    counts->slow == 1 ? "is" : "are", counts->failed > 0 ? " and " : ".");
+    if (counts->failed > 0)
+        TEXT_APPEND(mesh->statement, "%s failed.", format_count(counts->failed).text);
+    const size_t troubled = counts->slow + counts->failed;
     if (mesh->suspect_count == 0) {
-        if (census->slow == census->measured && mesh->host_count > 2)
+        if (counts->slow == counts->measured && mesh->host_count > 2)
             TEXT_APPEND(mesh->statement, " No host stands out, so look at what they all share.");
         else if (troubled > 1 || mesh->host_count == 2)
             TEXT_APPEND(mesh->statement, " No one host can be blamed.");
         return;
     }
     TEXT_APPEND(mesh->statement, " %s of them involve ",
-                census->unexplained ? format_count(troubled - census->unexplained).text : "All");
+                counts->unexplained ? format_count(troubled - counts->unexplained).text : "All");
     if (mesh->suspect_count > NAMED_SUSPECTS)
         TEXT_APPEND(mesh->statement, "one of %s", counted(mesh->suspect_count, "host").text);
     else
@@ -123,13 +123,13 @@ static void describe_trouble(struct mesh *mesh, const struct census *census)
     TEXT_APPEND(mesh->statement, ".");
 }
 
-static void describe_calm(struct mesh *mesh, const struct census *census)
+static void describe_all_sound(struct mesh *mesh, const struct pair_counts *counts)
 {
     const struct estimate *const range = mesh->spec.pattern == PATTERN_STREAM
                                              ? &mesh->summary.bits_per_second
                                              : &mesh->summary.transactions_per_second;
     TEXT_FORMAT(mesh->statement, "No pair is slow: %s measured, from %s to %s.",
-                counted(census->measured, "pair").text, rate_text(mesh, range->min.value).text,
+                counted(counts->measured, "pair").text, rate_text(mesh, range->min.value).text,
                 rate_text(mesh, range->max.value).text);
     if (mesh->summary.verdict == VERDICT_UNKNOWN && mesh->spec.pattern == PATTERN_STREAM)
         TEXT_APPEND(mesh->statement, " Where no link speed is known, pairs were only compared "
@@ -151,20 +151,20 @@ static void describe_retest(struct mesh *mesh)
             rate_text(mesh, before.value).text, rate_text(mesh, alone.value).text);
 }
 
-void statement_write(struct mesh *mesh)
+void mesh_word_summary(struct mesh *mesh)
 {
-    const struct census census = take_census(mesh);
-    if (census.measured == 0) {
-        explain_failure(mesh, &census);
+    const struct pair_counts counts = count_pairs(mesh);
+    if (counts.measured == 0) {
+        explain_failure(mesh, &counts);
         return;
     }
-    if (census.slow + census.failed > 0)
-        describe_trouble(mesh, &census);
+    if (counts.slow + counts.failed > 0)
+        describe_trouble(mesh, &counts);
     else
-        describe_calm(mesh, &census);
-    if (census.dead_hosts == 1)
-        TEXT_APPEND(mesh->statement, " %s dropped out.", census.first_dead->name);
-    else if (census.dead_hosts > 1)
-        TEXT_APPEND(mesh->statement, " %s dropped out.", counted(census.dead_hosts, "host").text);
+        describe_all_sound(mesh, &counts);
+    if (counts.dead_hosts == 1)
+        TEXT_APPEND(mesh->statement, " %s dropped out.", counts.first_dead->name);
+    else if (counts.dead_hosts > 1)
+        TEXT_APPEND(mesh->statement, " %s dropped out.", counted(counts.dead_hosts, "host").text);
     describe_retest(mesh);
 }

@@ -34,7 +34,7 @@ void html_put_key(FILE *out, const char *class, const char *name)
     html_put(out, "", name, "</span>");
 }
 
-static void html_open(struct page *page)
+static void html_open(struct report_page *page)
 {
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -46,29 +46,29 @@ static void html_open(struct page *page)
     fputs("</style>\n</head>\n<body>\n<main>\n", page->out);
 }
 
-static void html_close(struct page *page)
+static void html_close(struct report_page *page)
 {
     fputs("</main>\n<footer>Drawn by netproof " NETPROOF_VERSION "</footer>\n</body>\n</html>\n",
           page->out);
 }
 
-static void html_title(struct page *page, const char *title, const char *aside)
+static void html_title(struct report_page *page, const char *title, const char *aside)
 {
     html_put(page->out, "<header><h1>", title, "</h1>");
     html_put(page->out, "<p>", aside, "</p></header>\n");
 }
 
-static void html_section(struct page *page, const char *title)
+static void html_section(struct report_page *page, const char *title)
 {
     html_put(page->out, "<h2>", title, "</h2>\n");
 }
 
-static void html_paragraph(struct page *page, const char *text)
+static void html_paragraph(struct report_page *page, const char *text)
 {
     if (!text || text[0] == '\0')
         return;
     fputs("<p>", page->out);
-    for (struct span span; span_next(&text, &span);) {
+    for (struct text_span span; span_next(&text, &span);) {
         fputs(span.is_command ? "<code>" : "", page->out);
         put_escaped(page->out, span.text, span.length);
         fputs(span.is_command ? "</code>" : "", page->out);
@@ -83,7 +83,7 @@ static void put_bar(FILE *out, struct opt_f64 length)
                 100 * unit_clamp(length.value));
 }
 
-static void html_figure(struct page *page, const struct figure *figure)
+static void html_figure(struct report_page *page, const struct headline_figure *figure)
 {
     FILE *out = page->out;
     fprintf(out, "<section class=\"figure %s\">\n", tone_classes[figure->tone]);
@@ -97,7 +97,7 @@ static void html_figure(struct page *page, const struct figure *figure)
     fputs("</section>\n", out);
 }
 
-static void html_notice(struct page *page, const struct notice *notice)
+static void html_notice(struct report_page *page, const struct notice *notice)
 {
     fprintf(page->out, "<section class=\"notice %s\">\n", tone_classes[notice->tone]);
     html_put(page->out, "<p class=\"headline\"><span class=\"badge\">", notice->badge, "</span> ");
@@ -107,7 +107,7 @@ static void html_notice(struct page *page, const struct notice *notice)
     fputs("</section>\n", page->out);
 }
 
-static void html_table(struct page *page, const struct table *table)
+static void html_table(struct report_page *page, const struct table *table)
 {
     FILE *out = page->out;
     fprintf(out, "<div class=\"scroll\"><table%s>\n", table->has_header ? "" : " class=\"facts\"");
@@ -126,17 +126,17 @@ static void html_table(struct page *page, const struct table *table)
     fputs("</table></div>\n", out);
 }
 
-static void html_chart(struct page *page, const struct chart *chart)
+static void html_chart(struct report_page *page, const struct chart *chart)
 {
     chart_write_svg(page->out, chart);
 }
 
-static void html_matrix(struct page *page, const struct matrix *matrix)
+static void html_matrix(struct report_page *page, const struct matrix *matrix)
 {
     matrix_write_svg(page->out, matrix);
 }
 
-const struct medium html_medium = {
+const struct renderer html_renderer = {
     .depth = DEPTH_FULL,
     .arrows = { "→", "←", "⇄" },
     .open = html_open,

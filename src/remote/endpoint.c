@@ -1,4 +1,4 @@
-#include "remote/contact.h"
+#include "remote/endpoint.h"
 
 #include <ifaddrs.h>
 #include <stdlib.h>
@@ -11,9 +11,9 @@
 enum { MAX_ADDRESSES = 8 };
 
 /* Long enough for one lost SYN each. */
-#define KNOCK_NS (1500 * NS_PER_MS)
+#define CONNECT_TIMEOUT_NS (1500 * NS_PER_MS)
 
-DEFINE_RECORD(contact, IDENTITY(contact, name), TEXT(contact, addresses), VALUE(contact, port));
+DEFINE_RECORD(endpoint, IDENTITY(endpoint, name), TEXT(endpoint, addresses), VALUE(endpoint, port));
 
 static struct address address_of_interface(const struct ifaddrs *interface)
 {
@@ -25,7 +25,7 @@ static struct address address_of_interface(const struct ifaddrs *interface)
     return (struct address){ 0 };
 }
 
-static bool usable_from_afar(const struct address *address)
+static bool usable_by_others(const struct address *address)
 {
     return address->length > 0 && !address_is_loopback(address) &&
            !(address_family(address) == FAMILY_IPV6 &&
@@ -59,7 +59,7 @@ static int rank_of(const struct address *address)
     return address_family(address) == FAMILY_IPV4 ? 1 : 2;
 }
 
-void contact_describe_self(struct contact *contact)
+void endpoint_describe_self(struct endpoint *endpoint)
 {
     struct ifaddrs *interfaces = NULL;
     if (getifaddrs(&interfaces) < 0)
@@ -68,18 +68,18 @@ void contact_describe_self(struct contact *contact)
     for (int rank = 0; rank <= 2; rank++) {
         for (const struct ifaddrs *at = interfaces; at; at = at->ifa_next) {
             const struct address address = address_of_interface(at);
-            if (usable_from_afar(&address) && rank_of(&address) == rank && count < MAX_ADDRESSES)
-                TEXT_APPEND(contact->addresses, "%s%s", count++ ? " " : "",
+            if (usable_by_others(&address) && rank_of(&address) == rank && count < MAX_ADDRESSES)
+                TEXT_APPEND(endpoint->addresses, "%s%s", count++ ? " " : "",
                             address_text(&address).text);
         }
     }
     freeifaddrs(interfaces);
 }
 
-void contact_set_name(struct contact *contact, const char *destination)
+void endpoint_set_name(struct endpoint *endpoint, const char *destination)
 {
     const char *const at_sign = strrchr(destination, '@');
-    TEXT_COPY(contact->name, at_sign ? at_sign + 1 : destination);
+    TEXT_COPY(endpoint->name, at_sign ? at_sign + 1 : destination);
 }
 
 static bool any_listed(const struct address_list *found, const char *list)
@@ -90,34 +90,34 @@ static bool any_listed(const struct address_list *found, const char *list)
     return false;
 }
 
-bool contact_offers(const struct contact *contact, const char *host)
+bool endpoint_offers(const struct endpoint *endpoint, const char *host)
 {
-    return strcmp(contact->name, host) == 0 || lists(contact->addresses, host);
+    return strcmp(endpoint->name, host) == 0 || lists(endpoint->addresses, host);
 }
 
-struct search {
-    struct contact self;
+struct address_search {
+    struct endpoint self;
     bool same_machine;
     struct error failure; /* the first */
 };
 
-static void search_begin(struct search *search, const struct contact *contact)
+static void search_begin(struct address_search *search, const struct endpoint *endpoint)
 {
-    *search = (struct search){ .same_machine = true };
-    contact_describe_self(&search->self);
+    *search = (struct address_search){ .same_machine = true };
+    endpoint_describe_self(&search->self);
     struct phrase word;
-    for (const char *list = contact->addresses; next_word(&list, &word);)
+    for (const char *list = endpoint->addresses; next_word(&list, &word);)
         search->same_machine = search->same_machine && lists(search->self.addresses, word.text);
 }
 
-static bool answers(struct search *search, const struct address_list *found)
+static bool answers(struct address_search *search, const struct address_list *found)
 {
     /* Hosts share addresses such as that of a container bridge, and must not test themselves. */
     if (!search->same_machine &&
         (address_is_loopback(&found->items[0]) || any_listed(found, search->self.addresses)))
         return false;
     struct error err;
-    int fd = socket_connect_control(found, NULL, clock_now_ns() + KNOCK_NS, &err);
+    int fd = socket_connect_control(found, NULL, clock_now_ns() + CONNECT_TIMEOUT_NS, &err);
     if (fd < 0) {
         if (!search->failure.text[0])
             search->failure = err;
@@ -127,20 +127,20 @@ static bool answers(struct search *search, const struct address_list *found)
     return true;
 }
 
-int contact_choose(const struct contact *contact, struct target *target, struct error *err)
+int endpoint_choose(const struct endpoint *endpoint, struct target *target, struct error *err)
 {
-    const uint16_t port = (uint16_t)contact->port;
+    const uint16_t port = (uint16_t)endpoint->port;
     target->port = port;
-    TEXT_COPY(target->host, contact->name);
-    if (!contact->addresses[0])
+    TEXT_COPY(target->host, endpoint->name);
+    if (!endpoint->addresses[0])
         return 0;
-    struct search search;
-    search_begin(&search, contact);
+    struct address_search search;
+    search_begin(&search, endpoint);
     struct address_list found;
-    if (address_resolve(contact->name, port, target->family, &found, err) == 0 &&
-        (any_listed(&found, contact->addresses) || answers(&search, &found)))
+    if (address_resolve(endpoint->name, port, target->family, &found, err) == 0 &&
+        (any_listed(&found, endpoint->addresses) || answers(&search, &found)))
         return 0;
-    const char *list = contact->addresses;
+    const char *list = endpoint->addresses;
     struct phrase word;
     for (size_t i = 0; i < MAX_ADDRESSES && next_word(&list, &word); i++) {
         if (address_resolve(word.text, port, target->family, &found, err) == 0 &&
@@ -149,7 +149,7 @@ int contact_choose(const struct contact *contact, struct target *target, struct 
             return 0;
         }
     }
-    return error_set(err, "%s listens on port %u, but cannot be reached there: %s", contact->name,
+    return error_set(err, "%s listens on port %u, but cannot be reached there: %s", endpoint->name,
                      port,
                      search.failure.text[0] ? search.failure.text : "it has no usable address");
 }

@@ -32,7 +32,7 @@ static void put_escaped(FILE *out, const char *text, size_t length)
     }
 }
 
-static void put(struct page *page, const char *before, const char *text, const char *after)
+static void put(struct report_page *page, const char *before, const char *text, const char *after)
 {
     text += strspn(text, " ");
     fputs(before, page->out);
@@ -40,25 +40,25 @@ static void put(struct page *page, const char *before, const char *text, const c
     fputs(after, page->out);
 }
 
-static void markdown_title(struct page *page, const char *title, const char *aside)
+static void markdown_title(struct report_page *page, const char *title, const char *aside)
 {
     put(page, "## ", title, "\n\n");
     if (aside[0])
         put(page, "", aside, "\n\n");
 }
 
-static void markdown_section(struct page *page, const char *title)
+static void markdown_section(struct report_page *page, const char *title)
 {
     put(page, "### ", title, "\n\n");
 }
 
-static void markdown_paragraph(struct page *page, const char *text)
+static void markdown_paragraph(struct report_page *page, const char *text)
 {
     if (!text || text[0] == '\0')
         return;
     text += strspn(text, " ");
     bool after_command = false;
-    for (struct span span; span_next(&text, &span); after_command = span.is_command) {
+    for (struct text_span span; span_next(&text, &span); after_command = span.is_command) {
         if (span.is_command)
             fprintf(page->out, "%s`%.*s`", after_command ? " " : "", (int)span.length, span.text);
         else
@@ -67,7 +67,7 @@ static void markdown_paragraph(struct page *page, const char *text)
     fputs("\n\n", page->out);
 }
 
-static void markdown_figure(struct page *page, const struct figure *figure)
+static void markdown_figure(struct report_page *page, const struct headline_figure *figure)
 {
     struct sentence value = sentence_of("%s %s", figure->value.text, figure->unit);
     sentence_join(&value, " ", figure->margin.text);
@@ -77,7 +77,7 @@ static void markdown_figure(struct page *page, const struct figure *figure)
         put(page, "- ", figure->notes[i].text, i + 1 < figure->note_count ? "\n" : "\n\n");
 }
 
-static void markdown_notice(struct page *page, const struct notice *notice)
+static void markdown_notice(struct report_page *page, const struct notice *notice)
 {
     put(page, "**", notice->badge, ":** ");
     put(page, "", notice->headline, "\n\n");
@@ -85,14 +85,14 @@ static void markdown_notice(struct page *page, const struct notice *notice)
     markdown_paragraph(page, notice->advice);
 }
 
-static void put_row(struct page *page, const struct table *table, size_t row)
+static void put_row(struct report_page *page, const struct table *table, size_t row)
 {
     for (size_t column = 0; column < table_columns(table); column++)
         put(page, "| ", table_cell(table, row, column)->text, " ");
     fputs("|\n", page->out);
 }
 
-static void markdown_table(struct page *page, const struct table *table)
+static void markdown_table(struct report_page *page, const struct table *table)
 {
     if (!table->has_header) {
         for (size_t row = 0; row < table_rows(table); row++) {
@@ -110,7 +110,7 @@ static void markdown_table(struct page *page, const struct table *table)
     fputc('\n', page->out);
 }
 
-static void markdown_matrix(struct page *page, const struct matrix *matrix)
+static void markdown_matrix(struct report_page *page, const struct matrix *matrix)
 {
     enum { CODE_BLOCK_INDENT = 4 };
     if (matrix_fits_table(matrix, SIZE_MAX)) {
@@ -124,8 +124,8 @@ static void markdown_matrix(struct page *page, const struct matrix *matrix)
     }
 }
 
-const struct medium markdown_medium = {
-    .depth = DEPTH_TICKET,
+const struct renderer markdown_renderer = {
+    .depth = DEPTH_MEDIUM,
     .arrows = { "→", "←", "⇄" },
     .title = markdown_title,
     .section = markdown_section,
