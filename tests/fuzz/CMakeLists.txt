@@ -8,7 +8,7 @@ foreach(source ${targets})
   get_filename_component(name ${source} NAME_WE)
   string(REPLACE fuzz_ "" subject ${name})
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE netproof_core)
+  target_link_libraries(${name} PRIVATE netproof_core netproof_warnings)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus/${subject})
   add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=20000 -max_total_time=3 corpus/${subject}

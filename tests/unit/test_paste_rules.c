@@ -15,6 +15,14 @@ static const struct finding *finding_of(const struct check *check, enum cause ca
     return NULL;
 }
 
+static const struct finding *required_finding(const struct check *check, enum cause cause)
+{
+    const struct finding *found = finding_of(check, cause);
+    if (!found)
+        fail_msg("no finding of %s", name_of(&cause_names, cause));
+    return found;
+}
+
 static void assert_diagnosis(const struct check *check, enum verdict verdict, enum cause cause)
 {
     const struct finding *diagnosis = findings_diagnosis(check->findings, check->finding_count);
@@ -43,8 +51,8 @@ TEST(the_founding_example_is_a_red_flag_with_no_single_cause)
         assert_int_equal(check->findings[i].confidence, CONFIDENCE_POSSIBLE);
         assert_true(check->findings[i].advice[0]);
     }
-    assert_contains(finding_of(check, CAUSE_SEND_BUFFER)->evidence, "6.4 ms");
-    assert_contains(finding_of(check, CAUSE_LINK_SPEED)->headline, "100 Mbit/s");
+    assert_contains(required_finding(check, CAUSE_SEND_BUFFER)->evidence, "6.4 ms");
+    assert_contains(required_finding(check, CAUSE_LINK_SPEED)->headline, "100 Mbit/s");
     assert_non_null(finding_of(check, CAUSE_DUPLEX_MISMATCH));
 }
 
@@ -100,7 +108,7 @@ TEST(the_receiver_leads_when_the_sender_claims_too_much)
     const struct check *check = judged(recording("iperf3-parallel-reverse"), 50);
 
     assert_int_equal(check->summary.verdict, VERDICT_HEALTHY);
-    assert_int_equal(finding_of(check, CAUSE_ABOVE_LINK)->role, ROLE_WARNING);
+    assert_int_equal(required_finding(check, CAUSE_ABOVE_LINK)->role, ROLE_WARNING);
     assert_non_null(finding_of(judged(recording("iperf2-tcp"), 100), CAUSE_SENDER_ONLY));
 }
 

@@ -7,9 +7,16 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
+
+/* cmocka does not declare that a failure never returns, so compilers warn of what would follow. */
+#ifdef fail
+#undef fail
+#define fail() (_fail(__FILE__, __LINE__), abort())
+#endif
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
