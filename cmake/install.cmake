@@ -33,8 +33,7 @@ install(SCRIPT ${PROJECT_BINARY_DIR}/install_paths.cmake)
 set(CPACK_GENERATOR DEB)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The netproof authors <netproof@packages.invalid>" CACHE STRING
-    "The package's maintainer")
+set(CPACK_PROJECT_CONFIG_FILE ${packaging}/maintainer.cmake)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "network benchmark that judges and explains its results")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "netproof measures TCP and UDP throughput and latency between two hosts,

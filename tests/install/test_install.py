@@ -43,10 +43,39 @@ def does_the_main_job(prefix, network, log_folder):
         net.client, "-H", net.target, "-t", "TCP_RR", "-l", -3).stdout
 
 
-def test_the_debian_package(build, tmp_path, network):
+@pytest.fixture
+def pack(build, tmp_path):
+    """Runs CPack for a user who has no name, but for what the given variables say."""
     if not shutil.which("dpkg-shlibdeps"):
         missing("making a Debian package needs dpkg-dev")
-    run(tool("cpack"), "--config", build / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
+    nobody = {"DEBFULLNAME": "", "DEBEMAIL": "", "GIT_CONFIG": os.devnull}
+    return lambda **variables: subprocess.run(
+        [tool("cpack"), "--config", build / "CPackConfig.cmake", "-B", tmp_path,
+         "-D", "CPACK_PACKAGE_CONTACT="],
+        env=os.environ | nobody | variables, cwd=tmp_path, capture_output=True, text=True)
+
+
+def maintainer(folder):
+    package, = folder.glob("netproof_*.deb")
+    return run("dpkg-deb", "--field", package, "Maintainer").strip()
+
+
+def test_a_package_without_a_maintainer_is_refused(pack, tmp_path):
+    done = pack(DEBFULLNAME="Packager")
+    assert done.returncode != 0 and "DEBEMAIL" in done.stderr
+    assert list(tmp_path.glob("*.deb")) == []
+
+
+def test_the_maintainer_comes_from_gits_configuration(pack, tmp_path):
+    (tmp_path / "git").write_text("[user]\nname = Git User\nemail = git@example.net\n")
+    assert pack(GIT_CONFIG=str(tmp_path / "git")).returncode == 0
+    assert maintainer(tmp_path) == "Git User <git@example.net>"
+
+
+def test_the_debian_package_installs_a_working_program(pack, tmp_path, network):
+    done = pack(DEBFULLNAME="Packager", DEBEMAIL="packager@example.net")
+    assert done.returncode == 0, done.stderr
+    assert maintainer(tmp_path) == "Packager <packager@example.net>"
     package, = tmp_path.glob("netproof_*.deb")
     assert {"libjansson4", "libmnl0"} <= set(re.findall(
         r"lib[\w.]+", run("dpkg-deb", "--field", package, "Depends")))
@@ -64,7 +93,7 @@ def test_the_debian_package(build, tmp_path, network):
     does_the_main_job(root / "usr", network, tmp_path)
 
 
-def test_a_plain_build_from_a_clone(tmp_path, network, host):
+def test_a_plain_build_from_a_clone_installs_a_working_program(tmp_path, network, host):
     if not (ROOT / ".git").exists():
         pytest.skip("this source tree is not a Git checkout")
     source, build, prefix = tmp_path / "source", tmp_path / "build", tmp_path / "a prefix"
