@@ -15,6 +15,14 @@ die() {
     exit 1
 }
 
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output status=0
+    output=$("$@" 2>&1) || status=$?
+    ((status == 0)) || say "$output"
+    return $status
+}
+
 cores() {
     getconf _NPROCESSORS_ONLN
 }
