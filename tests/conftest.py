@@ -9,10 +9,7 @@ import pytest
 import lab
 from lab import paths
 from support.programs import Netperf, Netproof, missing
-from support.sanitizers import HEADING, SanitizerReports
-
-FEW_FAILURES = 8
-WORTH_A_SECOND_RUN = 75
+from support.sanitizers import SanitizerReports
 
 
 def pytest_addoption(parser):
@@ -24,18 +21,6 @@ def pytest_collection_modifyitems(config, items):
     if phase := config.getoption("--phase"):
         items[:] = [item for item in items
                     if bool(item.get_closest_marker("alone")) == (phase == "alone")]
-
-
-def pytest_sessionfinish(session):
-    """Tells scripts/test when only a few tests failed, and none by a sanitizer's report."""
-    if hasattr(session.config, "workerinput"):
-        return
-    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    failures = [*reporter.stats.get("failed", []), *reporter.stats.get("error", [])]
-    if (session.config.getoption("--phase") and 0 < len(failures) <= FEW_FAILURES
-            and not any(report.when == "collect" or HEADING in report.longreprtext
-                        for report in failures)):
-        session.exitstatus = WORTH_A_SECOND_RUN
 
 
 @pytest.fixture(scope="session")

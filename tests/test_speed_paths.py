@@ -7,6 +7,7 @@ import pytest
 
 import lab
 from lab import MBIT
+from support.waiting import await_traffic
 
 TCP_HEADERS_BYTES = 66  # veth counts one set for each bundle of segments
 UDP = ("--udp", "--message-size", 1472)
@@ -67,11 +68,12 @@ def test_a_message_size_is_the_size_of_each_call(veth, netproof):
     ((), 0.05), ((), 300), (("--streams", 20), 20), (UDP, 0.1), (UDP, 20),
 ])
 def test_a_rate_is_kept(veth, netproof, args, mbps):
-    """The best of three, because a pacer does not make up for a long stall of the machine."""
+    """A pacer does not make up for a stall of the machine, so a trial may fall short. None may
+    exceed the rate."""
     netproof.serve(veth.server)
-    rates = (once(netproof, veth, *args, "--rate", f"{mbps}M", seconds=0.5)[0].mbps
-             for _ in range(3))
-    assert any(rate == pytest.approx(mbps, rel=0.01) for rate in rates)
+    outcome = netproof.test(veth.client, veth.target, *args, "--rate", f"{mbps}M", "--no-probe",
+                            "--trials", 3, "--time", 0.5)
+    assert outcome.summary["bits_per_second"]["max"] / 1e6 == pytest.approx(mbps, rel=0.01)
 
 
 @pytest.mark.threads
@@ -132,9 +134,8 @@ def test_memory_stays_flat(veth, netproof):
     client = veth.client.start(netproof, "test", veth.target, "--no-probe", "--trials", 1,
                                "--time", 60, "--mode", "rr")
     peaks = []
-    for packets in (2000, 20000):
-        while veth.server.counters()["rx_packets"] < packets:
-            assert client.poll() is None
+    for more_bytes in (300_000, 2_500_000):  # about 2,000 transactions, then 18,000 more
+        await_traffic(veth.server, more_bytes)
         peaks.append(peak_kib(client))
     assert peaks[1] - peaks[0] < 256
     assert peaks[1] < 16 * 1024

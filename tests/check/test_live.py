@@ -3,11 +3,12 @@
 import json
 import signal
 import subprocess
-import time
 
 import pytest
 
 import lab
+from support.rates import assert_rate
+from support.waiting import wait_until
 
 QUICK = ("--time", "0.1", "--no-probe")
 
@@ -16,12 +17,13 @@ def test_two_hosts_are_compared_in_pairs(netproof, network):
     net = network(lab.fleet([lab.ethernet(rate * lab.MBIT) for rate in (100, 100, 10)]))
     for server in net.hosts[1:]:
         netproof.serve(server)
-    found = netproof.json(net.hosts[0], "compare", "h3", "h2", "--trials", "3", "--link-a", "10M",
+    found = netproof.json(net.hosts[0], "compare", "h3", "h2", "--trials", "5", "--link-a", "10M",
                           "--link-b", "100M", *QUICK).json
-    assert found["method"] == "paired" and found["ratio"]["mean"] > 2
-    # On a busy machine three short pairs may leave even this difference open.
-    assert found["conclusion"] == ("b-faster" if found["ratio"]["low"] > 1 else "inconclusive")
-    assert len(found["a"]["trials"]) == len(found["b"]["trials"]) == 3
+    assert (found["method"], found["conclusion"]) == ("paired", "b-faster")
+    assert 1 < found["ratio"]["low"] and 2 < found["ratio"]["mean"] < found["ratio"]["high"]
+    for side, wire in (("a", 10e6), ("b", 100e6)):
+        assert len(found[side]["trials"]) == 5
+        assert_rate(found[side]["summary"]["bits_per_second"]["mean"], above=wire / 4, wire=wire)
     assert "link" in [item["key"] for item in found["differences"]]
 
 
@@ -53,9 +55,7 @@ def test_an_interrupted_sweep_keeps_what_it_measured(netproof, host):
     server = netproof.serve(host, "--bind", "127.0.0.1")
     sweep = host.start(netproof.path, "sweep", "127.0.0.1", "--vary", "rate=1M,2M", "--trials",
                        "200", "--json", *QUICK, stdout=subprocess.PIPE)
-    deadline = time.monotonic() + 30
-    while len(server.log().splitlines()) < 4 and time.monotonic() < deadline:
-        time.sleep(0.05)
+    wait_until(lambda: len(server.log().splitlines()) >= 4)
     sweep.send_signal(signal.SIGINT)
     found = json.loads(sweep.communicate(timeout=30)[0])
     assert sweep.returncode == 130 and found["partial"]

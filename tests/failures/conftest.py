@@ -1,7 +1,8 @@
 import pytest
 
 import lab
-from support.faces import Face, eventually
+from support.faces import Face
+from support.waiting import wait_until
 
 
 @pytest.fixture(params=["netproof", "netperf"])
@@ -24,6 +25,6 @@ def serving(network, netproof, compat):
     yield serve
     for net in started:
         if net.daemon.process.poll() is None:
-            eventually(lambda: net.server.processes() == [net.daemon.process.pid])
+            wait_until(lambda: net.server.processes() == [net.daemon.process.pid], 10)
             done = compat.run(net.server, "-H", "127.0.0.1", "-t", "TCP_RR", "-l", -3)
             assert done.returncode == 0

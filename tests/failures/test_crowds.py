@@ -9,7 +9,7 @@ from support import wire
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("count", [50, 200], ids=["23-fifty", "24-two-hundred"])
+@pytest.mark.parametrize("count", [50, 200])
 def test_clients_at_once_all_finish(face, serving, count):
     """The queue holds every client's first window, so chance starves none for its whole test."""
     net = serving(lab.pair(lab.ethernet(100 * lab.MBIT).queue(4_000_000).congestion("cubic")))
@@ -21,7 +21,7 @@ def test_clients_at_once_all_finish(face, serving, count):
     assert not face.native or output.count("They shared its link") == count
 
 
-def test_25_idle_connections_cost_no_process_and_keep_no_one_out(face, serving):
+def test_idle_connections_cost_no_process_and_keep_no_one_out(face, serving):
     net = serving(None, "--handshake-time", 3)
     idlers = wire.crowd(net.client, net.target, 200)
     assert len(net.server.processes()) == 1
@@ -29,8 +29,8 @@ def test_25_idle_connections_cost_no_process_and_keep_no_one_out(face, serving):
     assert all(idler.is_hung_up() for idler in idlers)
 
 
-@pytest.mark.parametrize("held", [False, True], ids=["26-closed", "27-held-open"])
-def test_truncated_message(face, serving, held):
+@pytest.mark.parametrize("held", [False, True], ids=["closed", "held-open"])
+def test_a_truncated_message_keeps_no_one_out(face, serving, held):
     net = serving(None, "--handshake-time", 2)
     starts = [b"\0\0\0\x61" + bytes(96), wire.hello()[:100], wire.hello() + b"\0\0\0\x20{"]
     lines = [wire.dial(net.client, net.target, start) for start in starts]
@@ -41,7 +41,7 @@ def test_truncated_message(face, serving, held):
     assert not held or all(line.is_hung_up() for line in lines)
 
 
-def test_28_random_bytes(face, serving):
+def test_random_bytes_are_answered_and_crash_nothing(face, serving):
     net = serving()
     noise = random.Random(28)
     for count in range(20):

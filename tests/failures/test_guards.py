@@ -14,8 +14,8 @@ import pytest
 
 import lab
 from support import wire
-from support.faces import await_traffic, eventually
 from support.programs import start_server
+from support.waiting import await_traffic, wait_until
 
 BRIEF = ["--trials", 1, "--time", 0.1, "--no-probe"]
 LIGHT = [*BRIEF, "--rate", "10M"]
@@ -72,7 +72,7 @@ def test_a_key_is_proved_by_both_ends(veth, netproof, stock, key, tmp_path):
     assert "has no key" in refusal(netproof, veth, "--key-file", key)
 
 
-def test_a_stranger_without_the_key_holds_no_seat_against_a_client(veth, netproof, key):
+def test_a_stranger_without_the_key_keeps_no_client_out(veth, netproof, key):
     server = netproof.serve(veth.server, "--key-file", key, "--max-clients", 1, "--once",
                             "--handshake-time", 60)
     stranger = wire.dial(veth.client, veth.target, wire.hello())
@@ -106,16 +106,16 @@ def test_each_refusal_names_its_limit(veth, netproof, limit, flags):
 def test_a_stock_client_cannot_outrun_the_rate_limit(veth, netproof, stock):
     server = netproof.serve(veth.server, "--max-rate", "10M")
     assert stock.run(veth.client, "-H", veth.target, "-l", 5).returncode != 0
-    eventually(lambda: "(--max-rate)" in server.log())
+    wait_until(lambda: "(--max-rate)" in server.log(), 10)
 
 
 @pytest.mark.parametrize("limit", ["--max-clients", "--max-clients-per-address"])
-def test_seats_are_limited_and_an_idle_client_loses_its_own(veth, netproof, limit):
+def test_clients_are_limited_and_an_idle_one_is_dropped(veth, netproof, limit):
     netproof.serve(veth.server, limit, 1)
-    sitter = wire.greeted(veth.client, veth.target)
+    idler = wire.greeted(veth.client, veth.target)
     assert f"({limit})" in refusal(netproof, veth)
-    assert sitter.is_hung_up()
-    eventually(lambda: len(veth.server.processes()) == 1)
+    assert idler.is_hung_up()
+    wait_until(lambda: len(veth.server.processes()) == 1, 10)
     netproof.test(veth.client, veth.target, *LIGHT)
 
 
@@ -123,13 +123,19 @@ def test_a_flow_needs_the_token_and_the_control_peers_address(veth, netproof):
     veth.client.ip("address add 10.99.0.9/32 dev eth0")
     veth.server.ip("route add 10.99.0.9 dev eth0")
     netproof.serve(veth.server)
+    # The server waits only seconds for its flow, and opening a socket in a host starts a process.
+    sockets = veth.client.open_sockets(5)
+
+    def first_byte(opening, source=""):
+        return wire.connect(sockets.pop(), veth.target, opening, source).read(1)
+
     control = wire.greeted(veth.client, veth.target)
     ticket = bytes.fromhex(control.ask("request", spec=SECOND | {"direction": "reverse"})["ticket"])
     for place in (6, 18, 23):
         forged = ticket[:place] + bytes([ticket[place] ^ 1]) + ticket[place + 1:]
-        assert wire.dial(veth.client, veth.target, forged).read(1) == b""
-    assert wire.dial(veth.client, veth.target, ticket, source="10.99.0.9").read(1) == b""
-    assert wire.dial(veth.client, veth.target, ticket).read(1)
+        assert first_byte(forged) == b""
+    assert first_byte(ticket, source="10.99.0.9") == b""
+    assert first_byte(ticket)
 
 
 def test_no_datagram_is_sent_before_the_token_is_echoed(veth, netproof):
@@ -237,14 +243,14 @@ def test_2000_tests_leave_the_server_as_it_was(veth, netproof, compat):
     def holdings_after(rounds):
         """A round is 100 tests, most of them the quickest kind."""
         script = (f"for i in $(seq {rounds}); do for work in '' -R -u '-u -R' '-P 9'; do "
-                  f'"$2" test {veth.target} $work --rate 5M --trials 1 --time 0.1 --no-probe & '
-                  f'done; for j in $(seq 95); do "$1" -H {veth.target} -t TCP_RR -l -3 -P 0 '
-                  "|| echo failed; done; wait; done")
+                  f'"$2" test {veth.target} $work --rate 5M --trials 1 --time 0.1 --no-probe '
+                  "|| echo failed & done; for j in $(seq 95); do "
+                  f'"$1" -H {veth.target} -t TCP_RR -l -3 -P 0 || echo failed; done; wait; done')
         done = veth.client.run("sh", "-c", script, "sh", compat.netperf, netproof, timeout_s=300)
         assert "failed" not in done.stdout, done.stderr
-        eventually(lambda: len(veth.server.processes()) == 1)
+        wait_until(lambda: len(veth.server.processes()) == 1, 10)
         descriptors = Path(f"/proc/{server.process.pid}/fd")
-        eventually(lambda: Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
+        wait_until(lambda: Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
                    .read_text() == "")
         return status_of(server.process.pid)["VmSize"], len(os.listdir(descriptors))
 

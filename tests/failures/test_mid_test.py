@@ -8,34 +8,31 @@ import subprocess
 import pytest
 
 import lab
-from support.faces import await_traffic, eventually
+from support.processes import signal_all
+from support.rates import assert_rate
+from support.waiting import await_traffic, wait_until
 
 LONG_S = 3600
 
 
-def signal_all(host, number):
-    for pid in host.processes():
-        os.kill(pid, number)
-
-
-def assert_gives_up(face, client, *parts):
+def assert_gives_up(face, client, native, netperf):
     stdout, stderr = client.communicate(timeout=10)
     assert client.returncode == 1 and face.figure(stdout) is None
-    assert stderr and (not face.native or all(part in stderr for part in parts))
+    assert all(part in stderr for part in (native if face.native else netperf)), stderr
 
 
 @pytest.mark.parametrize("work", ["tcp", "tcp-back"])
-def test_11_server_killed(face, serving, work):
+def test_a_killed_server_is_reported_at_once(face, serving, work):
     net = serving()
     client = face.start(net.client, net.target, work, LONG_S)
     await_traffic(net.client)
     signal_all(net.server, signal.SIGKILL)
     net.daemon.process.wait()
-    assert_gives_up(face, client, "went away", "into the trial")
+    assert_gives_up(face, client, ["went away", "into the trial"], ["went away"])
 
 
 @pytest.mark.parametrize("work", ["tcp", "udp"])
-def test_12_server_stopped(face, serving, work):
+def test_a_stopped_server_is_given_up(face, serving, work):
     net = serving()
     client = face.start(net.client, net.target, work, LONG_S if face.native else 2)
     await_traffic(net.client)
@@ -45,83 +42,83 @@ def test_12_server_stopped(face, serving, work):
     finally:
         signal_all(net.server, signal.SIGCONT)
     assert client.returncode == 1 and face.figure(stdout) is None
-    assert "fell silent" in stderr if face.native else stderr
+    assert ("fell silent" if face.native else "has stopped") in stderr
 
 
 @pytest.mark.parametrize("work", ["tcp", "tcp-back"])
-def test_13_link_down(face, serving, work):
+def test_a_cut_link_is_reported(face, serving, work):
     net = serving()
     client = face.start(net.client, net.target, work, LONG_S)
     await_traffic(net.client)
     net.wire.cut()
-    assert_gives_up(face, client, "link is down")
+    assert_gives_up(face, client, ["link is down"], ["the path", "is down"])
 
 
-def test_13_a_slow_and_bloated_link_is_not_a_dead_one(serving, netproof):
+def test_a_slow_and_bloated_link_is_not_a_dead_one(serving, netproof):
     link = lab.ethernet(2 * lab.MBIT).queue(4_000_000).congestion("cubic")
     net = serving(lab.pair(link))
     result = netproof.test(net.client, net.target, "--streams", 100, "--trials", 1, "--time", 2,
                            "--no-probe")
-    assert 0.1 < result.mbps < 2.5
+    assert_rate(result.mbps, above=0.1, wire=2)
     queued_bytes = result.json["trials"][0]["ends"]["client"]["tcp"]["in_flight_bytes"]
     assert queued_bytes * 8 / 2e6 > 4
 
 
-@pytest.mark.parametrize("work", ["tcp", "udp-back"], ids=["14-tcp", "15-udp-from-the-server"])
-def test_client_killed(face, serving, work):
+@pytest.mark.parametrize("work", ["tcp", "udp-back"])
+def test_a_killed_client_leaves_no_process_at_the_server(face, serving, work):
     net = serving()
     client = face.start(net.client, net.target, work, LONG_S)
     await_traffic(net.client)
     client.kill()
-    eventually(lambda: len(net.server.processes()) == 1)
+    wait_until(lambda: len(net.server.processes()) == 1, 10)
 
 
 @pytest.mark.parametrize("work", ["tcp", "udp-back"])
-def test_16_client_vanishes(face, serving, work):
+def test_a_vanished_client_leaves_no_process_at_the_server(face, serving, work):
     net = serving()
     face.start(net.client, net.target, work, LONG_S)
     await_traffic(net.client)
     net.client.set_link(False)
-    eventually(lambda: len(net.server.processes()) == 1)
+    wait_until(lambda: len(net.server.processes()) == 1, 10)
 
 
-def test_16_client_stopped(serving, netproof):
+def test_a_stopped_client_is_dropped(serving, netproof):
     net = serving()
     client = net.client.start(netproof, "test", net.target, "--time", LONG_S, "--reverse")
     await_traffic(net.client)
     client.send_signal(signal.SIGSTOP)
-    eventually(lambda: "client fell silent" in net.daemon.log())
+    wait_until(lambda: "client fell silent" in net.daemon.log(), 10)
 
 
-def test_17_ctrl_c(face, serving):
+def test_ctrl_c_gives_the_rate_so_far(face, serving):
     net = serving()
     client = face.start(net.client, net.target, seconds=LONG_S)
     await_traffic(net.client, 2_000_000)
     client.send_signal(signal.SIGINT)
     stdout, stderr = client.communicate(timeout=10)
-    assert face.figure(stdout) > 10
+    assert_rate(face.figure(stdout), above=10, wire=20)
     assert client.returncode == (130 if face.native else 0)
     assert "partial" in stdout.lower() if face.native else "signal" in stderr
 
 
-def test_17_ctrl_c_leaves_a_document_and_no_embedded_server(host, netproof):
+def test_ctrl_c_leaves_a_document_and_no_embedded_server(host, netproof):
     client = host.start(netproof, "test", "--json", "--rate", "10M", "--time", LONG_S,
                         stdout=subprocess.PIPE)
-    eventually(lambda: host.counters("lo")["rx_bytes"] > 1_000_000)
+    wait_until(lambda: host.counters("lo")["rx_bytes"] > 1_000_000, 10)
     client.send_signal(signal.SIGINT)
     result = json.loads(client.communicate(timeout=10)[0])
     assert client.returncode == 130 and result["partial"] and host.processes() == []
     assert result["trials"][0]["status"] == "interrupted"
 
 
-@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"], ids=["18-full", "19-closed"])
-def test_output_is_lost(face, serving, redirection):
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"], ids=["full", "closed"])
+def test_output_that_cannot_be_written_is_an_error(face, serving, redirection):
     net = serving()
     done = net.client.run("sh", "-c", f'"$@" {redirection}', "sh", *face.argv(net.target))
     assert done.returncode == 1 and "output" in done.stderr
 
 
-def test_19_output_has_no_reader(face, serving):
+def test_output_without_a_reader_is_an_error(face, serving):
     net = serving()
     reader, writer = os.pipe()
     os.close(reader)
@@ -130,7 +127,7 @@ def test_19_output_has_no_reader(face, serving):
     assert done.returncode == 1 and "output" in done.stderr
 
 
-def test_one_flow_of_several_is_reset(serving, netproof):
+def test_a_reset_of_one_flow_of_several_fails_the_test(serving, netproof):
     net = serving()
     client = net.client.start(netproof, "test", net.target, "--streams", 8, "--time", LONG_S,
                               stderr=subprocess.PIPE)

@@ -1,4 +1,7 @@
-"""Times a mesh of lab hosts with one slow port: PYTHONPATH=tools:tests python3 tests/fleet/scale.py"""
+"""Times a mesh of lab hosts with one slow port.
+
+Usage: PYTHONPATH=tools:tests python3 tests/fleet/scale.py
+"""
 
 import argparse
 import contextlib

@@ -1,17 +1,17 @@
 """`mesh` on a switch, run from a host that has no route to it."""
 
-import contextlib
 import itertools
 import json
-import os
-import pty
 import signal
 import subprocess
 
 import pytest
 
 import lab
-from support.fleet import launcher, programs, wait_until
+from support.fleet import launcher, programs
+from support.processes import Terminal, signal_all
+from support.rates import assert_rate
+from support.waiting import wait_until
 
 LINK = lab.ethernet(20 * lab.MBIT, rtt_ms=1).congestion("cubic")
 SLOW = 4 * lab.MBIT
@@ -63,7 +63,7 @@ def test_one_slow_port_of_eight_is_named_alone(fleet, netproof, tmp_path):
     assert mesh["hosts"][4]["fault"] == "both"
     worst = mesh["pairs"][mesh["worst_pair"]]
     assert "h5" in (worst["from"], worst["to"])
-    assert mesh["worst"][0]["summary"]["bits_per_second"]["mean"] < 1.2 * SLOW
+    assert_rate(mesh["worst"][0]["summary"]["bits_per_second"]["mean"], above=0, wire=SLOW)
     assert outcome.verdict == "red-flag"
     assert outcome.limit
     assert net.is_idle()
@@ -95,14 +95,12 @@ def test_options_reach_every_pair_and_progress_shows(fleet):
     for host in net.hosts:
         host.drop_incoming("meta nfproto ipv4")
         host.drop_incoming("tcp flags == syn tcp dport != 30000-30009")
-    screen, terminal = pty.openpty()
+    terminal = Terminal()
     process = net.start(*(f"pod-{host.name}={host.address6}" for host in net.hosts), "--mode", "rr",
                         "--time", "0.2", "--sample", 1, "--parallel", 1, "--no-probe",
                         "--data-ports", "30000-30009", stderr=terminal)
     mesh = json.loads(process.communicate(timeout=60)[0])
-    shown = os.read(screen, 65536).decode()
-    os.close(screen)
-    os.close(terminal)
+    shown = terminal.read_all()
     assert len(measured(mesh)) == 4
     assert all(pair["summary"]["latency"]["p50_ns"] > 1e6 for pair in mesh["pairs"])
     # One at a time, each pair's end is seen apart from the others'.
@@ -123,10 +121,8 @@ def test_the_rest_go_on_when_hosts_die_hang_or_never_start(fleet):
     net = fleet([LINK] * 4)
     process = net.start(*net.names, "missing", *QUICK, "--no-probe")
     wait_until(lambda: max(net.received()) > 1e5)
-    for host, fate in zip(net.hosts[2:], (signal.SIGKILL, signal.SIGSTOP)):
-        for pid in host.processes():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, fate)
+    signal_all(net.hosts[2], signal.SIGKILL)
+    signal_all(net.hosts[3], signal.SIGSTOP)
     mesh = json.loads(process.communicate(timeout=60)[0])
     assert process.returncode == 0
     assert set(measured(mesh)) >= {("h1", "h2"), ("h2", "h1")}

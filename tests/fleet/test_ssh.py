@@ -1,14 +1,16 @@
 """`test --ssh` and `mesh` through OpenSSH's own client and server."""
 
 import json
-import os
 import signal
 import subprocess
 
 import pytest
 
 import lab
-from support.fleet import SSH_PORT, SSH_USER, Ssh, programs, wait_until
+from support.fleet import SSH_PORT, SSH_USER, Ssh, programs
+from support.processes import signal_all
+from support.rates import assert_rate
+from support.waiting import wait_until
 
 LINK = lab.ethernet(20 * lab.MBIT, rtt_ms=2)
 QUICK = ["--json", "--time", "0.3", "--trials", "1", "--no-probe"]
@@ -37,7 +39,7 @@ def test_needs_no_daemon_and_leaves_nothing(network, ssh, run):
     taken.listen()
     result = run(net.client, "test", "--ssh", f"{SSH_USER}@server")
     taken.close()
-    assert 5e6 < result["summary"]["bits_per_second"]["mean"] < 25e6
+    assert_rate(result["summary"]["bits_per_second"]["mean"], above=5e6, wire=20e6)
     assert result["hosts"]["server"]["name"] == "server"
     wait_until(lambda: net.server.processes() == [sshd.pid], 5)
     assert net.client.processes() == []
@@ -50,7 +52,8 @@ def test_an_alias_leads_through_address_translation(network, ssh, run):
         """)
     ssh.serve([net.server])
     ssh.configure("Host cloud\nHostName 192.0.2.9")
-    assert run(net.client, "test", "--ssh", "cloud")["summary"]["bits_per_second"]["mean"] > 0
+    result = run(net.client, "test", "--ssh", "cloud")
+    assert_rate(result["summary"]["bits_per_second"]["mean"], above=0, wire=20e6)
 
 
 def test_failures_name_their_cause(veth, ssh, run):
@@ -74,8 +77,7 @@ def test_the_far_side_ends_however_a_test_does(network, ssh, netproof, ending):
     wait_until(lambda: net.server.counters()["rx_bytes"] > 2e6)
     assert programs(net.server).count("netproof") >= 3
     if ending == "ctrl-c":
-        for pid in net.client.processes():
-            os.kill(pid, signal.SIGINT)
+        signal_all(net.client, signal.SIGINT)
         assert json.loads(client.communicate(timeout=20)[0])["partial"]
         assert client.returncode == 130
     elif ending == "killed":

@@ -9,7 +9,8 @@ import sys
 
 import pytest
 
-from support.fleet import wait_until, write_script
+from support.fleet import write_script
+from support.waiting import wait_until
 
 GREETING = b"\nnetproof-stdio 1\n"
 

@@ -6,12 +6,13 @@ import socket
 import struct
 import subprocess
 import threading
-import time
 
 import pytest
 
 import lab
 from interop.pairings import keys, together
+from support.processes import signal_all
+from support.waiting import wait_until
 
 MESSAGE_BYTES = 656
 SENDS, RECEIVES, UDP = 2, 4, 17
@@ -44,13 +45,6 @@ def reply(connection):
 def word(message, index):
     """A word of the body; -1 is the error code."""
     return struct.unpack_from(">i", message, 8 + 4 * index)[0]
-
-
-def wait_until(condition, timeout_s):
-    deadline = time.monotonic() + timeout_s
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_the_server_refuses_by_name(host, compat):
@@ -187,8 +181,7 @@ def test_faults_end_in_a_reason_and_never_in_a_hang_or_a_figure(network, stock, 
         def scenario(net):
             stock.serve(net.server)
             client = running_client(net, compat, line)
-            for pid in net.server.processes():
-                os.kill(pid, blow)
+            signal_all(net.server, blow)
             out, err = client.communicate(timeout=14)
             failed(subprocess.CompletedProcess(line, client.returncode, out, err), reason)
         return scenario

@@ -9,7 +9,9 @@ import pytest
 
 import lab
 from interop.pairings import keys, together
+from support.processes import Terminal
 from support.programs import tool
+from support.rates import assert_rate
 
 TCP_GOODPUT = 1448 / 1538
 
@@ -42,14 +44,16 @@ def test_the_founding_command_in_every_pairing(network, stock, compat):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("test", ["TCP_MAERTS --", "TCP_RR -- -r 10000", "UDP_RR -- -r 1000",
-                                  "UDP_STREAM -b 3 -w 1 -- -m 1472"])
-def test_figures_are_within_three_percent_of_stocks(network, stock, compat, test):
+@pytest.mark.parametrize("test, wire", [
+    ("TCP_MAERTS --", 20), ("TCP_RR -- -r 10000", 50), ("UDP_RR -- -r 1000", 50),
+    ("UDP_STREAM -b 3 -w 1 -- -m 1472", 20)])
+def test_figures_are_within_three_percent_of_stocks(network, stock, compat, test, wire):
     link = lab.ethernet(20 * lab.MBIT, rtt_ms=20).congestion("cubic").shaper(20 * lab.MBIT)
     outputs = in_each_pairing(network, link, stock, compat, f"-l 2 -t {test} -k THROUGHPUT")
     expected, *others = (float(keys(output)["THROUGHPUT"]) for output in outputs)
     print(expected, others)
     assert others == pytest.approx([expected] * 3, rel=0.03)
+    assert_rate(max(others), above=0, wire=wire)
 
 
 @pytest.mark.alone
@@ -74,9 +78,9 @@ def test_flent_gets_the_links_rate(network, compat, tmp_path):
                    if name.startswith(f"TCP {way}") and "ELAPSED_TIME" in series)
 
     print(total(upload, "upload"), total(rrul, "upload"), total(rrul, "download"))
-    assert total(upload, "upload") == pytest.approx(20 * TCP_GOODPUT, rel=0.1)
+    assert_rate(total(upload, "upload"), above=0.9 * 20 * TCP_GOODPUT, wire=20)
     for way in ("upload", "download"):
-        assert total(rrul, way) == pytest.approx(20 * TCP_GOODPUT, rel=0.15)
+        assert_rate(total(rrul, way), above=0.85 * 20 * TCP_GOODPUT, wire=20)
     # flent waits 2 s for a lost request, so one of its three UDP series may well be empty.
     pings = [ms for name, series in rrul["results"].items() if name.startswith("Ping (ms) UDP")
              for ms in series if ms]
@@ -84,7 +88,7 @@ def test_flent_gets_the_links_rate(network, compat, tmp_path):
 
 
 @pytest.mark.parametrize("options, low, high", [
-    ([], 11, 20), (["--reverse"], 11, 20), (["--streams", 4], 11, 21),
+    ([], 11, 20), (["--reverse"], 11, 20), (["--streams", 4], 11, 20),
     (["--bidir"], 21, 40), (["--udp", "--rate", "10M"], 6, 11),
 ])
 def test_a_native_stream_against_a_stock_server(network, netproof, stock, options, low, high):
@@ -93,7 +97,7 @@ def test_a_native_stream_against_a_stock_server(network, netproof, stock, option
     outcome = netproof.test(net.client, net.target, "--time", 1, "--trials", 1, "--no-probe",
                             *options)
     assert outcome.json["stock_server"]
-    assert low <= outcome.mbps <= high
+    assert_rate(outcome.mbps, above=low, wire=high)
 
 
 @pytest.mark.parametrize("options, round_trips", [
@@ -124,8 +128,7 @@ def test_a_terminal_gets_the_red_flag_and_a_pipe_does_not(network, compat):
     compat.serve(net.server)
     line = ["-H", net.target, "-l", "-500K", "--", "-s", "16K"]
     assert compat.run(net.client, *line).stderr == ""
-    ours, theirs = os.openpty()
-    with open(ours, "rb", buffering=0) as terminal, open(theirs, "wb") as stderr:
-        assert compat.run(net.client, *line, stderr=stderr).returncode == 0
-        flag = terminal.read(1000).decode()
+    terminal = Terminal()
+    assert compat.run(net.client, *line, stderr=terminal).returncode == 0
+    flag = terminal.read_all()
     assert "RED FLAG" in flag and "% of the 941.5 Mbit/s" in flag

@@ -2,13 +2,14 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 
 import pytest
 
 import lab
+from support.processes import Terminal
+from support.rates import assert_rate
 
 FAST_ETHERNET = lab.ethernet(100 * lab.MBIT)
 BRIEF = ["--trials", 2, "--time", 0.4, "--no-probe"]
@@ -47,7 +48,7 @@ def test_clean_ethernet_is_healthy_at_its_known_goodput(network, netproof, mbps,
     (["--streams", 5], {"server"}), (["--bidir", "--streams", 3], {"client", "server"})])
 def test_bytes_are_counted_at_whichever_end_receives(link, netproof, flags, receivers):
     result = netproof.test(link.client, link.target, *flags, *BRIEF)
-    assert result.mbps / len(receivers) == pytest.approx(18.8, rel=0.3)
+    assert_rate(result.mbps / len(receivers), above=13.2, wire=20)
     rates = []
     for trial in result.json["trials"]:
         windows = {name: end["steady"] for name, end in trial["ends"].items()
@@ -78,7 +79,8 @@ def test_the_text_never_gives_a_bare_number(link, netproof):
     (["--link", "1G", "--require", "90%"], 3)])
 def test_a_missed_requirement_exits_3_after_the_result(link, netproof, flags, status):
     result = netproof.test(link.client, link.target, *flags, *BRIEF, status=status)
-    assert result.mbps > 10 and result.json["error"] is None
+    assert_rate(result.mbps, above=10, wire=20)
+    assert result.json["error"] is None
     assert ("required" in result.stderr) == (status == 3)
     if "--link" in flags:
         assert (result.verdict, result.summary["ceiling"]["source"]) == ("red-flag", "stated")
@@ -113,19 +115,17 @@ def test_a_stock_netserver_will_do(network, netproof, stock):
     net = network(lab.pair(lab.ethernet(20 * lab.MBIT)))
     stock.serve(net.server)
     result = netproof.test(net.client, net.target, *BRIEF)
-    assert result.mbps == pytest.approx(18.8, rel=0.3)
+    assert_rate(result.mbps, above=13.2, wire=20)
     assert result.json["stock_server"] and result.json["hosts"]["server"]["system"] is None
 
 
 @pytest.mark.parametrize("no_colour", ["", "1"])
 def test_a_terminal_gets_progress_and_colour(link, netproof, no_colour):
-    reader, terminal = pty.openpty()
+    terminal = Terminal()
     client = link.client.start(netproof, "test", link.target, *BRIEF, stdout=terminal,
                                stderr=subprocess.STDOUT,
                                env=os.environ | {"TERM": "xterm", "NO_COLOR": no_colour})
     assert client.wait(30) == 0
-    shown = os.read(reader, 65536).decode()
-    os.close(reader)
-    os.close(terminal)
+    shown = terminal.read_all()
     assert re.search(r"\r +trial 1: [\d.]+ \w?bit/s", shown)
     assert ("\033[" in shown) == (not no_colour)

@@ -3,6 +3,7 @@
 import pytest
 
 import lab
+from support.rates import assert_rate
 
 BRIEF = ["--trials", 2, "--time", 0.4, "--no-probe"]
 
@@ -17,7 +18,7 @@ def served(network, netproof, link):
 def test_udp_finds_the_rate_of_a_hidden_hop_without_flooding_it(network, netproof, flags):
     net = served(network, netproof, lab.ethernet(1000 * lab.MBIT).narrow(10 * lab.MBIT))
     result = netproof.test(net.client, net.target, "--udp", *flags, *BRIEF)
-    assert 5 < result.mbps < 10.5
+    assert_rate(result.mbps, above=5, wire=10)
     assert result.summary["datagrams"]["loss_share"] < 0.2
     assert max(step["spec"]["rate_bits_per_second"] for step in result.json["experiments"]) < 60e6
 
@@ -39,9 +40,9 @@ def test_latency_is_the_links_round_trip(network, netproof, flags, round_trips):
     net = served(network, netproof, lab.ethernet(100 * lab.MBIT, rtt_ms=20))
     summary = netproof.test(net.client, net.target, *flags, *BRIEF).summary
     latency = summary["latency"]
-    assert 19.8e6 * round_trips <= latency["min_ns"] < 20e6 * (round_trips + 0.9)
+    assert 20e6 * round_trips <= latency["min_ns"] < 20e6 * (round_trips + 0.9)
     assert latency["min_ns"] <= latency["p50_ns"] <= latency["p99_99_ns"] <= latency["max_ns"]
-    assert 20 / round_trips < summary["transactions_per_second"]["mean"] < 56 / round_trips
+    assert_rate(summary["transactions_per_second"]["mean"] * round_trips, above=20, wire=50)
 
 
 def test_paced_latency_runs_from_the_scheduled_time(network, netproof):

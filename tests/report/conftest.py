@@ -9,11 +9,13 @@ def draw(netproof, tmp_path):
 
     def run(documents, *args):
         paths = []
-        for document in documents if isinstance(documents, list) else [documents]:
+        documents = documents if isinstance(documents, list) else [documents]
+        for document in documents:
             paths.append(tmp_path / f"document-{len(paths)}.json")
             paths[-1].write_text(json.dumps(document))
         done = netproof.run("report", *paths, *args)
-        assert done.returncode in (0, 1) and done.stdout, done.stderr
+        failed = any(document["error"] for document in documents)
+        assert done.returncode == int(failed) and done.stdout, done.stderr
         return done.stdout
 
     return run

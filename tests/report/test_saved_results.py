@@ -7,19 +7,6 @@ import pytest
 from support import saved
 
 
-def assert_kept(old, new, path="$"):
-    """Every value of `old` is in `new`, which may have more keys."""
-    if isinstance(old, dict):
-        for key, value in old.items():
-            assert_kept(value, new[key], f"{path}.{key}")
-    elif isinstance(old, list):
-        assert len(old) == len(new), path
-        for index, (was, now) in enumerate(zip(old, new)):
-            assert_kept(was, now, f"{path}[{index}]")
-    else:
-        assert old == new, path
-
-
 def test_there_is_a_fixture_of_every_kind():
     assert {saved.load(name)["kind"] for name in saved.NAMES} == set(
         saved.SCHEMA["properties"]["kind"]["enum"])
@@ -31,7 +18,7 @@ def test_schema_1_loses_nothing_and_draws_the_same(draw, name):
     new = json.loads(draw(old, "--json"))
     saved.validate(old)
     saved.validate(new)
-    assert_kept(old, new)
+    saved.assert_kept(old, new)
     assert draw(old, "--format", "html") == draw(new, "--format", "html")
 
 

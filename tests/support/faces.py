@@ -2,9 +2,8 @@
 
 import re
 import subprocess
-import time
 from dataclasses import dataclass
-from typing import Any, Callable
+from typing import Any
 
 from lab import Host
 from lab.host import Argument, Process
@@ -51,20 +50,3 @@ class Face:
             return float(found[-1]) if found else None
         match = re.search(rf"^  ([\d.,]+) ({'|'.join(UNITS)})", stdout, re.M)
         return float(match[1].replace(",", "")) * UNITS[match[2]] if match else None
-
-
-def eventually(condition: Callable[[], object], within_s: float = 10) -> None:
-    deadline = time.monotonic() + within_s
-    while not condition():
-        assert time.monotonic() < deadline, f"not so after {within_s} s"
-        time.sleep(0.05)
-
-
-def await_traffic(host: Host, size_bytes: int = 200_000) -> None:
-    """Returns once a test is well under way."""
-    def moved() -> int:
-        counters = host.counters()
-        return counters["rx_bytes"] + counters["tx_bytes"]
-
-    before = moved()
-    eventually(lambda: moved() > before + size_bytes)

@@ -4,8 +4,7 @@ import contextlib
 import os
 import shlex
 import subprocess
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lab import Host
@@ -43,13 +42,6 @@ case $name in
 esac
 echo "no such host: $name" >&2; exit 255""")
     return shlex.quote(str(script)) + " {host}"
-
-
-def wait_until(condition: Callable[[], object], timeout_s: float = 20) -> None:
-    deadline = time.monotonic() + timeout_s
-    while not condition():
-        assert time.monotonic() < deadline, f"still not so after {timeout_s} s"
-        time.sleep(0.02)
 
 
 def programs(host: Host) -> list[str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-HEADING = "A sanitizer reported:"
 OPTIONS = {
     "ASAN_OPTIONS": "",
     "UBSAN_OPTIONS": "print_stacktrace=1",
@@ -31,7 +30,7 @@ class SanitizerReports:
         findings = [text for text in texts if "SUMMARY:" in text or "runtime error:" in text
                     or "ERROR:" in text or "WARNING: ThreadSanitizer" in text]
         if findings:
-            pytest.fail("\n".join([HEADING, *findings]), pytrace=False)
+            pytest.fail("\n".join(["A sanitizer reported:", *findings]), pytrace=False)
 
     def close(self) -> None:
         try:

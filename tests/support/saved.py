@@ -28,6 +28,20 @@ def validate(document: Document) -> None:
     jsonschema.Draft202012Validator(SCHEMA).validate(document)
 
 
+def assert_kept(old: Any, new: Any, path: str = "$") -> None:
+    """Every value of `old` is in `new`, which may have more keys."""
+    if isinstance(old, dict):
+        for key, value in old.items():
+            assert isinstance(new, dict) and key in new, f"{path}.{key} is gone"
+            assert_kept(value, new[key], f"{path}.{key}")
+    elif isinstance(old, list):
+        assert isinstance(new, list) and len(old) == len(new), f"{path} has changed in length"
+        for index, (was, now) in enumerate(zip(old, new)):
+            assert_kept(was, now, f"{path}[{index}]")
+    else:
+        assert old == new, f"{path} was {old!r} and is {new!r}"
+
+
 def map_text(value: Any, change: Callable[[str], str]) -> Any:
     """A copy with every piece of free text changed. The names of choices are left alone."""
     choices = {name for record in SCHEMA["$defs"].values()

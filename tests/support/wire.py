@@ -57,12 +57,16 @@ class Line:
         return self.receive()
 
 
-def dial(host: Host, target: str, first: bytes = b"", source: str = "") -> Line:
-    line = Line(host.open_socket())
-    line.socket.bind((source, 0))
-    line.socket.connect((target, PORT))
-    line.socket.sendall(first)
+def connect(connection: socket.socket, target: str, first: bytes = b"", source: str = "") -> Line:
+    line = Line(connection)
+    connection.bind((source, 0))
+    connection.connect((target, PORT))
+    connection.sendall(first)
     return line
+
+
+def dial(host: Host, target: str, first: bytes = b"") -> Line:
+    return connect(host.open_socket(), target, first)
 
 
 def greeted(host: Host, target: str) -> Line:
