@@ -4,12 +4,9 @@
 
 #include "base/text.h"
 
-static void describe(struct error *err, int code, const char *cause, const char *format,
-                     va_list args) __attribute__((format(printf, 4, 0)));
-
 /* Works on a copy, since the arguments may point into `err`. */
-static void describe(struct error *err, int code, const char *cause, const char *format,
-                     va_list args)
+__attribute__((format(printf, 4, 0))) static void
+describe(struct error *err, int code, const char *cause, const char *format, va_list args)
 {
     struct error fresh = { .code = code };
     text_vformat(fresh.text, sizeof fresh.text, format, args);

@@ -27,10 +27,14 @@ int parse_percent(const char *text, double *fraction, struct error *err);
 /* The whole TOS byte, from a number in any base or a name such as ef, af41 or cs1. */
 int parse_tos(const char *text, uint64_t *tos, struct error *err);
 
-struct phrase format_rate(double bits_per_second); /* 941.5 Mbit/s, 1 Gbit/s */
-struct phrase format_bytes(uint64_t bytes);        /* 736 KiB, 1472 bytes */
-struct phrase format_duration(uint64_t ns);        /* 6.4 ms */
-struct phrase format_percent(double fraction);     /* 4.3% */
-struct phrase format_count(uint64_t count);        /* 13,900 */
+struct phrase format_rate(double bits_per_second);             /* 941.5 Mbit/s, 1 Gbit/s */
+struct phrase format_bytes(uint64_t bytes);                    /* 736 KiB, 1472 bytes */
+struct phrase format_duration(uint64_t ns);                    /* 6.4 ms */
+struct phrase format_count(uint64_t count);                    /* 13,900 */
+struct phrase format_plural(uint64_t count, const char *noun); /* 1 trial, 5 trials */
+
+/* 4.3%. Only all is 100% and only none is 0%: near them come 99.9% and <0.0001%. */
+struct phrase format_percent(double fraction);
+struct phrase format_percent_to(double fraction, int decimals);
 
 #endif

@@ -55,11 +55,19 @@ struct phrase format_duration(uint64_t ns)
     return phrase_of("%s %s", trimmed(value, value < 2 ? 2 : value < 100 ? 1 : 0).text, unit);
 }
 
+struct phrase format_percent_to(double fraction, int decimals)
+{
+    const double step = pow(10, -decimals);
+    const double percent = fraction < 1 ? fmin(fraction * 100, 100 - step) : fraction * 100;
+    if (percent > 0 && percent < step)
+        return phrase_of("<%s%%", trimmed(step, decimals).text);
+    return phrase_of("%s%%", trimmed(percent, decimals).text);
+}
+
 struct phrase format_percent(double fraction)
 {
-    const double percent = fraction * 100;
-    const double size = fabs(percent);
-    return phrase_of("%s%%", trimmed(percent, size < 0.01 ? 4 : size < 1 ? 2 : 1).text);
+    const double percent = fabs(fraction * 100);
+    return format_percent_to(fraction, percent < 0.01 ? 4 : percent < 1 ? 2 : 1);
 }
 
 struct phrase format_count(uint64_t count)
@@ -71,6 +79,11 @@ struct phrase format_count(uint64_t count)
         TEXT_APPEND(grouped.text, "%s%c", i > 0 && (length - i) % 3 == 0 ? "," : "",
                     digits.text[i]);
     return grouped;
+}
+
+struct phrase format_plural(uint64_t count, const char *noun)
+{
+    return phrase_of("%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
 }
 
 struct phrase format_quantity(enum quantity kind, uint64_t value)

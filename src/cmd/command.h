@@ -23,6 +23,12 @@ struct operands {
     size_t count;
 };
 
+/* NULL if there is none. */
+static inline const char *first_operand(struct operands operands)
+{
+    return operands.count > 0 ? operands.words[0] : NULL;
+}
+
 struct command {
     const char *name;
     const char *operands; /* for the usage line: "[HOST]" */

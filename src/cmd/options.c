@@ -20,6 +20,14 @@ int option_flag(const struct option_def *def, const char *text, void *field, str
     return error_set(err, "'%.40s' is neither yes nor no", text);
 }
 
+int option_switch(const struct option_def *def, const char *text, void *field, struct error *err)
+{
+    bool on = false;
+    const int status = option_flag(def, text, &on, err);
+    *(unsigned *)field = (unsigned)(on ? def->max : def->min);
+    return status;
+}
+
 int option_quantity(const struct option_def *def, const char *text, void *field, struct error *err)
 {
     return parse_quantity(text, def->quantity, def->min, def->max, field, err);

@@ -24,7 +24,11 @@ struct option_def {
     const struct names *choices; /* for option_choice */
 };
 
+/* For a row: the kind of quantity that it takes, and its limits. */
+#define RANGE(kind, least, most) .quantity = QUANTITY_##kind, .min = (least), .max = (most)
+
 option_parser option_flag;         /* bool */
+option_parser option_switch;       /* an enum: the row's `max` for yes, its `min` for no */
 option_parser option_quantity;     /* uint64_t */
 option_parser option_opt_quantity; /* struct opt_u64 */
 option_parser option_choice;       /* an enum */
@@ -36,6 +40,10 @@ struct option_group {
     const struct option_def *options;
     size_t count;
 };
+
+/* clang-format off */
+#define OPTION_GROUP(title, rows) { (title), (rows), COUNT_OF(rows) }
+/* clang-format on */
 
 /* NULL, with a suggestion in `err`, if the group has no option of this name. */
 const struct option_def *option_find(const struct option_group *group, const char *name,

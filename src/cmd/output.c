@@ -7,15 +7,6 @@
 #include <unistd.h>
 
 #include "cmd/files.h"
-#include "report/redact.h"
-
-static int set_json(const struct option_def *def, const char *text, void *field, struct error *err)
-{
-    bool on = false;
-    const int status = option_flag(def, text, &on, err);
-    *(enum format *)field = on ? FORMAT_JSON : FORMAT_TEXT;
-    return status;
-}
 
 static int set_units(const struct option_def *def, const char *text, void *field, struct error *err)
 {
@@ -25,36 +16,18 @@ static int set_units(const struct option_def *def, const char *text, void *field
 #define AT(member) .offset = offsetof(struct output, member)
 
 static const struct option_def options[] = {
-    { .name = "json", .parse = set_json, AT(format), .help = "print one JSON document" },
-    { .name = "format",
-      .value = "FORMAT",
-      .parse = option_choice,
-      .choices = &format_names,
-      AT(format),
-      .help = "print text (the default), markdown, csv, html, prometheus or json" },
-    { .name = "save",
-      .value = "FILE",
-      .parse = option_string,
-      AT(save),
-      .help = "also save the result as JSON" },
-    { .name = "html",
-      .value = "FILE",
-      .parse = option_string,
-      AT(html),
-      .help = "also write a self-contained page with charts" },
-    { .name = "units",
-      .value = "UNIT",
-      .parse = set_units,
-      .max = sizeof((struct output *)0)->style.units,
-      AT(style.units),
-      .help = "show rates in this unit, such as Mbit/s, Gbit/s, MB/s or MiB/s" },
-    { .name = "redact",
-      .parse = option_flag,
-      AT(redact),
-      .help = "replace host names and addresses" },
+    { "json", 0, NULL, "print one JSON document", option_switch, AT(format), .min = FORMAT_TEXT,
+      .max = FORMAT_JSON },
+    { "format", 0, "FORMAT", "print text (the default), markdown, csv, html, prometheus or json",
+      option_choice, AT(format), .choices = &format_names },
+    { "save", 0, "FILE", "also save the result as JSON", option_string, AT(save) },
+    { "html", 0, "FILE", "also write a self-contained page with charts", option_string, AT(html) },
+    { "units", 0, "UNIT", "show rates in this unit, such as Mbit/s, Gbit/s, MB/s or MiB/s",
+      set_units, AT(style.units), .max = sizeof((struct output *)0)->style.units },
+    { "redact", 0, NULL, "replace host names and addresses", option_flag, AT(redact) },
 };
 
-const struct option_group output_options = { "Output", options, COUNT_OF(options) };
+const struct option_group output_options = OPTION_GROUP("Output", options);
 
 int output_prepare(struct output *output, struct error *err)
 {
@@ -89,8 +62,7 @@ static int write_file(const char *path, enum format format, const struct documen
     return -1;
 }
 
-/* Each destination is tried whatever became of the others, since a result is costly to get again.
- */
+/* Each destination is tried even if another failed, since a result is costly to get again. */
 enum exit_code output_write(const struct output *output, struct document *documents, size_t count)
 {
     enum exit_code code = EXIT_MEASURED;
@@ -114,5 +86,18 @@ enum exit_code output_write(const struct output *output, struct document *docume
             code = command_fail(EXIT_FAILED, &err);
         }
     }
+    return code;
+}
+
+enum exit_code output_conclude(const struct output *output, struct document *document,
+                               const struct criteria *criteria)
+{
+    struct error err;
+    enum exit_code code = output_write(output, document, 1);
+    if (document_partial(document))
+        code = EXIT_INTERRUPTED;
+    else if (code == EXIT_MEASURED && document_check_criteria(document, criteria, &err) < 0)
+        code = command_fail(EXIT_REQUIREMENT_MISSED, &err);
+    document_free(document);
     return code;
 }

@@ -24,6 +24,11 @@ int output_prepare(struct output *output, struct error *err);
  * document holds goes to standard error. Returns EXIT_FAILED for that or for a failed write. */
 enum exit_code output_write(const struct output *output, struct document *documents, size_t count);
 
+/* Ends a command: writes its document, frees it, and says whether the run was interrupted or
+ * missed what `criteria` require. */
+enum exit_code output_conclude(const struct output *output, struct document *document,
+                               const struct criteria *criteria);
+
 /* Fails if anything written to standard output so far was lost. */
 int output_flush(struct error *err);
 
@@ -37,8 +42,9 @@ int input_read_document(const char *path, struct document *document, struct erro
 /* Whether this descriptor is a terminal that understands escape sequences. */
 bool terminal_takes_escapes(int fd);
 
-/* A sink that keeps one line up to date on standard error, if that is a terminal. */
-struct progress_sink progress_display(void);
+/* From here on SIGINT and SIGTERM end the run with what it has. The sink keeps one line up to date
+ * on standard error, if that is a terminal. */
+struct progress_sink progress_begin(void);
 void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void progress_clear(void);
 

@@ -1,8 +1,10 @@
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cmd/output.h"
+#include "net/interrupt.h"
 
 /* A longer line would wrap on a standard terminal, and could not be overwritten. */
 enum { LINE_COLUMNS = 79 };
@@ -38,15 +40,14 @@ void progress_clear(void)
 static void show_progress(void *context, const struct progress *progress)
 {
     (void)context;
-    const double rate = progress->per_second.value;
-    const struct phrase figure = progress->pattern == PATTERN_STREAM
-                                     ? format_rate(rate)
-                                     : phrase_of("%s a second", format_count(round_u64(rate)).text);
+    const struct phrase figure = format_headline(progress->per_second.value, progress->pattern);
     progress_show("  %s: %s%s", progress->stage, progress->per_second.known ? figure.text : "...",
                   progress->steady ? "" : " (warming up)");
 }
 
-struct progress_sink progress_display(void)
+struct progress_sink progress_begin(void)
 {
+    interrupt_on(SIGINT);
+    interrupt_on(SIGTERM);
     return (struct progress_sink){ .update = isatty(STDERR_FILENO) ? show_progress : NULL };
 }

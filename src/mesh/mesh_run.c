@@ -62,7 +62,7 @@ static void show(struct mesh_run *run, const char *line)
     if (strcmp(line, run->progress) == 0)
         return;
     TEXT_COPY(run->progress, line);
-    run->mesh_plan->show_progress(line);
+    run->mesh_plan->show_progress("%s", line);
 }
 
 static struct phrase time_left(const struct mesh_run *run)

@@ -15,7 +15,7 @@ struct mesh_plan {
     uint64_t first_data_port; /* 0: any */
     uint64_t last_data_port;
     /* Given a line on how far the run has come, whenever that changes. */
-    void (*show_progress)(const char *line);
+    void (*show_progress)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 };
 
 /* Fails if this many hosts are too few, or make too many pairs. */

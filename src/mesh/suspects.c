@@ -40,17 +40,6 @@ struct fleet_stats {
     size_t most_sound; /* of any side */
 };
 
-bool pair_measured(const struct mesh *mesh, const struct mesh_pair *pair)
-{
-    return !pair->error[0] && mesh_pair_rate(mesh, pair).known;
-}
-
-bool pair_lost_host(const struct mesh *mesh, const struct mesh_pair *pair)
-{
-    return !pair_measured(mesh, pair) &&
-           (mesh->hosts[pair->from_index].error[0] || mesh->hosts[pair->to_index].error[0]);
-}
-
 static bool falls_short(enum verdict verdict)
 {
     return verdict == VERDICT_DEGRADED || verdict == VERDICT_RED_FLAG;

@@ -9,9 +9,4 @@
  * is short. */
 int suspects_find(struct mesh *mesh);
 
-/* Whether the pair has a figure. */
-bool pair_measured(const struct mesh *mesh, const struct mesh_pair *pair);
-/* Whether a dead host is the reason that it has none. */
-bool pair_lost_host(const struct mesh *mesh, const struct mesh_pair *pair);
-
 #endif

@@ -1,7 +1,6 @@
 #include "mesh/wording.h"
 
 #include "base/units.h"
-#include "mesh/suspects.h"
 
 enum { NAMED_SUSPECTS = 3 };
 
@@ -13,11 +12,6 @@ static struct phrase rate_text(const struct mesh *mesh, double per_second)
     if (mesh->spec.pattern == PATTERN_STREAM)
         return format_rate(per_second);
     return phrase_of("%s transactions a second", format_count(round_u64(per_second)).text);
-}
-
-static struct phrase counted(uint64_t count, const char *noun)
-{
-    return phrase_of("%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
 }
 
 static void describe_side(const struct mesh *mesh, struct mesh_host *host, const char *way,
@@ -98,7 +92,7 @@ static void explain_failure(struct mesh *mesh, const struct pair_counts *counts)
 
 static void describe_trouble(struct mesh *mesh, const struct pair_counts *counts)
 {
-    const struct phrase tried = counted(counts->measured + counts->failed, "pair");
+    const struct phrase tried = format_plural(counts->measured + counts->failed, "pair");
     TEXT_FORMAT(mesh->statement, "Of %s, ", tried.text);
     if (counts->slow > 0)
         TEXT_APPEND(mesh->statement, "%s %s slow%s", format_count(counts->slow).text,
@@ -116,7 +110,7 @@ static void describe_trouble(struct mesh *mesh, const struct pair_counts *counts
     TEXT_APPEND(mesh->statement, " %s of them involve ",
                 counts->unexplained ? format_count(troubled - counts->unexplained).text : "All");
     if (mesh->suspect_count > NAMED_SUSPECTS)
-        TEXT_APPEND(mesh->statement, "one of %s", counted(mesh->suspect_count, "host").text);
+        TEXT_APPEND(mesh->statement, "one of %s", format_plural(mesh->suspect_count, "host").text);
     else
         for (size_t i = 0; i < mesh->suspect_count; i++)
             TEXT_APPEND(mesh->statement, "%s%s", i ? " or " : "", mesh->suspects[i].name);
@@ -129,8 +123,8 @@ static void describe_all_sound(struct mesh *mesh, const struct pair_counts *coun
                                              ? &mesh->summary.bits_per_second
                                              : &mesh->summary.transactions_per_second;
     TEXT_FORMAT(mesh->statement, "No pair is slow: %s measured, from %s to %s.",
-                counted(counts->measured, "pair").text, rate_text(mesh, range->min.value).text,
-                rate_text(mesh, range->max.value).text);
+                format_plural(counts->measured, "pair").text,
+                rate_text(mesh, range->min.value).text, rate_text(mesh, range->max.value).text);
     if (mesh->summary.verdict == VERDICT_UNKNOWN && mesh->spec.pattern == PATTERN_STREAM)
         TEXT_APPEND(mesh->statement, " Where no link speed is known, pairs were only compared "
                                      "with each other; `--link` states one.");
@@ -165,6 +159,7 @@ void mesh_word_summary(struct mesh *mesh)
     if (counts.dead_hosts == 1)
         TEXT_APPEND(mesh->statement, " %s dropped out.", counts.first_dead->name);
     else if (counts.dead_hosts > 1)
-        TEXT_APPEND(mesh->statement, " %s dropped out.", counted(counts.dead_hosts, "host").text);
+        TEXT_APPEND(mesh->statement, " %s dropped out.",
+                    format_plural(counts.dead_hosts, "host").text);
     describe_retest(mesh);
 }

@@ -46,6 +46,16 @@ DEFINE_RECORD(mesh, OUTCOME_FIELDS(mesh), TEXT(mesh, statement), TEXT(mesh, star
 
 struct opt_f64 mesh_pair_rate(const struct mesh *mesh, const struct mesh_pair *pair)
 {
-    return mesh->spec.pattern == PATTERN_STREAM ? pair->summary.bits_per_second.mean
-                                                : pair->summary.transactions_per_second.mean;
+    return summary_headline(&pair->summary, mesh->spec.pattern)->mean;
+}
+
+bool pair_measured(const struct mesh *mesh, const struct mesh_pair *pair)
+{
+    return !pair->error[0] && mesh_pair_rate(mesh, pair).known;
+}
+
+bool pair_lost_host(const struct mesh *mesh, const struct mesh_pair *pair)
+{
+    return !pair_measured(mesh, pair) &&
+           (mesh->hosts[pair->from_index].error[0] || mesh->hosts[pair->to_index].error[0]);
 }

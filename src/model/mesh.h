@@ -73,5 +73,8 @@ extern const struct record mesh_host_record, mesh_pair_record, mesh_record;
 
 /* Bits per second of a stream, else transactions per second. */
 struct opt_f64 mesh_pair_rate(const struct mesh *mesh, const struct mesh_pair *pair);
+bool pair_measured(const struct mesh *mesh, const struct mesh_pair *pair);
+/* Whether a dead host is the reason that it was not. The pair's indexes must be in range. */
+bool pair_lost_host(const struct mesh *mesh, const struct mesh_pair *pair);
 
 #endif

@@ -26,7 +26,7 @@ const char *result_host_name(const struct result *result, enum end end)
     return end == END_CLIENT ? "the client" : "the server";
 }
 
-static const struct estimate *headline_of(const struct summary *summary, enum pattern pattern)
+const struct estimate *summary_headline(const struct summary *summary, enum pattern pattern)
 {
     return pattern == PATTERN_STREAM ? &summary->bits_per_second
                                      : &summary->transactions_per_second;
@@ -34,10 +34,10 @@ static const struct estimate *headline_of(const struct summary *summary, enum pa
 
 const struct estimate *result_headline(const struct result *result)
 {
-    return headline_of(&result->summary, result->spec.pattern);
+    return summary_headline(&result->summary, result->spec.pattern);
 }
 
-static struct phrase format_headline(double per_second, enum pattern pattern)
+struct phrase format_headline(double per_second, enum pattern pattern)
 {
     if (pattern == PATTERN_STREAM)
         return format_rate(per_second);
@@ -55,10 +55,10 @@ int criteria_check(const struct criteria *criteria, enum pattern pattern,
                              "state one with --link",
                              required.text);
         if (summary->share.value < criteria->required_share.value)
-            return error_set(err, "%.2f%% of the ceiling is below the %s required",
-                             summary->share.value * 100, required.text);
+            return error_set(err, "%s of the ceiling is below the %s required",
+                             format_percent_to(summary->share.value, 2).text, required.text);
     }
-    const double reached = f64_or(headline_of(summary, pattern)->mean, 0);
+    const double reached = f64_or(summary_headline(summary, pattern)->mean, 0);
     const double wanted = (double)u64_or(criteria->required_per_second, 0);
     if (reached < wanted)
         return error_set(err, "%s is below the %s required", format_headline(reached, pattern).text,

@@ -2,6 +2,7 @@
 #ifndef NETPROOF_MODEL_RESULT_H
 #define NETPROOF_MODEL_RESULT_H
 
+#include "base/text.h"
 #include "model/experiment.h"
 #include "model/finding.h"
 #include "model/host.h"
@@ -54,7 +55,9 @@ extern const struct record criteria_record, result_record;
 /* The host's name, else its address, else "the client" or "the server". */
 const char *result_host_name(const struct result *result, enum end end);
 /* Bits per second of a stream, else transactions per second. */
+const struct estimate *summary_headline(const struct summary *summary, enum pattern pattern);
 const struct estimate *result_headline(const struct result *result);
+struct phrase format_headline(double per_second, enum pattern pattern);
 /* Fails, saying by how much, when the summary misses what `criteria` require. */
 int criteria_check(const struct criteria *criteria, enum pattern pattern,
                    const struct summary *summary, struct error *err);

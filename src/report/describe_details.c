@@ -24,7 +24,7 @@ static struct sentence setting_of(const struct experiment *experiment)
         TEXT_APPEND(words.text, " at %s",
                     format_rate((double)spec->rate_bits_per_second.value).text);
     if (spec->streams > 1)
-        TEXT_APPEND(words.text, ", %s", count_of(spec->streams, "flow").text);
+        TEXT_APPEND(words.text, ", %s", format_plural(spec->streams, "flow").text);
     if (end->send_buffer_bytes.known)
         TEXT_APPEND(words.text, ", asking for a buffer of %s",
                     format_bytes(end->send_buffer_bytes.value).text);
@@ -129,7 +129,7 @@ static void tell_host(const struct host *host, struct sentence rows[HOST_ROWS])
     sentence_join(&rows[SYSTEM], " ", host->release);
     sentence_join(&rows[SYSTEM], ", ", host->machine);
     if (host->cpu_count.known)
-        sentence_join(&rows[SYSTEM], ", ", count_of(host->cpu_count.value, "CPU").text);
+        sentence_join(&rows[SYSTEM], ", ", format_plural(host->cpu_count.value, "CPU").text);
     sentence_join(&rows[INTERFACE], ", ", link->name);
     sentence_join(&rows[INTERFACE], ", ", link->driver);
     add_size(&rows[INTERFACE], "MTU", link->mtu_bytes);

@@ -109,7 +109,7 @@ static void tell_retransmissions(struct fact_line *facts)
     const struct opt_f64 share = facts->summary->retransmitted_share;
     if (!segments.known)
         return;
-    say(facts, segments.value > 0 ? count_of(segments.value, "segment") : phrase_of("none"));
+    say(facts, segments.value > 0 ? format_plural(segments.value, "segment") : phrase_of("none"));
     if (segments.value > 0 && share.known)
         say(facts, phrase_of("%s of those sent", format_percent(share.value).text));
 }

@@ -23,13 +23,14 @@ static void put_title(struct report_page *page, const struct mesh *mesh)
 {
     struct sentence aside =
         sentence_of("%s, %s of %s", spec_title(&mesh->spec), format_count(mesh->pair_count).text,
-                    count_of(mesh->planned_pairs, "pair").text);
+                    format_plural(mesh->planned_pairs, "pair").text);
     if (mesh->sample.known)
-        TEXT_APPEND(aside.text, ", %s each", count_of(mesh->sample.value, "peer").text);
+        TEXT_APPEND(aside.text, ", %s each", format_plural(mesh->sample.value, "peer").text);
     if (mesh->elapsed_ns > 0)
         sentence_join(&aside, ", ", format_duration(mesh->elapsed_ns).text);
     page->renderer->title(
-        page, phrase_of("Mesh of %s", count_of(mesh->host_count, "host").text).text, aside.text);
+        page, phrase_of("Mesh of %s", format_plural(mesh->host_count, "host").text).text,
+        aside.text);
 }
 
 static void describe_fleet(struct report_page *page, const struct mesh *mesh)

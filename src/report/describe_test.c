@@ -30,7 +30,7 @@ struct sentence workload_of(const struct result *result)
     struct sentence words =
         sentence_of("%s", spec->pattern == PATTERN_STREAM ? protocol : spec_title(spec));
     if (spec->streams > 1)
-        sentence_join(&words, ", ", count_of(spec->streams, "stream").text);
+        sentence_join(&words, ", ", format_plural(spec->streams, "stream").text);
     sentence_join(&words, ", ", result->summary.congestion);
     if (result->summary.idle_rtt_ns.known)
         TEXT_APPEND(words.text, ", RTT %s",
@@ -85,7 +85,7 @@ static struct sentence spread_of(const struct result *result, struct display_uni
                            ending ? ending : "");
     return sentence_of("slowest %s, fastest %s, %s%s", opt_number_in(unit, estimate->min).text,
                        opt_number_in(unit, estimate->max).text,
-                       count_of(result->summary.trials, "trial").text, ending ? ending : "");
+                       format_plural(result->summary.trials, "trial").text, ending ? ending : "");
 }
 
 static void add_note(struct headline_figure *figure, struct sentence note)

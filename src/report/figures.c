@@ -121,11 +121,6 @@ struct phrase interval_in(struct display_unit unit, const struct estimate *estim
                      number_in(unit, estimate->high.value).text);
 }
 
-struct phrase count_of(uint64_t count, const char *noun)
-{
-    return phrase_of("%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
-}
-
 double unit_clamp(double fraction)
 {
     return fraction > 0 ? fmin(fraction, 1) : 0;

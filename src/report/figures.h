@@ -38,8 +38,6 @@ struct phrase opt_phrase(struct phrase (*format)(uint64_t), struct opt_u64 value
 struct phrase margin_of(const struct estimate *estimate);
 /* "40.6 to 41.0", or "-". */
 struct phrase interval_in(struct display_unit unit, const struct estimate *estimate);
-/* "1 trial", "5 trials". */
-struct phrase count_of(uint64_t count, const char *noun);
 
 /* The nearest value from 0 to 1; NaN gives 0. */
 double unit_clamp(double fraction);

@@ -1,4 +1,4 @@
-#include "report/redact.h"
+#include "report/report.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -163,9 +163,4 @@ void redact_documents(struct document *documents, size_t count)
             visit_texts(&redactor, document_record(documents[i].kind), &documents[i].as,
                         passes[pass]);
     json_decref(redactor.aliases);
-}
-
-void redact_document(struct document *document)
-{
-    redact_documents(document, 1);
 }

@@ -29,4 +29,8 @@ int report_check_units(const char *units, struct error *err);
 int report_write(FILE *out, enum format format, const struct document *documents, size_t count,
                  const struct report_style *style, struct error *err);
 
+/* Replaces host names and addresses, in every text, by host-1, address-1 and so on. A name has the
+ * same alias in all the documents. Should memory run short, texts are emptied. */
+void redact_documents(struct document *documents, size_t count);
+
 #endif

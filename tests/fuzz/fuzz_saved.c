@@ -1,7 +1,6 @@
 /* Any bytes as a saved result: they load or give a reason, and what loads draws in every format. */
 #include "diagnose/diagnose.h"
 #include "fuzz.h"
-#include "report/redact.h"
 #include "report/report.h"
 #include "json/json.h"
 

@@ -7,7 +7,6 @@
 #include "base/list.h"
 #include "base/random.h"
 #include "report/figures.h"
-#include "report/redact.h"
 #include "report/report.h"
 #include "report/wrap.h"
 
@@ -134,7 +133,7 @@ TEST(redaction_replaces_whole_names_and_any_address)
     TEXT_COPY(result->error,
               "WEB1, web10 and db2 (db2.corp.example, 10.0.0.1:12865) via 10.0.0.11, "
               "[2001:db8::1]:80 and enx0a1b2c3d4e5f at 12:30:05, 6.4 ms.");
-    redact_document(&document);
+    redact_documents(&document, 1);
     assert_string_equal(result->error,
                         "host-1, web10 and host-2 (host-2, address-1:12865) via "
                         "address-2, [address-3]:80 and address-4 at 12:30:05, 6.4 ms.");
@@ -224,7 +223,7 @@ TEST(any_document_is_drawn_safely)
         if (round >= kind_names.count)
             fill(&random, document_record(document.kind), (char *)&document.as);
         if (round % 31 == 0)
-            redact_document(&document);
+            redact_documents(&document, 1);
         for (enum format format = FORMAT_TEXT; format < FORMAT_JSON; format++) {
             char *text = drawn(&document, format, "");
             if (format == FORMAT_TEXT)

@@ -106,9 +106,25 @@ TEST(figures_are_written_as_people_read_them)
     assert_string_equal(format_count(13900).text, "13,900");
 }
 
+TEST(only_all_is_100_percent_and_only_none_is_0)
+{
+    assert_string_equal(format_percent(1).text, "100%");
+    assert_string_equal(format_percent(0).text, "0%");
+    assert_string_equal(format_percent(1.016).text, "101.6%");
+    assert_string_equal(format_percent(0.9996).text, "99.9%");
+    assert_string_equal(format_percent(1e-9).text, "<0.0001%");
+    assert_string_equal(format_percent_to(0.99999, 2).text, "99.99%");
+    for (int halvings = 1; halvings <= 53; halvings++) {
+        const double sliver = ldexp(1, -halvings);
+        assert_string_not_equal(format_percent(1 - sliver).text, "100%");
+        assert_string_not_equal(format_percent(sliver).text, "0%");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_all_is_100_percent_and_only_none_is_0),
         cmocka_unit_test(rates_are_decimal_bits_unless_they_say_bytes),
         cmocka_unit_test(sizes_are_powers_of_1024),
         cmocka_unit_test(a_bare_time_is_seconds_and_a_bare_delay_milliseconds),

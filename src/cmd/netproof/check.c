@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cmd/netproof/plan_options.h"
-#include "cmd/output.h"
 #include "import/judge.h"
 
 struct check_settings {
@@ -11,27 +10,17 @@ struct check_settings {
     struct output output;
 };
 
+#define AT(member) .offset = offsetof(struct criteria, member)
+
 static const struct option_def path_rows[] = {
-    { .name = "mtu",
-      .value = "SIZE",
-      .help = "the MTU of the path, where it is not 1500",
-      .parse = option_opt_quantity,
-      .offset = offsetof(struct criteria, mtu_bytes),
-      .quantity = QUANTITY_BYTES,
-      .min = 68,
-      .max = 65536 },
-    { .name = "rtt",
-      .value = "TIME",
-      .help = "the round trip of the path, such as 0.2ms",
-      .parse = option_opt_quantity,
-      .offset = offsetof(struct criteria, rtt_ns),
-      .quantity = QUANTITY_DELAY,
-      .min = NS_PER_US,
-      .max = 60 * NS_PER_S },
+    { "mtu", 0, "SIZE", "the MTU of the path, where it is not 1500", option_opt_quantity,
+      AT(mtu_bytes), RANGE(BYTES, 68, 65536) },
+    { "rtt", 0, "TIME", "the round trip of the path, such as 0.2ms", option_opt_quantity,
+      AT(rtt_ns), RANGE(DELAY, NS_PER_US, 60 * NS_PER_S) },
 };
 
-static const struct option_group path_options = { "What the paste leaves out", path_rows,
-                                                  COUNT_OF(path_rows) };
+static const struct option_group path_options =
+    OPTION_GROUP("What the paste leaves out", path_rows);
 
 static void judge_input(const char *path, const struct criteria *criteria, struct check *check)
 {
@@ -48,21 +37,6 @@ static void judge_input(const char *path, const struct criteria *criteria, struc
     free(text);
 }
 
-static enum exit_code check_requirement(const struct check *check)
-{
-    struct error err = { 0 };
-
-    for (size_t i = 0; i < check->result_count; i++) {
-        const struct result *result = &check->results[i];
-        if (criteria_check(&result->criteria, result->spec.pattern, &result->summary, &err) == 0)
-            continue;
-        if (check->result_count > 1)
-            error_prefix(&err, "result %zu", i + 1);
-        return command_fail(EXIT_REQUIREMENT_MISSED, &err);
-    }
-    return EXIT_MEASURED;
-}
-
 static enum exit_code run_check(void *context, struct operands operands)
 {
     struct check_settings *settings = context;
@@ -72,13 +46,8 @@ static enum exit_code run_check(void *context, struct operands operands)
     if (output_prepare(&settings->output, &err) < 0)
         return command_fail(EXIT_FAILED, &err);
     document_init(&document, KIND_CHECK);
-    judge_input(operands.count > 0 ? operands.words[0] : NULL, &settings->criteria,
-                &document.as.check);
-    enum exit_code code = output_write(&settings->output, &document, 1);
-    if (code == EXIT_MEASURED)
-        code = check_requirement(&document.as.check);
-    document_free(&document);
-    return code;
+    judge_input(first_operand(operands), &settings->criteria, &document.as.check);
+    return output_conclude(&settings->output, &document, &settings->criteria);
 }
 
 static const struct command_options options[] = {

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "report/wrap.h"
 
 const struct command *const commands[] = { &test_command,    &serve_command, &check_command,
                                            &compare_command, &sweep_command, &report_command,
                                            &mesh_command };
 const size_t command_count = COUNT_OF(commands);
 
-enum { PAGE_COLUMNS = 80, HELP_COLUMN = 28 };
+enum { HELP_COLUMN = 28 };
 
 void help_overview(FILE *out)
 {
@@ -28,23 +29,6 @@ void help_overview(FILE *out)
         out);
 }
 
-/* Fills the column to the right of the options, starting at its left edge. */
-static void write_wrapped(FILE *out, const char *text)
-{
-    for (size_t column = HELP_COLUMN; *text; text += strspn(text, " ")) {
-        const size_t length = strcspn(text, " ");
-        if (column > HELP_COLUMN && column + 1 + length > PAGE_COLUMNS) {
-            fprintf(out, "\n%*s", HELP_COLUMN, "");
-            column = HELP_COLUMN;
-        }
-        const bool spaced = column > HELP_COLUMN;
-        fprintf(out, "%s%.*s", spaced ? " " : "", (int)length, text);
-        column += length + spaced;
-        text += length;
-    }
-    fputc('\n', out);
-}
-
 static void write_option(FILE *out, const struct option_def *def)
 {
     struct phrase usage =
@@ -55,7 +39,10 @@ static void write_option(FILE *out, const struct option_def *def)
         fprintf(out, "%s\n%*s", usage.text, HELP_COLUMN, "");
     else
         fprintf(out, "%-*s", HELP_COLUMN, usage.text);
-    write_wrapped(out, def->help);
+    for (const char *rest = def->help; *rest;) {
+        const struct text_line line = wrap_next(&rest, TERMINAL_COLUMNS - HELP_COLUMN, false);
+        fprintf(out, "%.*s\n%*s", (int)line.length, line.text, *rest ? HELP_COLUMN : 0, "");
+    }
 }
 
 void help_command(FILE *out, const struct command *command)

@@ -1,34 +1,29 @@
 /* netproof compare: two saved results, two pastes, or two live hosts. */
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cmd/netproof/plan_options.h"
-#include "cmd/output.h"
 #include "compare/compare.h"
 #include "diagnose/diagnose.h"
 #include "import/judge.h"
-#include "net/interrupt.h"
 #include "plan/compare.h"
 #include "json/json.h"
 
 struct compare_settings {
     struct plan_settings test;
     struct opt_u64 links[2];
-    struct output output;
 };
 
-#define LINK_OPTION(letter, side)                                                                  \
-    {                                                                                              \
-        .name = "link-" letter, .value = "RATE", .help = "as --link, for that side alone",         \
-        .parse = option_link, .offset = offsetof(struct compare_settings, links[side]),            \
-        .quantity = QUANTITY_RATE, .min = 1000, .max = SPEC_MAX_RATE                               \
-    }
+#define AT(member) .offset = offsetof(struct compare_settings, member)
 
-static const struct option_def side_rows[] = { LINK_OPTION("a", 0), LINK_OPTION("b", 1) };
-static const struct option_group side_options = { "Sides on different links", side_rows,
-                                                  COUNT_OF(side_rows) };
+static const struct option_def side_rows[] = {
+    { "link-a", 0, "RATE", "as --link, for that side alone", option_link, AT(links[0]),
+      RANGE(RATE, 1000, SPEC_MAX_RATE) },
+    { "link-b", 0, "RATE", "as --link, for that side alone", option_link, AT(links[1]),
+      RANGE(RATE, 1000, SPEC_MAX_RATE) },
+};
+static const struct option_group side_options = OPTION_GROUP("Sides on different links", side_rows);
 
 /* A mistyped file name must not be looked up as a host. */
 static bool names_file(const char *word)
@@ -121,19 +116,6 @@ static int plan_sides(const struct compare_settings *settings, char **hosts, str
     return 0;
 }
 
-static enum exit_code check_requirement(const struct criteria *criteria, const struct comparison *c)
-{
-    struct error err = { 0 };
-
-    if (criteria_check(criteria, c->a.spec.pattern, &c->a.summary, &err) < 0)
-        error_prefix(&err, "A");
-    else if (criteria_check(criteria, c->b.spec.pattern, &c->b.summary, &err) < 0)
-        error_prefix(&err, "B");
-    else
-        return EXIT_MEASURED;
-    return command_fail(EXIT_REQUIREMENT_MISSED, &err);
-}
-
 static enum exit_code run_compare(void *context, struct operands operands)
 {
     struct compare_settings *settings = context;
@@ -145,41 +127,27 @@ static enum exit_code run_compare(void *context, struct operands operands)
 
     if (live && plan_sides(settings, operands.words, plans, &err) < 0)
         return command_fail(EXIT_USAGE, &err);
-    if (output_prepare(&settings->output, &err) < 0)
+    if (output_prepare(&settings->test.output, &err) < 0)
         return command_fail(EXIT_FAILED, &err);
     document_init(&document, KIND_COMPARE);
     TEXT_COPY(comparison->a_label, operands.words[0]);
     TEXT_COPY(comparison->b_label, operands.words[1]);
     if (live) {
-        const struct progress_sink sink = progress_display();
-        interrupt_on(SIGINT);
-        interrupt_on(SIGTERM);
+        const struct progress_sink sink = progress_begin();
         compare_run(plans, &sink, comparison);
-        progress_clear();
     } else {
         compare_files(settings, operands.words, comparison);
     }
-    enum exit_code code = output_write(&settings->output, &document, 1);
-    if (comparison->partial)
-        code = EXIT_INTERRUPTED;
-    else if (code == EXIT_MEASURED)
-        code = check_requirement(&settings->test.plan.criteria, comparison);
-    document_free(&document);
-    return code;
-}
-
-static void set_defaults(void *context)
-{
-    plan_settings_init(&((struct compare_settings *)context)->test);
+    return output_conclude(&settings->test.output, &document, &settings->test.plan.criteria);
 }
 
 static const struct command_options options[] = {
-    { &judging_options, offsetof(struct compare_settings, test.plan.criteria) },
+    { &judging_options, PLAN_AT(plan.criteria) },
     { &side_options, 0 },
-    { &workload_options, offsetof(struct compare_settings, test) },
-    { &connection_options, offsetof(struct compare_settings, test) },
-    { &repetition_options, offsetof(struct compare_settings, test) },
-    { &output_options, offsetof(struct compare_settings, output) },
+    { &workload_options, 0 },
+    { &connection_options, 0 },
+    { &repetition_options, 0 },
+    { &output_options, PLAN_AT(output) },
 };
 
 const struct command compare_command = {
@@ -194,6 +162,6 @@ const struct command compare_command = {
     .min_operands = 2,
     .max_operands = 2,
     .settings_bytes = sizeof(struct compare_settings),
-    .set_defaults = set_defaults,
+    .set_defaults = plan_settings_init,
     .run = run_compare,
 };

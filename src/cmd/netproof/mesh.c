@@ -1,20 +1,15 @@
 /* netproof mesh */
-#include <signal.h>
 #include <stdlib.h>
 
 #include "cmd/netproof/plan_options.h"
-#include "cmd/output.h"
 #include "mesh/host_list.h"
 #include "mesh/mesh_run.h"
-#include "mesh/suspects.h"
-#include "net/interrupt.h"
 #include "proto/service.h"
 
 #define HOSTS_FILE_MAX_BYTES (4 * MIB)
 
 struct mesh_settings {
     struct plan_settings test;
-    struct output output;
     struct mesh_plan mesh_plan;
     const char *hosts_file;
     const char *launcher;
@@ -32,15 +27,14 @@ static const struct option_def fleet_rows[] = {
       option_string, AT(launcher) },
     { "remote-path", 0, "PATH", "where netproof is on the hosts", option_string, AT(remote_path) },
     { "launch-timeout", 0, "SECONDS", "how long a host may take to start (default 30)",
-      option_quantity, AT(mesh_plan.launch_timeout_ns), .quantity = QUANTITY_SECONDS,
-      .min = 100 * NS_PER_MS, .max = 86400 * NS_PER_S },
+      option_quantity, AT(mesh_plan.launch_timeout_ns),
+      RANGE(SECONDS, 100 * NS_PER_MS, 86400 * NS_PER_S) },
     { "parallel", 0, "N", "at most this many tests at once, for a shared uplink",
-      option_opt_quantity, AT(mesh_plan.parallel), .quantity = QUANTITY_COUNT, .min = 1,
-      .max = MESH_MAX_HOSTS },
+      option_opt_quantity, AT(mesh_plan.parallel), RANGE(COUNT, 1, MESH_MAX_HOSTS) },
     { "sample", 0, "K", "test each host with K peers, not with all", option_opt_quantity,
-      AT(mesh_plan.sample), .quantity = QUANTITY_COUNT, .min = 1, .max = MESH_MAX_HOSTS },
+      AT(mesh_plan.sample), RANGE(COUNT, 1, MESH_MAX_HOSTS) },
     { "port", 'p', "PORT", "the port that hosts listen on (default: a free one)", option_quantity,
-      AT(port), .quantity = QUANTITY_COUNT, .min = 1, .max = UINT16_MAX },
+      AT(port), RANGE(COUNT, 1, UINT16_MAX) },
     { "data-ports", 0, "A-B", "keep all of the hosts' listening ports in this range",
       option_data_ports, AT(data_ports), .min = 1, .max = UINT16_MAX },
     { NULL, '4', NULL, "test over IPv4", option_family, AT(test.plan.target.family),
@@ -49,7 +43,7 @@ static const struct option_def fleet_rows[] = {
       .min = FAMILY_IPV6 },
 };
 
-static const struct option_group fleet_options = { "Fleet", fleet_rows, COUNT_OF(fleet_rows) };
+static const struct option_group fleet_options = OPTION_GROUP("Fleet", fleet_rows);
 
 static void set_defaults(void *untyped)
 {
@@ -57,11 +51,6 @@ static void set_defaults(void *untyped)
     plan_settings_init(&settings->test);
     settings->launcher = "ssh {host}";
     settings->mesh_plan.launch_timeout_ns = 30 * NS_PER_S;
-}
-
-static void show_progress(const char *line)
-{
-    progress_show("%s", line);
 }
 
 static int read_hosts_file(const char *path, struct mesh *mesh, struct error *err)
@@ -92,48 +81,8 @@ static int prepare(struct mesh_settings *settings, struct operands hosts, struct
     mesh_plan->plan.target.port = settings->port;
     mesh_plan->first_data_port = settings->data_ports.first_data_port;
     mesh_plan->last_data_port = settings->data_ports.last_data_port;
-    mesh_plan->show_progress = show_progress;
+    mesh_plan->show_progress = progress_show;
     return 0;
-}
-
-/* Every pair must meet what is required, and one without a figure does not. */
-static int check_requirement(const struct mesh *mesh, struct error *err)
-{
-    const struct criteria *const criteria = &mesh->criteria;
-    if (!criteria->required_share.known && !criteria->required_per_second.known)
-        return 0;
-    size_t missed = 0;
-    for (size_t i = 0; i < mesh->pair_count; i++) {
-        const struct mesh_pair *const pair = &mesh->pairs[i];
-        struct error miss;
-        const int status = pair_measured(mesh, pair)
-                               ? criteria_check(criteria, mesh->spec.pattern, &pair->summary, &miss)
-                               : error_set(&miss, "%s", pair->error);
-        if (status < 0 && missed++ == 0)
-            error_set(err, "%s to %s: %s", pair->from, pair->to, miss.text);
-    }
-    if (missed == 0)
-        return 0;
-    return error_prefix(err, "%zu of %zu pairs missed the requirement, first", missed,
-                        mesh->pair_count);
-}
-
-static enum exit_code run_and_write(struct mesh_settings *settings, struct document *document)
-{
-    struct mesh *const mesh = &document->as.mesh;
-    struct error err;
-    if (output_prepare(&settings->output, &err) < 0)
-        return command_fail(EXIT_FAILED, &err);
-    interrupt_on(SIGINT);
-    interrupt_on(SIGTERM);
-    mesh_run(&settings->mesh_plan, mesh);
-    progress_clear();
-    const enum exit_code code = output_write(&settings->output, document, 1);
-    if (mesh->partial)
-        return EXIT_INTERRUPTED;
-    if (code == EXIT_MEASURED && check_requirement(mesh, &err) < 0)
-        return command_fail(EXIT_REQUIREMENT_MISSED, &err);
-    return code;
 }
 
 static enum exit_code run(void *untyped, struct operands hosts)
@@ -142,19 +91,22 @@ static enum exit_code run(void *untyped, struct operands hosts)
     struct document document;
     document_init(&document, KIND_MESH);
     struct error err;
-    const enum exit_code code = prepare(settings, hosts, &document.as.mesh, &err) < 0
-                                    ? command_fail(EXIT_USAGE, &err)
-                                    : run_and_write(settings, &document);
-    document_free(&document);
-    return code;
+    const bool planned = prepare(settings, hosts, &document.as.mesh, &err) == 0;
+    if (!planned || output_prepare(&settings->test.output, &err) < 0) {
+        document_free(&document);
+        return command_fail(planned ? EXIT_FAILED : EXIT_USAGE, &err);
+    }
+    progress_begin();
+    mesh_run(&settings->mesh_plan, &document.as.mesh);
+    return output_conclude(&settings->test.output, &document, &settings->test.plan.criteria);
 }
 
 static const struct command_options groups[] = {
     { &fleet_options, 0 },
-    { &workload_options, offsetof(struct mesh_settings, test) },
-    { &repetition_options, offsetof(struct mesh_settings, test) },
-    { &judging_options, offsetof(struct mesh_settings, test.plan.criteria) },
-    { &output_options, offsetof(struct mesh_settings, output) },
+    { &workload_options, 0 },
+    { &repetition_options, 0 },
+    { &judging_options, PLAN_AT(plan.criteria) },
+    { &output_options, PLAN_AT(output) },
 };
 
 const struct command mesh_command = {

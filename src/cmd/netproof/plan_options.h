@@ -2,11 +2,13 @@
 #ifndef NETPROOF_CMD_NETPROOF_PLAN_OPTIONS_H
 #define NETPROOF_CMD_NETPROOF_PLAN_OPTIONS_H
 
-#include "cmd/options.h"
+#include "cmd/output.h"
 #include "plan/plan.h"
 
+/* A command with settings of its own puts these first. */
 struct plan_settings {
     struct plan plan;
+    struct output output;
     struct end_spec both; /* what the options set alike at the two ends */
     struct opt_u64 request_bytes;
     struct opt_u64 response_bytes;
@@ -30,7 +32,10 @@ option_parser option_data_ports;
 /* A link's speed in a struct opt_u64. A small number without a unit is refused. */
 option_parser option_link;
 
-void plan_settings_init(struct plan_settings *settings);
+#define PLAN_AT(member) offsetof(struct plan_settings, member)
+
+/* A command's `set_defaults`. */
+void plan_settings_init(void *plan_settings);
 
 /* Completes and checks the plan once the options are in. `host` may be NULL, or carry a port as
  * host:port or [address]:port. A failure is a usage error. */

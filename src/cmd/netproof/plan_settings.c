@@ -8,8 +8,9 @@
 /* A bare number up to this is more likely a share, or megabits, than bits per second. */
 enum { MAX_AMBIGUOUS_RATE = 1000 };
 
-void plan_settings_init(struct plan_settings *settings)
+void plan_settings_init(void *plan_settings)
 {
+    struct plan_settings *const settings = plan_settings;
     *settings = (struct plan_settings){ .plan = plan_default() };
     settings->plan.target.port = 0;
 }

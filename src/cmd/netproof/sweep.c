@@ -1,13 +1,9 @@
 /* netproof sweep: the same test over the values of some options. */
 #include <errno.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/list.h"
 #include "cmd/netproof/plan_options.h"
-#include "cmd/output.h"
-#include "net/interrupt.h"
 #include "os/clock.h"
 #include "plan/sweep.h"
 
@@ -28,7 +24,6 @@ struct sweep_settings {
     struct plan_settings test;
     struct axes axes;
     struct opt_u64 seed;
-    struct output output;
 };
 
 static const struct option_def *find_test_option(const char *key, struct error *err)
@@ -115,22 +110,16 @@ static int parse_axis(const struct option_def *def, const char *text, void *fiel
     return 0;
 }
 
+#define AT(member) .offset = offsetof(struct sweep_settings, member)
+
 static const struct option_def sweep_rows[] = {
-    { .name = "vary",
-      .value = "KEY=V1,V2",
-      .help = "an option of the test and its values; repeat for a grid",
-      .parse = parse_axis,
-      .offset = offsetof(struct sweep_settings, axes) },
-    { .name = "seed",
-      .value = "N",
-      .help = "repeat the shuffled order of an earlier sweep",
-      .parse = option_opt_quantity,
-      .offset = offsetof(struct sweep_settings, seed),
-      .max = UINT32_MAX },
+    { "vary", 0, "KEY=V1,V2", "an option of the test and its values; repeat for a grid", parse_axis,
+      AT(axes) },
+    { "seed", 0, "N", "repeat the shuffled order of an earlier sweep", option_opt_quantity,
+      AT(seed), RANGE(COUNT, 0, UINT32_MAX) },
 };
 
-static const struct option_group sweep_options = { "What to vary", sweep_rows,
-                                                   COUNT_OF(sweep_rows) };
+static const struct option_group sweep_options = OPTION_GROUP("What to vary", sweep_rows);
 
 static int apply_setting(const struct option_def *option, const char *value,
                          struct plan_settings *test, struct error *err)
@@ -196,63 +185,33 @@ static int plan_points(const struct sweep_settings *settings, const char *host, 
     return 0;
 }
 
-static enum exit_code measure(struct sweep_settings *settings, struct plan *plans,
-                              struct document *document)
+static enum exit_code run_sweep(void *context, struct operands operands)
 {
-    struct sweep *sweep = &document->as.sweep;
-    const struct progress_sink sink = progress_display();
-    struct error err = { 0 };
-
-    if (output_prepare(&settings->output, &err) < 0)
-        return command_fail(EXIT_FAILED, &err);
-    sweep->seed = u64_or(settings->seed, clock_unix_ns() / NS_PER_US % UINT32_MAX);
-    interrupt_on(SIGINT);
-    interrupt_on(SIGTERM);
-    sweep_run(plans, &sink, sweep);
-    progress_clear();
-    const enum exit_code code = output_write(&settings->output, document, 1);
-    if (sweep->partial)
-        return EXIT_INTERRUPTED;
-    if (code == EXIT_MEASURED &&
-        criteria_check(&plans[0].criteria, plans[0].spec.pattern, &sweep->summary, &err) < 0) {
-        error_prefix(&err, "at the best setting");
-        return command_fail(EXIT_REQUIREMENT_MISSED, &err);
-    }
-    return code;
-}
-
-static enum exit_code run_sweep(void *settings, struct operands operands)
-{
-    struct plan *plans = calloc(SWEEP_MAX_POINTS, sizeof *plans);
-    const char *host = operands.count > 0 ? operands.words[0] : NULL;
+    static struct plan plans[SWEEP_MAX_POINTS];
+    struct sweep_settings *settings = context;
     struct document document;
+    struct sweep *sweep = &document.as.sweep;
     struct error err = { 0 };
 
-    if (!plans) {
-        error_sys(&err, ENOMEM, "plan the sweep");
-        return command_fail(EXIT_FAILED, &err);
-    }
     document_init(&document, KIND_SWEEP);
-    const enum exit_code code = plan_points(settings, host, &document.as.sweep, plans, &err) < 0
-                                    ? command_fail(EXIT_USAGE, &err)
-                                    : measure(settings, plans, &document);
-    document_free(&document);
-    free(plans);
-    return code;
-}
-
-static void set_defaults(void *context)
-{
-    plan_settings_init(&((struct sweep_settings *)context)->test);
+    const bool planned = plan_points(settings, first_operand(operands), sweep, plans, &err) == 0;
+    if (!planned || output_prepare(&settings->test.output, &err) < 0) {
+        document_free(&document);
+        return command_fail(planned ? EXIT_FAILED : EXIT_USAGE, &err);
+    }
+    sweep->seed = u64_or(settings->seed, clock_unix_ns() / NS_PER_US % UINT32_MAX);
+    const struct progress_sink sink = progress_begin();
+    sweep_run(plans, &sink, sweep);
+    return output_conclude(&settings->test.output, &document, &plans[0].criteria);
 }
 
 static const struct command_options options[] = {
     { &sweep_options, 0 },
-    { &workload_options, offsetof(struct sweep_settings, test) },
-    { &connection_options, offsetof(struct sweep_settings, test) },
-    { &repetition_options, offsetof(struct sweep_settings, test) },
-    { &judging_options, offsetof(struct sweep_settings, test.plan.criteria) },
-    { &output_options, offsetof(struct sweep_settings, output) },
+    { &workload_options, 0 },
+    { &connection_options, 0 },
+    { &repetition_options, 0 },
+    { &judging_options, PLAN_AT(plan.criteria) },
+    { &output_options, PLAN_AT(output) },
 };
 
 const struct command sweep_command = {
@@ -265,6 +224,6 @@ const struct command sweep_command = {
     .option_count = COUNT_OF(options),
     .max_operands = 1,
     .settings_bytes = sizeof(struct sweep_settings),
-    .set_defaults = set_defaults,
+    .set_defaults = plan_settings_init,
     .run = run_sweep,
 };
