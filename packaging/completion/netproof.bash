@@ -29,11 +29,14 @@ _netproof() {
         flags='-u --udp -R --reverse --bidir --no-delay --busy-poll --portable -4 -6 --ssh
             --no-probe --json --redact'
         valued='--mode -P --streams --message-size --request-size --response-size --buffer
-            --congestion --tos --rate --pin -p --port --bind --key-file --remote-path -t
-            --time --trials --max-time --link --require --format --save --html --units'
+            --congestion --tos --rate --pin -p --port --protocol --bind --key-file
+            --remote-path -t --time --trials --max-time --link --require --format --save
+            --html --units'
         files='--key-file --save --html'
         [[ $previous == --mode ]] &&
             choices='stream rr connect'
+        [[ $previous == --protocol ]] &&
+            choices='netproof netperf'
         [[ $previous == --format ]] &&
             choices='text markdown csv html prometheus json'
         ;;
@@ -59,11 +62,13 @@ _netproof() {
             --no-probe --json --redact'
         valued='--link --require --link-a --link-b --mode -P --streams --message-size
             --request-size --response-size --buffer --congestion --tos --rate --pin -p
-            --port --bind --key-file --remote-path -t --time --trials --max-time
-            --format --save --html --units'
+            --port --protocol --bind --key-file --remote-path -t --time --trials
+            --max-time --format --save --html --units'
         files='--key-file --save --html'
         [[ $previous == --mode ]] &&
             choices='stream rr connect'
+        [[ $previous == --protocol ]] &&
+            choices='netproof netperf'
         [[ $previous == --format ]] &&
             choices='text markdown csv html prometheus json'
         ;;
@@ -72,12 +77,14 @@ _netproof() {
         flags='-u --udp -R --reverse --bidir --no-delay --busy-poll --portable -4 -6 --ssh
             --no-probe --json --redact'
         valued='--vary --seed --mode -P --streams --message-size --request-size
-            --response-size --buffer --congestion --tos --rate --pin -p --port --bind
-            --key-file --remote-path -t --time --trials --max-time --link --require
-            --format --save --html --units'
+            --response-size --buffer --congestion --tos --rate --pin -p --port
+            --protocol --bind --key-file --remote-path -t --time --trials --max-time
+            --link --require --format --save --html --units'
         files='--key-file --save --html'
         [[ $previous == --mode ]] &&
             choices='stream rr connect'
+        [[ $previous == --protocol ]] &&
+            choices='netproof netperf'
         [[ $previous == --format ]] &&
             choices='text markdown csv html prometheus json'
         ;;

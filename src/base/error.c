@@ -24,6 +24,15 @@ int error_set(struct error *err, const char *format, ...)
     return -1;
 }
 
+int error_with_code(struct error *err, int code, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    describe(err, code, NULL, format, args);
+    va_end(args);
+    return -1;
+}
+
 int error_sys(struct error *err, int code, const char *format, ...)
 {
     va_list args;

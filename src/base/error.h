@@ -9,8 +9,12 @@ struct error {
     int code;                    /* an errno value, or 0 */
 };
 
-/* All three return -1, so that a failing function can end with `return error_set(...)`. */
+/* All of these return -1, so that a failing function can end with `return error_set(...)`. */
 int error_set(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* As error_set, with a code for the caller to act on. */
+int error_with_code(struct error *err, int code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Appends ": " and the description of `code`. */
 int error_sys(struct error *err, int code, const char *format, ...)

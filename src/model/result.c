@@ -3,6 +3,7 @@
 #include "base/units.h"
 
 DEFINE_NAMES(family, NULL, "ipv4", "ipv6");
+DEFINE_NAMES(protocol, NULL, "netproof", "netperf");
 DEFINE_NAMES(ending, NULL, "precise", "time-up", "counted", "cut-short");
 
 DEFINE_RECORD(criteria, VALUE(criteria, link_bits_per_second), VALUE(criteria, mtu_bytes),
@@ -11,9 +12,10 @@ DEFINE_RECORD(criteria, VALUE(criteria, link_bits_per_second), VALUE(criteria, m
 
 DEFINE_RECORD(result, OUTCOME_FIELDS(result), TEXT(result, tool), TEXT(result, started),
               VALUE(result, partial), VALUE(result, stock_server),
-              CHOICE(result, ending, ending_names), CHOICE(result, family, family_names),
-              NESTED(result, spec, spec_record), NESTED(result, criteria, criteria_record),
-              ENDS(result, hosts, host_record), LIST(result, trials, trial_count, trial_record),
+              CHOICE(result, protocol, protocol_names), CHOICE(result, ending, ending_names),
+              CHOICE(result, family, family_names), NESTED(result, spec, spec_record),
+              NESTED(result, criteria, criteria_record), ENDS(result, hosts, host_record),
+              LIST(result, trials, trial_count, trial_record),
               LIST(result, experiments, experiment_count, experiment_record));
 
 const char *result_host_name(const struct result *result, enum end end)

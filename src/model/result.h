@@ -11,6 +11,9 @@
 
 enum family { FAMILY_ANY, FAMILY_IPV4, FAMILY_IPV6 };
 
+/* Wire protocols, in the order in which a server tries them on a new connection. */
+enum protocol_id { PROTOCOL_ANY, PROTOCOL_NETPROOF, PROTOCOL_NETPERF, PROTOCOL_COUNT };
+
 /* What the user said to judge by. */
 struct criteria {
     struct opt_u64 link_bits_per_second;
@@ -29,10 +32,11 @@ struct result {
     struct finding *findings;
     size_t finding_count;
 
-    char tool[16];    /* netproof, or the tool whose output was pasted */
-    char started[24]; /* UTC, as 2026-01-31T12:00:00Z */
-    bool partial;     /* interrupted */
-    bool stock_server;
+    char tool[16];     /* netproof, or the tool whose output was pasted */
+    char started[24];  /* UTC, as 2026-01-31T12:00:00Z */
+    bool partial;      /* interrupted */
+    bool stock_server; /* the protocol does not describe the server's host */
+    enum protocol_id protocol;
     enum ending ending;
     enum family family;
     struct spec spec;
@@ -44,7 +48,7 @@ struct result {
     size_t experiment_count;
 };
 
-extern const struct names family_names, ending_names;
+extern const struct names family_names, protocol_names, ending_names;
 extern const struct record criteria_record, result_record;
 
 /* The fields that every kind of document starts with. */

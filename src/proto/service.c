@@ -8,7 +8,6 @@
 #include "base/units.h"
 #include "net/socket.h"
 #include "os/clock.h"
-#include "proto/slots.h"
 #include "run/run.h"
 
 struct policy policy_default(void)
@@ -27,10 +26,9 @@ static int check_limit(const char *what, enum quantity kind, uint64_t asked, uin
 {
     if (asked <= limit)
         return 0;
-    error_set(err, "%s of %s is over the limit of %s (%s)", what, format_quantity(kind, asked).text,
-              format_quantity(kind, limit).text, flag);
-    err->code = EINVAL;
-    return -1;
+    return error_with_code(err, EINVAL, "%s of %s is over the limit of %s (%s)", what,
+                           format_quantity(kind, asked).text, format_quantity(kind, limit).text,
+                           flag);
 }
 
 static int limit_rate(const struct policy *policy, struct spec *spec, struct error *err)
@@ -67,10 +65,9 @@ int service_admit(struct service *service, struct spec *spec, struct error *err)
         return -1;
     if (slots_begin_test(service->slots, service->slot, memory_bytes, policy->max_memory_bytes))
         return 0;
-    error_set(err, "other tests leave less than %s of the %s of buffer memory (--max-memory)",
-              format_bytes(memory_bytes).text, format_bytes(policy->max_memory_bytes).text);
-    err->code = ENOMEM;
-    return -1;
+    return error_with_code(
+        err, ENOMEM, "other tests leave less than %s of the %s of buffer memory (--max-memory)",
+        format_bytes(memory_bytes).text, format_bytes(policy->max_memory_bytes).text);
 }
 
 int service_check_rate(const struct service *service, const struct sample *progress,

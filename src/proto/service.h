@@ -1,10 +1,11 @@
-/* The server's side of one control connection, in either protocol: its limits and its log. */
+/* The server's side of one control connection, in any protocol: its limits and its log. */
 #ifndef NETPROOF_PROTO_SERVICE_H
 #define NETPROOF_PROTO_SERVICE_H
 
 #include "model/trial.h"
 #include "net/address.h"
 #include "proto/key.h"
+#include "proto/slots.h"
 
 struct policy {
     uint64_t max_clients;
@@ -22,10 +23,16 @@ struct policy {
     bool quiet;             /* no log */
 };
 
-struct slots;
+/* Tells the listener which child a flow is for. */
+struct session_token {
+    uint8_t bytes[12];
+};
 
 struct service {
     const struct policy *policy;
+    int control_fd;
+    int pass_fd; /* brings the flows that show `token` to the listener */
+    struct session_token token;
     struct address peer; /* of the control connection: the only host that data may go to */
     struct address local;
     struct slots *slots; /* shared with the other children */

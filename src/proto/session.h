@@ -1,29 +1,49 @@
-/* A client's conversation with one server, netproof or stock netserver. */
+/* A client's session with one server, in any protocol. */
 #ifndef NETPROOF_PROTO_SESSION_H
 #define NETPROOF_PROTO_SESSION_H
 
 #include "net/address.h"
+#include "proto/channel.h"
 #include "proto/key.h"
 #include "proto/progress.h"
+#include "stats/delays.h"
 
 enum { DEFAULT_PORT = 12865 };
+#define SESSION_OPEN_LIMIT_NS (4500 * NS_PER_MS)
 
 struct target {
     char host[HOST_NAME_BYTES]; /* empty: an embedded server on loopback */
     uint64_t port;
     char bind[HOST_NAME_BYTES];
     enum family family;
+    enum protocol_id protocol;
     struct shared_key key;
     bool ssh; /* start the server on `host` through ssh */
     const char *remote_path;
 };
 
-struct session;
+/* Only protocols look inside. */
+struct session {
+    struct target target;
+    enum protocol_id protocol;
+    struct address server;
+    struct address source; /* unset unless the user chose one */
+    struct host hosts[END_COUNT];
+    bool lost;
+    struct channel channel; /* the control connection; `in` is -1 while there is none */
+    uint64_t idle_since_ns;
+    struct delay_log delays;
+
+    const struct progress_sink *sink; /* these four are of the running trial */
+    struct progress progress;
+    uint64_t shown_work;
+    uint64_t shown_at_ns;
+};
 
 /* Connects to a listening server, authenticates and learns about both hosts, all within 5 s. */
 struct session *session_open(const struct target *target, struct error *err);
 
-/* Fills the hosts, the family and `stock_server`. */
+/* Fills the hosts, the family and the protocol. */
 void session_describe(const struct session *session, struct result *result);
 
 /* Runs one trial on fresh data connections. `trial` always holds whatever was seen and must be
@@ -37,5 +57,11 @@ uint64_t session_rtt_ns(const struct session *session);
 
 /* Accepts NULL. */
 void session_close(struct session *session);
+
+/* For protocols: replaces the control connection with a new one to the same server. */
+int session_reconnect(struct session *session, uint64_t deadline_ns, struct error *err);
+void session_disconnect(struct session *session);
+/* For protocols: `work` is the bits or transactions since the trial began. */
+void session_show_progress(struct session *session, bool steady, uint64_t at_ns, uint64_t work);
 
 #endif

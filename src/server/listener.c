@@ -1,4 +1,4 @@
-/* The listener's loop. It reads only the fixed opening of a connection, and never blocks. */
+/* The listener's loop. It reads only the opening of a connection, and never blocks. */
 #include <errno.h>
 #include <signal.h>
 
@@ -12,34 +12,30 @@ enum { MAX_PER_PASS = 128, OWN_FDS = 2 * SERVER_MAX_ADDRESSES + 2 };
 #define RETRY_NS (2 * NS_PER_MS)
 #define REAP_INTERVAL_NS (250 * NS_PER_MS)
 
-/* Reads on, and closes the connection once it has been dealt with. */
-static void read_opening(struct server *server, struct pending_connection *pending)
+/* Reads no further than a protocol asks, since what follows an opening is the child's. Returns
+ * whether the connection has to stay pending. */
+static bool read_opening(struct server *server, struct pending_connection *pending)
 {
-    struct error err;
-    struct ticket ticket;
-    if (pending->filled_bytes < TICKET_BYTES &&
-        io_read_some(pending->fd, pending->bytes, TICKET_BYTES, &pending->filled_bytes, &err) < 0)
-        io_close(&pending->fd);
-    if (pending->filled_bytes < TICKET_BYTES)
-        return;
-    if (ticket_decode(pending->bytes, &ticket)) {
-        pending->held = !children_pass_flow(server, &ticket, &pending->peer, pending->fd);
-        if (!pending->held)
-            io_close(&pending->fd);
-        return;
+    struct opening *const opening = &pending->opening;
+    struct recognition found;
+    const struct protocol *protocol = NULL;
+    while ((protocol = protocol_recognise(opening, false, &found)) &&
+           found.match == MATCH_PARTIAL) {
+        struct error err;
+        if (io_read_some(pending->fd, opening->bytes, found.wanted_bytes, &opening->length, &err) <
+            0)
+            return false;
+        if (opening->length < found.wanted_bytes)
+            return true;
     }
-    const int status =
-        io_read_some(pending->fd, pending->bytes, OPENING_BYTES, &pending->filled_bytes, &err);
-    if (pending->filled_bytes == OPENING_BYTES)
-        children_admit(server, pending);
-    if (status < 0 || pending->filled_bytes == OPENING_BYTES)
-        io_close(&pending->fd);
-}
-
-static void remove_pending(struct server *server, size_t index)
-{
-    io_close(&server->pending[index].fd);
-    server->pending[index] = server->pending[--server->pending_count];
+    if (!protocol)
+        return false;
+    const int passed =
+        found.has_token ? children_pass_flow(server, pending, &found.token) : -ENOENT;
+    if (passed == -ENOENT && found.starts_session)
+        children_admit(server, pending, protocol, &found);
+    pending->held = passed == -EAGAIN;
+    return pending->held;
 }
 
 /* Real clients speak at once, so whoever has waited longest is the least likely to be one. */
@@ -58,9 +54,12 @@ bool listener_make_room(struct server *server, const struct pending_connection *
 static void drop_finished(struct server *server)
 {
     const uint64_t now_ns = clock_now_ns();
-    for (size_t i = server->pending_count; i-- > 0;)
-        if (server->pending[i].fd < 0 || now_ns >= server->pending[i].deadline_ns)
-            remove_pending(server, i);
+    for (size_t i = server->pending_count; i-- > 0;) {
+        if (server->pending[i].fd >= 0 && now_ns < server->pending[i].deadline_ns)
+            continue;
+        io_close(&server->pending[i].fd);
+        server->pending[i] = server->pending[--server->pending_count];
+    }
 }
 
 /* Returns false when the system is out of something that waiting may bring back. */
@@ -84,24 +83,27 @@ static bool accept_connections(struct server *server, int listener)
             .peer = address_from(&raw.as.any, raw.length),
             .deadline_ns = clock_now_ns() + server->config->policy.handshake_ns,
         };
-        read_opening(server, pending);
+        if (!read_opening(server, pending))
+            io_close(&pending->fd);
     }
     return true;
 }
 
-/* Nothing is ever sent back from here. A ticket that cannot be passed on will come again. */
-static void read_tickets(struct server *server, int udp_socket)
+/* Nothing is ever sent back from here. An opening that cannot be passed on will come again. */
+static void read_datagrams(struct server *server, int fd)
 {
     for (unsigned turn = 0; turn < MAX_PER_PASS; turn++) {
-        uint8_t bytes[TICKET_BYTES + 1];
+        struct pending_connection datagram = { .fd = -1 };
         struct address raw = { .length = sizeof raw.as };
-        const ssize_t got = recvfrom(udp_socket, bytes, sizeof bytes, 0, &raw.as.any, &raw.length);
+        const ssize_t got =
+            recvfrom(fd, datagram.opening.bytes, OPENING_MAX_BYTES, 0, &raw.as.any, &raw.length);
         if (got < 0)
             return;
-        struct ticket ticket;
-        const struct address peer = address_from(&raw.as.any, raw.length);
-        if (got == TICKET_BYTES && ticket_decode(bytes, &ticket))
-            children_pass_flow(server, &ticket, &peer, -1);
+        datagram.opening.length = (size_t)got;
+        datagram.peer = address_from(&raw.as.any, raw.length);
+        struct recognition found;
+        if (protocol_recognise(&datagram.opening, true, &found) && found.has_token)
+            children_pass_flow(server, &datagram, &found.token);
     }
 }
 
@@ -133,16 +135,18 @@ static uint64_t list_sources(const struct server *server, bool accepting, struct
 static bool serve_sources(struct server *server, const struct pollfd *fds)
 {
     const size_t pending_count = server->pending_count;
-    for (size_t i = 0; i < pending_count; i++)
-        if (server->pending[i].fd >= 0 && (fds[i].revents || server->pending[i].held))
-            read_opening(server, &server->pending[i]);
+    for (size_t i = 0; i < pending_count; i++) {
+        struct pending_connection *const pending = &server->pending[i];
+        if (pending->fd >= 0 && (fds[i].revents || pending->held) && !read_opening(server, pending))
+            io_close(&pending->fd);
+    }
     bool accepting = true;
     for (size_t i = 0; i < server->address_count; i++) {
         const struct pollfd *const pair = &fds[pending_count + 2 * i];
         if (pair[0].revents && !accept_connections(server, server->listeners[i]))
             accepting = false;
         if (pair[1].revents)
-            read_tickets(server, server->udp_sockets[i]);
+            read_datagrams(server, server->udp_sockets[i]);
     }
     drop_finished(server);
     return accepting;

@@ -5,11 +5,7 @@
 
 #include "net/io.h"
 #include "net/socket.h"
-#include "os/clock.h"
 #include "os/os.h"
-#include "proto/netperf/netperf.h"
-#include "proto/session.h"
-#include "proto/slots.h"
 #include "server/internal.h"
 
 enum { BACKLOG = 4096, FREE_PORT_ATTEMPTS = 16 };
@@ -19,32 +15,21 @@ struct server_config server_config_default(void)
     return (struct server_config){ .port = DEFAULT_PORT, .policy = policy_default() };
 }
 
-static int open_listener(const struct address *address, struct error *err)
+/* Children bind their UDP flows to the same port. */
+static int open_socket(const struct address *address, enum transport transport, struct error *err)
 {
-    int fd = socket_open(address_family(address), TRANSPORT_TCP, err);
+    int fd = socket_open(address_family(address), transport, err);
     if (fd < 0)
         return -1;
     io_set_blocking(fd, false);
+    if (transport == TRANSPORT_UDP)
+        os_option_set(fd, OS_OPTION_SHARE_PORT, 1);
     if (socket_bind(fd, address, err) < 0)
         io_close(&fd);
-    if (fd >= 0 && listen(fd, BACKLOG) < 0) {
+    if (fd >= 0 && transport == TRANSPORT_TCP && listen(fd, BACKLOG) < 0) {
         error_sys(err, errno, "cannot listen on port %u", address_port(address));
         io_close(&fd);
     }
-    return fd;
-}
-
-/* Without it, only native UDP tests fail, and they say so. */
-static int open_udp_socket(const struct address *address)
-{
-    struct error err;
-    int fd = socket_open(address_family(address), TRANSPORT_UDP, &err);
-    if (fd < 0)
-        return -1;
-    io_set_blocking(fd, false);
-    os_option_set(fd, OS_OPTION_SHARE_PORT, 1);
-    if (socket_bind(fd, address, &err) < 0)
-        io_close(&fd);
     return fd;
 }
 
@@ -55,7 +40,7 @@ static int listen_on_all(struct server *server, const struct address_list *addre
     server->port = (uint16_t)server->config->port;
     for (size_t i = 0; i < addresses->count; i++) {
         const struct address wanted = address_with_port(addresses->items[i], server->port);
-        const int fd = open_listener(&wanted, err);
+        const int fd = open_socket(&wanted, TRANSPORT_TCP, err);
         if (fd < 0 && (err->code == EAFNOSUPPORT || err->code == EADDRNOTAVAIL))
             continue;
         if (fd < 0)
@@ -63,7 +48,8 @@ static int listen_on_all(struct server *server, const struct address_list *addre
         const struct address bound = address_of_socket(fd);
         server->port = address_port(&bound);
         server->listeners[server->address_count] = fd;
-        server->udp_sockets[server->address_count++] = open_udp_socket(&bound);
+        /* Without this one, only UDP tests fail, and they say so. */
+        server->udp_sockets[server->address_count++] = open_socket(&bound, TRANSPORT_UDP, err);
     }
     return server->address_count > 0 ? 0 : -1;
 }
@@ -87,15 +73,14 @@ struct server *server_listen(const struct server_config *config, struct error *e
 {
     const size_t max_children = (size_t)config->policy.max_clients;
     struct server *const server = calloc(1, sizeof *server);
-    struct child *const children = calloc(max_children, sizeof *children);
-    if (!server || !children) {
+    if (server)
+        server->children = calloc(max_children, sizeof *server->children);
+    if (!server || !server->children) {
         free(server);
-        free(children);
         error_set(err, "not enough memory for a server");
         return NULL;
     }
     server->config = config;
-    server->children = children;
     server->stop_fd = -1;
     /* With fewer descriptors than this, fewer connections can be pending. */
     io_reserve_descriptors(MAX_PENDING + max_children, err);
@@ -110,7 +95,7 @@ struct server *server_listen(const struct server_config *config, struct error *e
 struct server *server_open(const struct server_config *config, struct error *err)
 {
     struct server *const server = server_listen(config, err);
-    if (server && become_user(config->user, err) < 0) {
+    if (server && server_become_user(config->user, err) < 0) {
         server_close(server);
         return NULL;
     }
@@ -146,23 +131,4 @@ void server_close(struct server *server)
     slots_close(server->slots);
     free(server->children);
     free(server);
-}
-
-int server_serve_connection(const struct server_config *config, int fd, struct error *err)
-{
-    uint8_t first[OPENING_BYTES];
-    if (become_user(config->user, err) < 0 ||
-        io_read_exact(fd, first, sizeof first, clock_now_ns() + config->policy.handshake_ns, err) <
-            0)
-        return -1;
-    struct service service = { .policy = &config->policy,
-                               .peer = address_of_peer(fd),
-                               .local = address_of_socket(fd),
-                               .slots = slots_open(1, err) };
-    if (!service.slots)
-        return -1;
-    /* With no listener to take in its flows, a netproof client is served as by a stock server. */
-    netperf_serve(fd, first, &service);
-    slots_close(service.slots);
-    return 0;
 }

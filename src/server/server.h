@@ -1,4 +1,4 @@
-/* The listener: one port for both protocols, and a child process for each client. */
+/* The listener: one port for every protocol, and a child process for each client. */
 #ifndef NETPROOF_SERVER_SERVER_H
 #define NETPROOF_SERVER_SERVER_H
 
@@ -27,8 +27,8 @@ uint16_t server_port(const struct server *server);
 int server_run(struct server *server, struct error *err);
 void server_close(struct server *server);
 
-/* Serves one stock client on a connection that inetd accepted. */
-int server_serve_connection(const struct server_config *config, int fd, struct error *err);
+/* With no name, root becomes "nobody" where it can, and anyone else stays who they are. */
+int server_become_user(const char *name, struct error *err);
 
 /* A server in a child process, which ends with its parent at the latest. */
 struct spawned_server {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "os/os.h"
-#include "server/internal.h"
+#include "server/server.h"
 
 enum { NOBODY_ID = 65534 };
 
@@ -29,7 +29,7 @@ static int become_nobody(struct error *err)
     return err->code == EPERM || err->code == EINVAL ? 0 : -1;
 }
 
-int become_user(const char *name, struct error *err)
+int server_become_user(const char *name, struct error *err)
 {
     if (!name)
         return geteuid() == 0 ? become_nobody(err) : 0;

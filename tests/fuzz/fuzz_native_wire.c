@@ -12,6 +12,11 @@ static void read_opening(const uint8_t *data, size_t size)
 {
     uint8_t bytes[OPENING_BYTES] = { 0 };
     memcpy(bytes, data, (size_t)min_u64(size, sizeof bytes));
+    struct opening opening = { .length = (size_t)min_u64(size, OPENING_MAX_BYTES) };
+    memcpy(opening.bytes, data, opening.length);
+    struct recognition found;
+    if (protocol_recognise(&opening, false, &found) && found.match == MATCH_PARTIAL)
+        require(found.wanted_bytes > opening.length && found.wanted_bytes <= OPENING_MAX_BYTES);
     struct welcome welcome = { 0 };
     hello_decode(bytes, &(struct hello){ 0 });
     ticket_decode(bytes, &(struct ticket){ 0 });

@@ -1,4 +1,6 @@
 #include "proto/key.h"
+#include "proto/native/opening.h"
+#include "proto/netperf/codec.h"
 #include "proto/slots.h"
 #include "server/access.h"
 #include "unit.h"
@@ -64,6 +66,42 @@ TEST(slots_share_out_memory_and_count_overlaps)
     slots_close(slots);
 }
 
+/* Feeds the bytes one at a time, and checks that none is asked for beyond them. */
+static const struct protocol *recognise(const uint8_t *bytes, size_t length,
+                                        struct recognition *found)
+{
+    struct opening opening = { 0 };
+    for (; opening.length < length; opening.length++) {
+        assert_non_null(protocol_recognise(&opening, false, found));
+        assert_int_equal(found->match, MATCH_PARTIAL);
+        assert_in_range(found->wanted_bytes, opening.length + 1, length);
+        assert_null(protocol_recognise(&opening, true, found));
+        opening.bytes[opening.length] = bytes[opening.length];
+    }
+    const struct protocol *const protocol = protocol_recognise(&opening, false, found);
+    assert_int_equal(found->match, MATCH_WHOLE);
+    return protocol;
+}
+
+TEST(each_opening_is_recognised_without_reading_past_it)
+{
+    struct recognition found;
+    uint8_t bytes[OPENING_BYTES];
+    hello_encode(&(struct hello){ .version = PROTOCOL_VERSION }, bytes);
+    assert_true(recognise(bytes, OPENING_BYTES, &found) == &native_protocol);
+    assert_true(found.starts_session && !found.has_token);
+
+    const struct ticket ticket = { .session = { { 1, 2, 3 } } };
+    ticket_encode(&ticket, bytes);
+    assert_true(recognise(bytes, TICKET_BYTES, &found) == &native_protocol);
+    assert_true(!found.starts_session && found.has_token);
+    assert_memory_equal(&found.token, &ticket.session, sizeof found.token);
+
+    const struct netperf_message query = netperf_encode_query(NETPERF_SYSINFO);
+    assert_true(recognise(query.bytes, sizeof query.bytes, &found) == &netperf_protocol);
+    assert_true(found.starts_session && !found.has_token);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -71,6 +109,7 @@ int main(void)
         cmocka_unit_test(with_no_list_loopback_and_private_peers_are_let_in),
         cmocka_unit_test(a_proof_fits_one_key_one_challenge_and_one_role),
         cmocka_unit_test(slots_share_out_memory_and_count_overlaps),
+        cmocka_unit_test(each_opening_is_recognised_without_reading_past_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -100,8 +100,9 @@ TEST(the_openings_keep_their_layout)
     welcome_encode(&welcome, bytes);
     assert_memory_equal(bytes, "NPEX\0\0\0\x10netproof welcome\0\0\0\1\0\0\0\1", 32);
     assert_string_equal((const char *)bytes + 68, "no");
-    ticket_encode(&(struct ticket){ .session = "abcdefghijk", .trial = 0x01020304, .flow = 0x506 },
-                  bytes);
+    ticket_encode(
+        &(struct ticket){ .session.bytes = "abcdefghijk", .trial = 0x01020304, .flow = 0x506 },
+        bytes);
     assert_memory_equal(bytes, "NPDATAabcdefghijk\0\1\2\3\4\5\6", TICKET_BYTES);
 }
 

@@ -206,21 +206,13 @@ void letters_print_help(FILE *to, const struct letters *letters)
             (void)fprintf(to, "  -%c %-17s %s\n", l->name, l->value ? l->value : "", l->help);
 }
 
-int letter_flag(struct args *args, const struct letter *letter, const char *text, void *field)
+PARSER(letter_flag)
 {
-    (void)args, (void)letter, (void)text;
     *(bool *)field = true;
     return 0;
 }
 
-int letter_repeats(struct args *args, const struct letter *letter, const char *text, void *field)
-{
-    (void)args, (void)letter, (void)text;
-    ++*(uint64_t *)field;
-    return 0;
-}
-
-int letter_count(struct args *args, const struct letter *letter, const char *text, void *field)
+PARSER(letter_count)
 {
     int64_t value = 0;
     if (args_number(args, text, letter->min, letter->max, &value) < 0)
@@ -229,7 +221,7 @@ int letter_count(struct args *args, const struct letter *letter, const char *tex
     return 0;
 }
 
-int letter_optional(struct args *args, const struct letter *letter, const char *text, void *field)
+PARSER(letter_optional)
 {
     int64_t value = 0;
     if (args_number(args, text, letter->min, letter->max, &value) < 0)
@@ -238,7 +230,7 @@ int letter_optional(struct args *args, const struct letter *letter, const char *
     return 0;
 }
 
-int letter_string(struct args *args, const struct letter *letter, const char *text, void *field)
+PARSER(letter_string)
 {
     if (letter->max > 0 && strlen(text) >= (size_t)letter->max)
         return error_set(args->err, "the value is longer than %" PRId64 " bytes", letter->max - 1);
@@ -246,7 +238,7 @@ int letter_string(struct args *args, const struct letter *letter, const char *te
     return 0;
 }
 
-int letter_text(struct args *args, const struct letter *letter, const char *text, void *field)
+PARSER(letter_text)
 {
     if (strlen(text) >= (size_t)letter->max)
         return error_set(args->err, "'%.40s' is longer than %" PRId64 " bytes", text,
@@ -255,9 +247,8 @@ int letter_text(struct args *args, const struct letter *letter, const char *text
     return 0;
 }
 
-int letter_family(struct args *args, const struct letter *letter, const char *text, void *field)
+PARSER(letter_family)
 {
-    (void)letter;
     enum family family = FAMILY_ANY;
     if (strchr(text, '6'))
         family = FAMILY_IPV6;
@@ -269,16 +260,14 @@ int letter_family(struct args *args, const struct letter *letter, const char *te
     return 0;
 }
 
-int letter_version(struct args *args, const struct letter *letter, const char *text, void *field)
+PARSER(letter_version)
 {
-    (void)args, (void)text;
     *(enum family *)field = letter->name == '6' ? FAMILY_IPV6 : FAMILY_IPV4;
     return 0;
 }
 
-int letter_port(struct args *args, const struct letter *letter, const char *text, void *field)
+PARSER(letter_port)
 {
-    (void)letter;
     int64_t port = 0;
     const struct servent *service = arg_is_number(text) ? NULL : getservbyname(text, NULL);
     if (service)

@@ -22,6 +22,12 @@ struct letter;
 typedef int letter_parser(struct args *args, const struct letter *letter, const char *text,
                           void *field);
 
+/* Begins the definition of one. */
+#define PARSER(name)                                                                               \
+    int name(struct args *args __attribute__((unused)),                                            \
+             const struct letter *letter __attribute__((unused)),                                  \
+             const char *text __attribute__((unused)), void *field __attribute__((unused)))
+
 enum letter_shape {
     LETTER_FLAG,
     LETTER_VALUE,
@@ -68,7 +74,6 @@ void letters_print_help(FILE *to, const struct letters *letters);
 int args_number(struct args *args, const char *text, int64_t min, int64_t max, int64_t *value);
 
 letter_parser letter_flag;     /* bool */
-letter_parser letter_repeats;  /* uint64_t: how often it was given */
 letter_parser letter_count;    /* uint64_t */
 letter_parser letter_optional; /* struct opt_u64; unknown at the row's `min` or below */
 letter_parser letter_string;   /* const char *; only for a whole value */

@@ -10,7 +10,8 @@
 #include "cmd/netperf/options.h"
 #include "cmd/netperf/programs.h"
 #include "net/io.h"
-#include "proto/session.h"
+#include "os/clock.h"
+#include "proto/protocol.h"
 
 /* clang-format off */
 #define AT(parser, member) { parser, offsetof(struct netserver_options, member) }
@@ -18,7 +19,7 @@
 static const struct letter letters[] = {
     { '4', LETTER_FLAG, NULL, "listen on IPv4 only", { AT(letter_version, config.family) }, 0, 0 },
     { '6', LETTER_FLAG, NULL, "listen on IPv6 only", { AT(letter_version, config.family) }, 0, 0 },
-    { 'd', LETTER_FLAG, NULL, "with -D: log each test", { AT(letter_repeats, debug) }, 0, 0 },
+    { 'd', LETTER_FLAG, NULL, "with -D: log each test", { AT(letter_flag, debug) }, 0, 0 },
     { 'D', LETTER_FLAG, NULL, "stay in the foreground", { AT(letter_flag, foreground) }, 0, 0 },
     { 'f', LETTER_FLAG, NULL, NULL, { AT(letter_flag, one_process) }, 0, 0 },
     { 'h', LETTER_FLAG, NULL, "show this help", { AT(letter_flag, wants_help) }, 0, 0 },
@@ -44,7 +45,7 @@ int netserver_parse(struct args *args, struct netserver_options *options)
     while (args->next < args->count)
         if (args_parse(args, &letter_set, options) < 0)
             return -1;
-    options->config.policy.quiet = options->never_log || options->debug == 0;
+    options->config.policy.quiet = options->never_log || !options->debug;
     return 0;
 }
 
@@ -64,6 +65,26 @@ static bool started_by_inetd(const struct netserver_options *options)
     const struct address peer = address_of_peer(STDIN_FILENO);
     return !options->foreground && !options->one_process && !config->bind[0] &&
            config->port == DEFAULT_PORT && address_family(&peer) != FAMILY_ANY;
+}
+
+/* With no listener to take in its flows, a netproof client too is served netperf's protocol. */
+static int serve_inetd_client(const struct server_config *config, struct error *err)
+{
+    const uint64_t deadline_ns = clock_now_ns() + config->policy.handshake_ns;
+    struct opening first = { .length = NETPERF_MESSAGE_BYTES };
+    if (server_become_user(config->user, err) < 0 ||
+        io_read_exact(STDIN_FILENO, first.bytes, first.length, deadline_ns, err) < 0)
+        return -1;
+    struct service service = { .policy = &config->policy,
+                               .control_fd = STDIN_FILENO,
+                               .peer = address_of_peer(STDIN_FILENO),
+                               .local = address_of_socket(STDIN_FILENO),
+                               .slots = slots_open(1, err) };
+    if (!service.slots)
+        return -1;
+    netperf_protocol.serve(&service, &first);
+    slots_close(service.slots);
+    return 0;
 }
 
 /* Returns 1 in the process that should now end, and 0 in the one that serves. */
@@ -123,7 +144,7 @@ int netserver_main(int argc, char **argv)
     int status = 0;
     if (started_by_inetd(&options)) {
         options.config.policy.quiet = true; /* standard error may be the connection */
-        status = server_serve_connection(&options.config, STDIN_FILENO, &err);
+        status = serve_inetd_client(&options.config, &err);
     } else {
         status = listen_and_serve(&options, &err);
     }

@@ -7,7 +7,7 @@
 
 struct netserver_options {
     struct server_config config;
-    uint64_t debug;
+    bool debug;
     bool never_log;
     bool foreground;
     bool one_process;

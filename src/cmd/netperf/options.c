@@ -13,11 +13,6 @@
 
 enum { UUID_BYTES = 38 };
 
-#define PARSER(name)                                                                               \
-    static int name(struct args *args __attribute__((unused)),                                     \
-                    const struct letter *letter __attribute__((unused)),                           \
-                    const char *text __attribute__((unused)), void *field __attribute__((unused)))
-
 /* Go prints a minute as 1m0s, which netperf's rule would make a million seconds. */
 static int64_t seconds_of_go_duration(const char *text)
 {
@@ -35,7 +30,7 @@ static int64_t seconds_of_go_duration(const char *text)
     return parts > 1 && !*text ? seconds : 0;
 }
 
-PARSER(parse_length)
+static PARSER(parse_length)
 {
     int64_t length = seconds_of_go_duration(text);
     if (length == 0 && args_number(args, text, -INT64_MAX, INT64_MAX, &length) < 0)
@@ -59,7 +54,7 @@ static int parse_real(struct args *args, const char *text, double max, double *v
 }
 
 /* The sign only chose how often netperf reads its clock. */
-PARSER(parse_interim)
+static PARSER(parse_interim)
 {
     double seconds = 0;
     (void)arg_skip_minus(args, &text);
@@ -69,12 +64,12 @@ PARSER(parse_interim)
     return 0;
 }
 
-PARSER(parse_width)
+static PARSER(parse_width)
 {
     return parse_real(args, text, 100, field);
 }
 
-PARSER(parse_interval)
+static PARSER(parse_interval)
 {
     char *unit = NULL;
     const uint64_t count = strtoull(text, &unit, 10);
@@ -86,7 +81,7 @@ PARSER(parse_interval)
     return 0;
 }
 
-PARSER(parse_type_of_service)
+static PARSER(parse_type_of_service)
 {
     uint64_t tos = 0;
     if (strcmp(text, "-1") != 0 && parse_tos(text, &tos, args->err) < 0)
@@ -95,7 +90,7 @@ PARSER(parse_type_of_service)
     return 0;
 }
 
-PARSER(parse_unit)
+static PARSER(parse_unit)
 {
     if (!text[0] || !strchr("kmgKMGBbxu", text[0]))
         return error_set(args->err, "'%s' is none of the units k m g K M G B b x u", text);
@@ -106,7 +101,7 @@ PARSER(parse_unit)
 }
 
 /* A calibration rate may follow, of which no supported system has any need. */
-PARSER(parse_cpu)
+static PARSER(parse_cpu)
 {
     (void)args_take_if(args, arg_is_number);
     *(bool *)field = true;
@@ -119,7 +114,7 @@ static bool is_value_of_no_delay(const char *arg)
     return arg[0] && strspn(arg, "01LR,") == strlen(arg);
 }
 
-PARSER(parse_no_delay)
+static PARSER(parse_no_delay)
 {
     (void)args_take_if(args, is_value_of_no_delay);
     *(bool *)field = true;
@@ -131,7 +126,7 @@ static bool is_value(const char *arg)
     return !arg_is_option(arg);
 }
 
-PARSER(parse_style)
+static PARSER(parse_style)
 {
     struct netperf_options *options = field;
     options->style = letter->name == 'k'   ? STYLE_KEYS
@@ -157,7 +152,7 @@ static uint64_t direction_of_word(const struct args *args, const char *arg, size
     return 0;
 }
 
-PARSER(parse_direction)
+static PARSER(parse_direction)
 {
     uint64_t bits = 0;
     while (*text) {
@@ -169,7 +164,7 @@ PARSER(parse_direction)
     return 0;
 }
 
-PARSER(parse_protocol)
+static PARSER(parse_protocol)
 {
     const bool udp = strcasecmp(text, "udp") == 0;
     if (!udp && strcasecmp(text, "tcp") != 0)
@@ -178,7 +173,7 @@ PARSER(parse_protocol)
     return 0;
 }
 
-PARSER(parse_socket_type)
+static PARSER(parse_socket_type)
 {
     *(bool *)field = strcasecmp(text, "dgram") == 0;
     if (!*(bool *)field && strcasecmp(text, "stream") != 0)
@@ -186,24 +181,24 @@ PARSER(parse_socket_type)
     return 0;
 }
 
-PARSER(parse_host)
+static PARSER(parse_host)
 {
     if (strchr(text, '/'))
         return error_set(args->err, "random addresses such as '%s' are not supported", text);
     return letter_text(args, letter, text, field);
 }
 
-PARSER(refuse_remote_file)
+static PARSER(refuse_remote_file)
 {
     return error_set(args->err, "a file on the server ('%s') is not supported", text);
 }
 
-PARSER(refuse_think_time)
+static PARSER(refuse_think_time)
 {
     return error_set(args->err, "PerfKitBenchmarker's think time is not supported");
 }
 
-PARSER(note_no_effect)
+static PARSER(note_no_effect)
 {
     args_note(args, "-%c is not supported, and the test runs without it", letter->name);
     return 0;
@@ -234,7 +229,7 @@ static const struct letter global_letters[] = {
     { 'B', LETTER_VALUE, "TEXT", "tag the result (seen with -P 0)", ONLY(letter_string, brand) },
     { 'c', LETTER_FLAG, NULL, "measure the local CPU", ONLY(parse_cpu, measure_cpu[END_CLIENT]) },
     { 'C', LETTER_FLAG, NULL, "measure the remote CPU", ONLY(parse_cpu, measure_cpu[END_SERVER]) },
-    { 'd', LETTER_FLAG, NULL, "tell each step on standard error", ONLY(letter_repeats, debug) },
+    { 'd', LETTER_FLAG, NULL, "tell each step on standard error", ONLY(letter_flag, debug) },
     { 'D', LETTER_FIRST, "SECONDS", "print interim results this often", ONLY(parse_interim, interim_ns) },
     { 'f', LETTER_VALUE, "UNIT", "k m g: bits; K M G: 2^10 bytes and up; x: transactions", ONLY(parse_unit, unit) },
     { 'F', LETTER_FIRST, "FILE", "take the payload from this local file", { AT(letter_text, fill_file), WHOLE(refuse_remote_file) }, 0, NETPERF_PATH_BYTES },

@@ -81,7 +81,7 @@ struct netperf_options {
     char unit;
     uint64_t headers;
     uint64_t verbosity;
-    uint64_t debug;
+    bool debug;
     uint64_t interim_ns; /* 0 for no interim results */
     bool histogram;
     const char *brand;

@@ -17,10 +17,10 @@
 #define REMOTE(GROUP) GROUP("REMOTE_", "Remote;", END_SERVER)
 #define BOTH(GROUP) LOCAL(GROUP), REMOTE(GROUP)
 
-#define BUFFER(N, H, e, way) \
-    INTEGER(N "_SIZE_REQ", H " Socket;Size;Requested", ends[e].way.buffer_requested_bytes), \
-    INTEGER(N "_SIZE", H " Socket;Size;Initial", ends[e].way.buffer_initial_bytes), \
-    INTEGER(N "_SIZE_END", H " Socket;Size;Final", ends[e].way.buffer_final_bytes)
+#define BUFFER(N, H, e, io) \
+    INTEGER(N "_SIZE_REQ", H " Socket;Size;Requested", ends[e].io.buffer_requested_bytes), \
+    INTEGER(N "_SIZE", H " Socket;Size;Initial", ends[e].io.buffer_initial_bytes), \
+    INTEGER(N "_SIZE_END", H " Socket;Size;Final", ends[e].io.buffer_final_bytes)
 
 #define CALL_SIZES(N, H, e) \
     INTEGER(N "SEND_SIZE", H "Send;Size", ends[e].send.call_bytes), \

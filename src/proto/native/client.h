@@ -1,23 +1,10 @@
-/* The inside of a session, for the files that make up the native client. */
+/* The client's side of the native protocol. */
 #ifndef NETPROOF_PROTO_NATIVE_CLIENT_H
 #define NETPROOF_PROTO_NATIVE_CLIENT_H
 
 #include "proto/native/flows.h"
 #include "proto/native/message_io.h"
 #include "proto/session.h"
-#include "stats/delays.h"
-
-struct session {
-    struct target target;
-    struct address server;
-    struct address source; /* unset unless the user chose one */
-    struct host hosts[END_COUNT];
-    bool stock;
-    bool lost;
-    struct channel channel; /* `in` is -1 while not connected */
-    uint64_t idle_since_ns;
-    struct delay_log delays;
-};
 
 /* Sends a message, or waits for one of this type. A `failure` from the server is returned as an
  * error; failure with the connection also marks the session as lost. */
@@ -28,8 +15,12 @@ int client_await(struct session *session, enum message_type type, struct message
 /* By when an answer to what is sent now is due. */
 uint64_t client_deadline_ns(const struct session *session);
 
-/* Times one heartbeat on the idle path. */
-int client_ping(struct session *session, struct error *err);
+/* Sends the message, and overwrites it with the answer of this type. */
+int client_exchange(struct session *session, struct message *message, enum message_type answer,
+                    struct error *err);
+
+/* Sees that the server still listens, and that the last trial has left the path. */
+int client_refresh(struct session *session, struct error *err);
 
 /* Opens and announces the flows that a `ready` message asked for; TCP flows all, UDP flows all but
  * the last batch. client_await_start sees to the rest. */
@@ -38,7 +29,8 @@ int client_open_flows(struct session *session, const struct spec *spec, const st
 int client_await_start(struct session *session, const struct spec *spec, const struct flows *flows,
                        struct error *err);
 
-int client_trial(struct session *session, const struct spec *spec, const char *stage,
-                 const struct progress_sink *sink, struct trial *trial, struct error *err);
+int native_open(struct session *session, uint64_t deadline_ns, struct error *err);
+int native_trial(struct session *session, const struct spec *spec, struct trial *trial,
+                 struct error *err);
 
 #endif

@@ -63,8 +63,11 @@ static int announce_datagrams(struct session *session, const struct flows *flows
                      address_text(&session->server).text, address_port(&session->server));
 }
 
-static int await_message(struct session *session, enum message_type type, struct error *err)
+static int await_batch(struct session *session, const struct spec *spec, const struct flows *flows,
+                       size_t first, enum message_type type, struct error *err)
 {
+    if (transport_is_datagram(spec->transport))
+        return announce_datagrams(session, flows, first, type, err);
     struct message answer;
     return client_await(session, type, &answer, client_deadline_ns(session), err);
 }
@@ -100,12 +103,9 @@ int client_open_flows(struct session *session, const struct spec *spec, const st
             return -1;
         if (first == last_batch_start(flows))
             break;
-        if (transport_is_datagram(spec->transport)) {
-            if (announce_datagrams(session, flows, first, MESSAGE_ARRIVED, err) < 0)
-                return -1;
-        } else if (first > 0 && await_message(session, MESSAGE_ARRIVED, err) < 0) {
+        const bool awaited = first > 0 || transport_is_datagram(spec->transport);
+        if (awaited && await_batch(session, spec, flows, first, MESSAGE_ARRIVED, err) < 0)
             return -1;
-        }
     }
     return 0;
 }
@@ -113,7 +113,5 @@ int client_open_flows(struct session *session, const struct spec *spec, const st
 int client_await_start(struct session *session, const struct spec *spec, const struct flows *flows,
                        struct error *err)
 {
-    if (transport_is_datagram(spec->transport))
-        return announce_datagrams(session, flows, last_batch_start(flows), MESSAGE_STARTED, err);
-    return await_message(session, MESSAGE_STARTED, err);
+    return await_batch(session, spec, flows, last_batch_start(flows), MESSAGE_STARTED, err);
 }

@@ -13,66 +13,51 @@
 
 struct client_trial {
     struct session *session;
-    struct spec spec;
-    struct flows flows;
     struct trial_timer timer;
-    const struct progress_sink *sink;
-    struct progress progress;
     struct warm_up warm_up;
     bool warmed_up;
     bool server_measured;
     uint64_t beat_sent_ns; /* 0 while none is under way */
     uint64_t next_beat_ns;
     uint64_t slowest_beat_ns;
-    uint64_t shown_work;
-    uint64_t shown_at_ns;
 };
 
 static int prepare(struct client_trial *attempt, struct error *err)
 {
     struct session *const session = attempt->session;
-    struct spec *const spec = &attempt->spec;
-    if (flows_prepare(&attempt->flows, spec, err) < 0)
+    struct spec *const spec = &attempt->timer.spec;
+    if (flows_prepare(&attempt->timer.flows, spec, err) < 0)
         return -1;
     const uint64_t rtt_ns = attempt->timer.rtt_ns = session_rtt_ns(session);
     /* UDP has no slow start, and a fixed schedule needs no messages while the link is full. */
     if (transport_is_datagram(spec->transport) && !spec->warm_up_ns.known)
         spec->warm_up_ns = known_u64(100 * NS_PER_MS + 2 * rtt_ns);
     struct message message = { .type = MESSAGE_REQUEST, .spec = *spec, .rtt_ns = rtt_ns };
-    if (client_send(session, &message, err) < 0 ||
-        client_await(session, MESSAGE_READY, &message, client_deadline_ns(session), err) < 0 ||
-        client_open_flows(session, spec, &message, &attempt->flows, err) < 0)
+    if (client_exchange(session, &message, MESSAGE_READY, err) < 0 ||
+        client_open_flows(session, spec, &message, &attempt->timer.flows, err) < 0)
         return -1;
-    const bool own_port = spec->pattern == PATTERN_CONNECT;
-    const struct run_setup setup = {
-        .spec = spec,
-        .end = END_CLIENT,
-        .link = &session->hosts[END_CLIENT].link,
-        .rtt_ns = rtt_ns,
-        .fds = attempt->flows.fds,
-        .fd_count = attempt->flows.count,
-        .listener = -1,
-        .peer =
-            own_port ? address_with_port(session->server, (uint16_t)message.port) : session->server,
-        .source = session->source,
-        .payload_fd = -1,
-    };
-    attempt->timer.run = run_open(&setup, err);
-    return attempt->timer.run ? 0 : -1;
+    struct run_setup setup = { .link = &session->hosts[END_CLIENT].link,
+                               .listener = -1,
+                               .peer = session->server,
+                               .source = session->source };
+    if (spec->pattern == PATTERN_CONNECT)
+        setup.peer = address_with_port(session->server, (uint16_t)message.port);
+    return trial_timer_open_run(&attempt->timer, setup, err);
 }
 
 /* A client that only receives starts first, so that it misses no datagram. */
 static int start(struct client_trial *attempt, struct error *err)
 {
     struct run *const run = attempt->timer.run;
-    const bool receives_only = attempt->spec.direction == DIRECTION_REVERSE;
+    const bool receives_only = attempt->timer.spec.direction == DIRECTION_REVERSE;
     if ((receives_only && run_start(run, err) < 0) ||
-        client_await_start(attempt->session, &attempt->spec, &attempt->flows, err) < 0 ||
+        client_await_start(attempt->session, &attempt->timer.spec, &attempt->timer.flows, err) <
+            0 ||
         (!receives_only && run_start(run, err) < 0))
         return -1;
     trial_timer_begin(&attempt->timer);
-    attempt->warmed_up = attempt->spec.warm_up_ns.known;
-    attempt->warm_up = warm_up_begin(attempt->spec.warm_up_ns, attempt->timer.rtt_ns);
+    attempt->warmed_up = attempt->timer.spec.warm_up_ns.known;
+    attempt->warm_up = warm_up_begin(attempt->timer.spec.warm_up_ns, attempt->timer.rtt_ns);
     return 0;
 }
 
@@ -83,20 +68,6 @@ static int end_warm_up(struct client_trial *attempt, struct error *err)
     return client_send(attempt->session, &(struct message){ .type = MESSAGE_STEADY }, err);
 }
 
-static void show(struct client_trial *attempt, uint64_t at_ns, uint64_t work)
-{
-    if (!attempt->sink || !attempt->sink->update ||
-        at_ns < attempt->shown_at_ns + 2 * WARMING_BEAT_NS)
-        return;
-    const double unit = attempt->spec.pattern == PATTERN_STREAM ? 8 : 1;
-    attempt->progress.steady = attempt->timer.phase != PHASE_WARMING;
-    attempt->progress.per_second = known_f64(unit * (double)excess_u64(work, attempt->shown_work) /
-                                             seconds_of(at_ns - attempt->shown_at_ns));
-    attempt->shown_work = work;
-    attempt->shown_at_ns = at_ns;
-    attempt->sink->update(attempt->sink->context, &attempt->progress);
-}
-
 static int on_beat(struct client_trial *attempt, const struct message *beat, struct error *err)
 {
     if (attempt->beat_sent_ns != 0 && attempt->timer.phase != PHASE_WARMING)
@@ -105,14 +76,15 @@ static int on_beat(struct client_trial *attempt, const struct message *beat, str
     attempt->beat_sent_ns = 0;
 
     const struct sample here = run_progress(attempt->timer.run);
-    const bool stream = attempt->spec.pattern == PATTERN_STREAM;
+    const bool stream = attempt->timer.spec.pattern == PATTERN_STREAM;
     const uint64_t work = stream ? here.received_bytes + beat->received_bytes : here.transactions;
     const uint64_t at_ns =
-        stream && spec_receives(&attempt->spec, END_SERVER) ? beat->elapsed_ns : here.at_ns;
-    show(attempt, at_ns, work);
-    return !attempt->warmed_up && warm_up_over(&attempt->warm_up, at_ns, work)
-               ? end_warm_up(attempt, err)
-               : 0;
+        stream && spec_receives(&attempt->timer.spec, END_SERVER) ? beat->elapsed_ns : here.at_ns;
+    session_show_progress(attempt->session, attempt->timer.phase != PHASE_WARMING, at_ns,
+                          stream ? 8 * work : work);
+    if (attempt->warmed_up || !warm_up_over(&attempt->warm_up, at_ns, work))
+        return 0;
+    return end_warm_up(attempt, err);
 }
 
 static int keep_schedule(struct client_trial *attempt, struct error *err)
@@ -120,7 +92,7 @@ static int keep_schedule(struct client_trial *attempt, struct error *err)
     const uint64_t now_ns = clock_now_ns();
     const uint64_t elapsed_ns = now_ns - attempt->timer.began_ns;
     const uint64_t cap_ns = attempt->warm_up.cap_ns + attempt->warm_up.stride_ns;
-    if (elapsed_ns > cap_ns + attempt->spec.duration_ns + LAG_LIMIT_NS +
+    if (elapsed_ns > cap_ns + attempt->timer.spec.duration_ns + LAG_LIMIT_NS +
                          2 * message_timeout_ns(&attempt->session->channel))
         return error_set(err, "the server did not end the trial");
     if (!attempt->warmed_up && elapsed_ns > cap_ns && end_warm_up(attempt, err) < 0)
@@ -131,7 +103,7 @@ static int keep_schedule(struct client_trial *attempt, struct error *err)
     if (attempt->beat_sent_ns != 0 || now_ns < attempt->next_beat_ns)
         return 0;
     attempt->beat_sent_ns = now_ns;
-    const bool brief = !attempt->warmed_up || attempt->spec.duration_ns < 5 * STEADY_BEAT_NS;
+    const bool brief = !attempt->warmed_up || attempt->timer.spec.duration_ns < 5 * STEADY_BEAT_NS;
     attempt->next_beat_ns = now_ns + (brief ? WARMING_BEAT_NS : STEADY_BEAT_NS);
     return client_send(attempt->session, &(struct message){ .type = MESSAGE_BEAT }, err);
 }
@@ -178,56 +150,43 @@ static int await_report(struct session *session, uint64_t timeout_ns, struct tri
     return 0;
 }
 
-static void collect(struct client_trial *attempt, struct trial *trial)
-{
-    if (attempt->timer.began_ns != 0 && attempt->timer.run)
-        trial_timer_collect(&attempt->timer, &trial->ends[END_CLIENT]);
-    run_close(attempt->timer.run);
-    attempt->timer.run = NULL;
-    flows_close(&attempt->flows);
-}
-
 /* `stop` is always answered by one report, which also brings a failed trial back into step. */
 static int conclude(struct client_trial *attempt, uint64_t timeout_ns, struct trial *trial,
                     struct error *err)
 {
     struct session *const session = attempt->session;
     session->lost |= attempt->timer.peer_lost;
-    if (attempt->timer.began_ns != 0)
-        trial_timer_halt(&attempt->timer);
+    trial_timer_halt(&attempt->timer);
     int status = 0;
     if (!session->lost)
         status = client_send(session, &(struct message){ .type = MESSAGE_STOP }, err);
     /* Resetting TCP flows clears the path for the report. Datagrams arrive ahead of it. */
-    if (transport_is_stream(attempt->spec.transport))
-        collect(attempt, trial);
+    if (transport_is_stream(attempt->timer.spec.transport))
+        trial_timer_close(&attempt->timer, &trial->ends[END_CLIENT]);
     if (!session->lost && status == 0)
         status = await_report(session, timeout_ns, trial, err);
-    collect(attempt, trial);
+    trial_timer_close(&attempt->timer, &trial->ends[END_CLIENT]);
     trial->delays = delay_log_take(&session->delays);
     session->idle_since_ns = clock_now_ns();
     trial->still_rising = attempt->warm_up.capped;
     return status;
 }
 
-int client_trial(struct session *session, const struct spec *spec, const char *stage,
-                 const struct progress_sink *sink, struct trial *trial, struct error *err)
+int native_trial(struct session *session, const struct spec *spec, struct trial *trial,
+                 struct error *err)
 {
-    struct client_trial attempt = { .session = session,
-                                    .spec = *spec,
-                                    .sink = sink,
-                                    .progress = { .stage = stage, .pattern = spec->pattern } };
-    attempt.timer = (struct trial_timer){ .spec = &attempt.spec,
-                                          .end = END_CLIENT,
-                                          .channel = &session->channel,
-                                          .flows = &attempt.flows };
-    if (prepare(&attempt, err) == 0 && start(&attempt, err) == 0 && measure(&attempt, err) == 0) {
-        /* `stop` waits in whatever queue the trial has built. */
-        return conclude(&attempt,
-                        message_timeout_ns(&session->channel) + 3 * attempt.slowest_beat_ns, trial,
-                        err);
+    struct client_trial attempt = {
+        .session = session,
+        .timer = { .spec = *spec, .end = END_CLIENT, .channel = &session->channel }
+    };
+    if (client_refresh(session, err) < 0)
+        return -1;
+    if (prepare(&attempt, err) < 0 || start(&attempt, err) < 0 || measure(&attempt, err) < 0) {
+        struct error later;
+        conclude(&attempt, NS_PER_S + 4 * session_rtt_ns(session), trial, &later);
+        return -1;
     }
-    struct error later;
-    conclude(&attempt, NS_PER_S + 4 * session_rtt_ns(session), trial, &later);
-    return -1;
+    /* `stop` waits in whatever queue the trial has built. */
+    const uint64_t timeout_ns = message_timeout_ns(&session->channel) + 3 * attempt.slowest_beat_ns;
+    return conclude(&attempt, timeout_ns, trial, err);
 }

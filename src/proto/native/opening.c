@@ -65,6 +65,15 @@ void welcome_encode(const struct welcome *welcome, uint8_t bytes[OPENING_BYTES])
     write_bytes(&writer, welcome->reason, strlen(welcome->reason));
 }
 
+void welcome_refuse(int fd, const struct error *reason)
+{
+    struct welcome welcome = { .refusal = (uint32_t)reason->code, .version = PROTOCOL_VERSION };
+    TEXT_COPY(welcome.reason, reason->text);
+    uint8_t bytes[OPENING_BYTES];
+    welcome_encode(&welcome, bytes);
+    send(fd, bytes, sizeof bytes, MSG_NOSIGNAL);
+}
+
 enum replier welcome_decode(const uint8_t bytes[OPENING_BYTES], struct welcome *welcome)
 {
     struct reader reader = { .at = bytes, .left = OPENING_BYTES };
@@ -87,7 +96,7 @@ void ticket_encode(const struct ticket *ticket, uint8_t bytes[TICKET_BYTES])
     struct writer writer = { .at = memset(bytes, 0, TICKET_BYTES), .left = TICKET_BYTES };
     const uint8_t flow[2] = { (uint8_t)(ticket->flow >> 8), (uint8_t)ticket->flow };
     write_magic(&writer, ticket_magic);
-    write_bytes(&writer, ticket->session, sizeof ticket->session);
+    write_bytes(&writer, ticket->session.bytes, sizeof ticket->session);
     write_be32(&writer, ticket->trial);
     write_bytes(&writer, flow, sizeof flow);
 }
@@ -98,7 +107,7 @@ bool ticket_decode(const uint8_t bytes[TICKET_BYTES], struct ticket *ticket)
     if (!read_magic(&reader, ticket_magic))
         return false;
     uint8_t flow[2];
-    read_bytes(&reader, ticket->session, sizeof ticket->session);
+    read_bytes(&reader, ticket->session.bytes, sizeof ticket->session);
     ticket->trial = read_be32(&reader);
     read_bytes(&reader, flow, sizeof flow);
     ticket->flow = (uint16_t)(flow[0] << 8 | flow[1]);

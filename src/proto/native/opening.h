@@ -2,15 +2,14 @@
 #ifndef NETPROOF_PROTO_NATIVE_OPENING_H
 #define NETPROOF_PROTO_NATIVE_OPENING_H
 
-#include "base/error.h"
-#include "base/opt.h"
+#include "proto/protocol.h"
 
 enum {
     PROTOCOL_VERSION = 1,
     OPENING_BYTES = 656, /* the size of every netperf message */
     OPENING_NONCE_BYTES = 32,
     TICKET_BYTES = 24,
-    SESSION_TOKEN_BYTES = 12,
+
 };
 
 /* Shaped as a netperf request of a type that a stock server answers with error 998. */
@@ -24,7 +23,7 @@ struct welcome {
     uint32_t refusal; /* an errno value; 0 accepts */
     uint32_t version; /* the highest that both ends speak */
     bool wants_key;
-    uint32_t other_clients; /* how many other clients the server has */
+    uint32_t other_clients;
     uint8_t nonce[OPENING_NONCE_BYTES];
     char reason[ERROR_TEXT_BYTES];
 };
@@ -33,7 +32,7 @@ enum replier { REPLIER_NETPROOF, REPLIER_NETSERVER, REPLIER_OTHER };
 
 /* Opens each data connection, or is a datagram of its own, and names the flow that it is for. */
 struct ticket {
-    uint8_t session[SESSION_TOKEN_BYTES];
+    struct session_token session;
     uint32_t trial; /* random too */
     uint16_t flow;
 };
@@ -44,6 +43,9 @@ bool hello_decode(const uint8_t bytes[OPENING_BYTES], struct hello *hello);
 void welcome_encode(const struct welcome *welcome, uint8_t bytes[OPENING_BYTES]);
 /* `welcome` is filled for netproof alone. */
 enum replier welcome_decode(const uint8_t bytes[OPENING_BYTES], struct welcome *welcome);
+
+/* A welcome that refuses. A netperf client reads it as an error too. */
+void welcome_refuse(int fd, const struct error *reason);
 
 void ticket_encode(const struct ticket *ticket, uint8_t bytes[TICKET_BYTES]);
 bool ticket_decode(const uint8_t bytes[TICKET_BYTES], struct ticket *ticket);

@@ -5,7 +5,7 @@
 #include "net/socket.h"
 #include "os/clock.h"
 #include "os/os.h"
-#include "proto/native/fd_pass.h"
+#include "proto/fd_pass.h"
 #include "proto/native/server_session.h"
 
 enum { MAX_STRAYS = 4096 };
@@ -31,13 +31,11 @@ static int open_datagram_flow(const struct server_session *session, const struct
     return fd;
 }
 
-static bool is_expected(const struct server_session *session, const struct spec *spec,
-                        const struct flows *flows, const struct passed_flow *arrival)
+static bool is_expected(const struct spec *spec, const struct flows *flows,
+                        const struct ticket *ticket, int fd)
 {
-    return arrival->ticket.trial == flows->ticket.trial && arrival->ticket.flow < flows->count &&
-           flows->fds[arrival->ticket.flow] < 0 &&
-           (arrival->fd < 0) == (transport_is_datagram(spec->transport)) &&
-           address_same_host(&arrival->peer, &session->service->peer);
+    return ticket->trial == flows->ticket.trial && ticket->flow < flows->count &&
+           flows->fds[ticket->flow] < 0 && (fd < 0) == transport_is_datagram(spec->transport);
 }
 
 /* Returns 1 for a new flow, 0 for nothing or a stray, or -1. */
@@ -45,15 +43,18 @@ static int admit_flow(const struct server_session *session, const struct spec *s
                       struct flows *flows, struct error *err)
 {
     struct passed_flow arrival;
-    const int status = fd_pass_receive(session->doorway->pass_fd, &arrival);
+    const int status = fd_pass_receive(session->service->pass_fd, &arrival);
     if (status < 0)
         return status == -EAGAIN ? 0 : error_sys(err, -status, "cannot take a data connection");
-    if (!is_expected(session, spec, flows, &arrival)) {
+    struct ticket ticket;
+    if (!ticket_decode(arrival.opening, &ticket) ||
+        !is_expected(spec, flows, &ticket, arrival.fd) ||
+        !address_same_host(&arrival.peer, &session->service->peer)) {
         io_close(&arrival.fd);
         return 0;
     }
     const int fd = arrival.fd >= 0 ? arrival.fd : open_datagram_flow(session, &arrival.peer, err);
-    flows->fds[arrival.ticket.flow] = fd;
+    flows->fds[ticket.flow] = fd;
     if (fd < 0 || flows_tune(fd, spec, END_SERVER, err) < 0)
         return -1;
     io_set_blocking(fd, true);
@@ -84,10 +85,9 @@ static enum step check_for_stop(struct server_session *session, struct error *er
 enum step server_accept_flows(struct server_session *session, const struct spec *spec,
                               struct flows *flows, struct error *err)
 {
-
     uint64_t deadline_ns = server_deadline_ns(session);
     for (uint64_t arrived = 0; arrived < flows->count;) {
-        struct pollfd fds[] = { { .fd = session->doorway->pass_fd, .events = POLLIN },
+        struct pollfd fds[] = { { .fd = session->service->pass_fd, .events = POLLIN },
                                 { .fd = session->channel.in, .events = POLLIN } };
         if (io_poll(fds, COUNT_OF(fds), deadline_ns) <= 0 || clock_now_ns() >= deadline_ns)
             return error_set(err,

@@ -11,18 +11,8 @@
 #include "net/socket.h"
 #include "os/clock.h"
 #include "os/os.h"
-#include "proto/slots.h"
 
 #define REQUEST_MAX_BYTES (16 * KIB)
-
-/* What the log line says. */
-struct session_log {
-    const char *title; /* of the first trial */
-    uint64_t trials;
-    uint64_t received_bytes;
-    uint64_t sent_bytes;
-    struct error failure; /* the last */
-};
 
 static uint64_t count_other_clients(struct server_session *session)
 {
@@ -54,14 +44,16 @@ static int send_failure(struct server_session *session, const struct error *reas
     return session->lost ? -1 : server_send(session, &failure, &err);
 }
 
-static int send_welcome(struct server_session *session, const struct hello *hello,
+static int send_welcome(struct server_session *session, const struct opening *opening,
                         struct challenge *challenge, uint64_t deadline_ns, struct error *err)
 {
     struct welcome welcome = { .version = PROTOCOL_VERSION,
                                .wants_key = session->service->policy->key.set,
                                .other_clients = (uint32_t)count_other_clients(session) };
+    struct hello hello = { 0 };
+    hello_decode(opening->bytes, &hello);
     randombytes_buf(welcome.nonce, sizeof welcome.nonce);
-    memcpy(challenge->nonces[END_CLIENT], hello->nonce, NONCE_BYTES);
+    memcpy(challenge->nonces[END_CLIENT], hello.nonce, NONCE_BYTES);
     memcpy(challenge->nonces[END_SERVER], welcome.nonce, NONCE_BYTES);
     uint8_t bytes[OPENING_BYTES];
     welcome_encode(&welcome, bytes);
@@ -70,7 +62,7 @@ static int send_welcome(struct server_session *session, const struct hello *hell
 
 /* The client proves itself first, so that a peer without the key learns nothing of it or of this
  * host. */
-static int greet(struct server_session *session, const struct hello *hello, struct error *err)
+static int greet(struct server_session *session, const struct opening *opening, struct error *err)
 {
     const struct service *const service = session->service;
     const struct shared_key *const key = &service->policy->key;
@@ -79,7 +71,7 @@ static int greet(struct server_session *session, const struct hello *hello, stru
                                  message_timeout_ns(&session->channel) - SILENCE_LIMIT_NS;
     struct challenge challenge;
     struct message received;
-    if (send_welcome(session, hello, &challenge, deadline_ns, err) < 0 ||
+    if (send_welcome(session, opening, &challenge, deadline_ns, err) < 0 ||
         message_receive(&session->channel, &received, deadline_ns, err) < 0)
         return error_prefix(err, err->code == ETIMEDOUT ? "no greeting (--handshake-time)"
                                                         : "no greeting");
@@ -110,23 +102,21 @@ static int send_report(struct server_session *session, struct error *err)
     return status;
 }
 
-static int serve_request(struct server_session *session, const struct message *request,
-                         struct session_log *logged)
+static int serve_request(struct server_session *session, const struct message *request)
 {
     message_free(&session->report);
-    if (logged->trials++ == 0)
-        logged->title = spec_title(&request->spec);
-    const int status = server_run_trial(session, request, &logged->failure);
-    logged->received_bytes += session->report.observation.totals.received_bytes;
-    logged->sent_bytes += session->report.observation.totals.sent_bytes;
-    return status < 0 ? send_failure(session, &logged->failure)
-                      : send_report(session, &logged->failure);
+    if (session->trials++ == 0)
+        session->title = spec_title(&request->spec);
+    const int status = server_run_trial(session, request, &session->failure);
+    session->received_bytes += session->report.observation.totals.received_bytes;
+    session->sent_bytes += session->report.observation.totals.sent_bytes;
+    return status < 0 ? send_failure(session, &session->failure)
+                      : send_report(session, &session->failure);
 }
 
 /* Only a trial renews the deadline, so heartbeats alone cannot hold a slot. */
-static void serve_messages(struct server_session *session, struct session_log *logged)
+static void serve_messages(struct server_session *session)
 {
-
     uint64_t deadline_ns = server_deadline_ns(session);
     int status = 0;
     while (status == 0 && !interrupted() && clock_now_ns() < deadline_ns) {
@@ -134,44 +124,45 @@ static void serve_messages(struct server_session *session, struct session_log *l
         struct error err;
         if (message_receive(&session->channel, &message, deadline_ns, &err) < 0) {
             if (err.code == 0) {
-                logged->failure = err;
+                session->failure = err;
                 send_failure(session, &err);
             }
             return;
         }
         message_free(&message);
         if (message.type == MESSAGE_REQUEST) {
-            status = serve_request(session, &message, logged);
+            status = serve_request(session, &message);
             deadline_ns = server_deadline_ns(session);
         } else if (message.type == MESSAGE_STOP) {
-            status = send_report(session, &logged->failure);
+            status = send_report(session, &session->failure);
         } else if (message.type == MESSAGE_BEAT) {
             message.clock_ns = clock_now_ns();
-            status = server_send(session, &message, &logged->failure);
+            status = server_send(session, &message, &session->failure);
         }
     }
 }
 
-void native_serve(int control_fd, const struct hello *hello, const struct doorway *doorway,
-                  struct service *service)
+void native_serve(struct service *service, const struct opening *opening)
 {
+    const int fd = service->control_fd;
     struct server_session session = {
         .service = service,
-        .doorway = doorway,
-        .channel = { .in = control_fd, .out = control_fd, .max_frame_bytes = REQUEST_MAX_BYTES },
+        .channel = { .in = fd, .out = fd, .max_frame_bytes = REQUEST_MAX_BYTES },
         .report = { .type = MESSAGE_REPORT },
+        .title = "no test",
     };
-    struct session_log logged = { .title = "no test" };
-    socket_tune_control(control_fd);
-    if (greet(&session, hello, &logged.failure) < 0) {
-        send_failure(&session, &logged.failure);
-        service_log(service, "refused: %s", logged.failure.text);
+
+    socket_tune_control(fd);
+    if (greet(&session, opening, &session.failure) < 0) {
+        send_failure(&session, &session.failure);
+        service_log(service, "refused: %s", session.failure.text);
     } else {
-        serve_messages(&session, &logged);
-        service_log(service, "%s, %" PRIu64 " trial%s, received %s, sent %s: %s", logged.title,
-                    logged.trials, logged.trials == 1 ? "" : "s",
-                    format_bytes(logged.received_bytes).text, format_bytes(logged.sent_bytes).text,
-                    logged.failure.text[0] ? logged.failure.text : "ok");
+        serve_messages(&session);
+        service_log(service, "%s, %" PRIu64 " trial%s, received %s, sent %s: %s", session.title,
+                    session.trials, session.trials == 1 ? "" : "s",
+                    format_bytes(session.received_bytes).text,
+                    format_bytes(session.sent_bytes).text,
+                    session.failure.text[0] ? session.failure.text : "ok");
     }
     message_free(&session.report);
     channel_reset(&session.channel);

@@ -1,22 +1,30 @@
-/* One native client's trial, for the files that make up the native server. */
+/* The server's side of the native protocol. */
 #ifndef NETPROOF_PROTO_NATIVE_SERVER_SESSION_H
 #define NETPROOF_PROTO_NATIVE_SERVER_SESSION_H
 
 #include "proto/native/flows.h"
 #include "proto/native/message_io.h"
-#include "proto/native/native.h"
 
 struct server_session {
     struct service *service;
-    const struct doorway *doorway;
+
     struct channel channel;
     struct host host;
     bool lost;             /* the connection is of no further use */
     struct message report; /* of the last trial, until the client asks for it */
+
+    const char *title; /* for the log, with the rest: of the first trial */
+    uint64_t trials;
+    uint64_t received_bytes;
+    uint64_t sent_bytes;
+    struct error failure; /* the last */
 };
 
 /* How a step of a trial ended. */
 enum step { STEP_FAILED = -1, STEP_DONE, STEP_STOPPED /* by the client */ };
+
+/* Serves a client until it leaves, and logs one line. */
+void native_serve(struct service *service, const struct opening *opening);
 
 /* Adds the count of other clients. Marks the client as lost on failure. */
 int server_send(struct server_session *session, struct message *message, struct error *err);

@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <sodium.h>
-#include <string.h>
 
 #include "net/io.h"
 #include "net/socket.h"
@@ -15,8 +14,6 @@
 
 struct server_trial {
     struct server_session *session;
-    struct spec spec;
-    struct flows flows;
     int listener;
     struct trial_timer timer;
 };
@@ -35,7 +32,8 @@ static int open_listener(struct server_trial *trial, uint64_t *port, struct erro
     const struct service *const service = trial->session->service;
     const struct address any_port = address_with_port(service->local, 0);
     trial->listener = socket_open(address_family(&any_port), TRANSPORT_TCP, err);
-    if (trial->listener < 0 || flows_tune(trial->listener, &trial->spec, END_SERVER, err) < 0 ||
+    if (trial->listener < 0 ||
+        flows_tune(trial->listener, &trial->timer.spec, END_SERVER, err) < 0 ||
         service_bind(service, trial->listener, &any_port, err) < 0)
         return -1;
     if (listen(trial->listener, SOMAXCONN) < 0)
@@ -48,13 +46,14 @@ static int open_listener(struct server_trial *trial, uint64_t *port, struct erro
 static int send_ready(struct server_trial *trial, struct error *err)
 {
     struct message ready = { .type = MESSAGE_READY };
-    if (flows_prepare(&trial->flows, &trial->spec, err) < 0 ||
-        (trial->spec.pattern == PATTERN_CONNECT && open_listener(trial, &ready.port, err) < 0))
+    if (flows_prepare(&trial->timer.flows, &trial->timer.spec, err) < 0 ||
+        (trial->timer.spec.pattern == PATTERN_CONNECT &&
+         open_listener(trial, &ready.port, err) < 0))
         return -1;
-    memcpy(trial->flows.ticket.session, trial->session->doorway->token, SESSION_TOKEN_BYTES);
-    trial->flows.ticket.trial = randombytes_random();
+    trial->timer.flows.ticket.session = trial->session->service->token;
+    trial->timer.flows.ticket.trial = randombytes_random();
     uint8_t ticket[TICKET_BYTES];
-    ticket_encode(&trial->flows.ticket, ticket);
+    ticket_encode(&trial->timer.flows.ticket, ticket);
     secret_to_hex(ready.ticket, ticket, sizeof ticket);
     return server_send(trial->session, &ready, err);
 }
@@ -62,18 +61,12 @@ static int send_ready(struct server_trial *trial, struct error *err)
 /* `started` goes first, so that it does not queue behind the data. */
 static int start(struct server_trial *trial, struct error *err)
 {
-    const struct run_setup setup = { .spec = &trial->spec,
-                                     .end = END_SERVER,
-                                     .link = &trial->session->host.link,
-                                     .rtt_ns = trial->timer.rtt_ns,
-                                     .fds = trial->flows.fds,
-                                     .fd_count = trial->flows.count,
+    const struct run_setup setup = { .link = &trial->session->host.link,
                                      .listener = trial->listener,
-                                     .peer = trial->session->service->peer,
-                                     .payload_fd = -1 };
-    trial->timer.run = run_open(&setup, err);
-    const bool receives_only = trial->spec.direction == DIRECTION_FORWARD;
-    if (!trial->timer.run || (receives_only && run_start(trial->timer.run, err) < 0) ||
+                                     .peer = trial->session->service->peer };
+    const bool receives_only = trial->timer.spec.direction == DIRECTION_FORWARD;
+    if (trial_timer_open_run(&trial->timer, setup, err) < 0 ||
+        (receives_only && run_start(trial->timer.run, err) < 0) ||
         server_send(trial->session, &(struct message){ .type = MESSAGE_STARTED }, err) < 0 ||
         (!receives_only && run_start(trial->timer.run, err) < 0))
         return -1;
@@ -99,9 +92,9 @@ static enum step measure(struct server_trial *trial, struct error *err)
 {
     const uint64_t began_ns = trial->timer.began_ns;
     /* By then the client has said `steady`, though the stream may be keeping that from arriving. */
-    const struct warm_up longest = warm_up_begin(trial->spec.warm_up_ns, trial->timer.rtt_ns);
+    const struct warm_up longest = warm_up_begin(trial->timer.spec.warm_up_ns, trial->timer.rtt_ns);
     const uint64_t steady_by_ns = began_ns + longest.cap_ns + longest.stride_ns + NS_PER_S;
-    while (clock_now_ns() < began_ns + trial->spec.duration_ns + OVERTIME_NS +
+    while (clock_now_ns() < began_ns + trial->timer.spec.duration_ns + OVERTIME_NS +
                                 2 * message_timeout_ns(&trial->session->channel)) {
         if (clock_now_ns() > steady_by_ns)
             trial_timer_end_warm_up(&trial->timer);
@@ -126,7 +119,7 @@ static enum step run_trial(struct server_trial *trial, struct error *err)
     if (send_ready(trial, err) < 0)
         return STEP_FAILED;
     const enum step gathered =
-        server_accept_flows(trial->session, &trial->spec, &trial->flows, err);
+        server_accept_flows(trial->session, &trial->timer.spec, &trial->timer.flows, err);
     if (gathered != STEP_DONE)
         return gathered;
     return start(trial, err) < 0 ? STEP_FAILED : measure(trial, err);
@@ -135,22 +128,19 @@ static enum step run_trial(struct server_trial *trial, struct error *err)
 int server_run_trial(struct server_session *session, const struct message *request,
                      struct error *err)
 {
-    struct server_trial trial = { .session = session, .spec = request->spec, .listener = -1 };
-    trial.timer = (struct trial_timer){ .spec = &trial.spec,
-                                        .end = END_SERVER,
-                                        .rtt_ns = min_u64(request->rtt_ns, 2 * NS_PER_S),
-                                        .channel = &session->channel,
-                                        .flows = &trial.flows };
-    if (check_native(&trial.spec, err) < 0 || service_admit(session->service, &trial.spec, err) < 0)
+    struct server_trial trial = { .session = session,
+                                  .listener = -1,
+                                  .timer = { .spec = request->spec,
+                                             .end = END_SERVER,
+                                             .rtt_ns = min_u64(request->rtt_ns, 2 * NS_PER_S),
+                                             .channel = &session->channel } };
+    struct spec *const spec = &trial.timer.spec;
+    if (check_native(spec, err) < 0 || service_admit(session->service, spec, err) < 0)
         return -1;
     const enum step step = run_trial(&trial, err);
     session->lost |= trial.timer.peer_lost;
-    if (trial.timer.began_ns != 0) {
-        trial_timer_halt(&trial.timer);
-        trial_timer_collect(&trial.timer, &session->report.observation);
-    }
-    run_close(trial.timer.run);
-    flows_close(&trial.flows);
+    trial_timer_halt(&trial.timer);
+    trial_timer_close(&trial.timer, &session->report.observation);
     io_close(&trial.listener);
     session->report.overlapping_tests = service_finish(session->service);
     return step == STEP_FAILED ? -1 : 0;

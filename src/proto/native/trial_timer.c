@@ -17,7 +17,7 @@ enum { WATCHED_FLOWS = 256 };
 
 static bool is_udp_stream(const struct trial_timer *timer)
 {
-    return transport_is_datagram(timer->spec->transport) && timer->spec->pattern == PATTERN_STREAM;
+    return transport_is_datagram(timer->spec.transport) && timer->spec.pattern == PATTERN_STREAM;
 }
 
 static const char *peer_name(const struct trial_timer *timer)
@@ -25,9 +25,21 @@ static const char *peer_name(const struct trial_timer *timer)
     return name_of(&end_names, other_end(timer->end));
 }
 
+int trial_timer_open_run(struct trial_timer *timer, struct run_setup setup, struct error *err)
+{
+    setup.spec = &timer->spec;
+    setup.end = timer->end;
+    setup.rtt_ns = timer->rtt_ns;
+    setup.fds = timer->flows.fds;
+    setup.fd_count = timer->flows.count;
+    setup.payload_fd = -1;
+    timer->run = run_open(&setup, err);
+    return timer->run ? 0 : -1;
+}
+
 void trial_timer_begin(struct trial_timer *timer)
 {
-    const struct opt_u64 warm_up_ns = timer->spec->warm_up_ns;
+    const struct opt_u64 warm_up_ns = timer->spec.warm_up_ns;
     timer->began_ns = timer->data_seen_ns = clock_now_ns();
     timer->next_phase_ns = warm_up_ns.known ? timer->began_ns + warm_up_ns.value : NO_DEADLINE;
     timer->stop_sending_ns = NO_DEADLINE;
@@ -51,7 +63,7 @@ static void advance_phase(struct trial_timer *timer, uint64_t now_ns)
         run_open_window(timer->run);
         timer->phase = PHASE_STEADY;
         /* Reading the counters can wait long for a kernel lock. */
-        timer->next_phase_ns = clock_now_ns() + timer->spec->duration_ns;
+        timer->next_phase_ns = clock_now_ns() + timer->spec.duration_ns;
         return;
     }
     run_close_window(timer->run);
@@ -59,7 +71,7 @@ static void advance_phase(struct trial_timer *timer, uint64_t now_ns)
     timer->next_phase_ns = NO_DEADLINE;
     /* A stream can starve the control connection, so it does not wait for ever to be told to stop.
      * With no fixed schedule, the peer's window may have opened a few retransmissions later. */
-    if (timer->spec->pattern == PATTERN_STREAM)
+    if (timer->spec.pattern == PATTERN_STREAM)
         timer->stop_sending_ns =
             now_ns + timer->rtt_ns + (is_udp_stream(timer) ? 30 * NS_PER_MS : 2 * NS_PER_S);
 }
@@ -68,14 +80,14 @@ static void advance_phase(struct trial_timer *timer, uint64_t now_ns)
  * the idle way back. Returns whether one has arrived. */
 static bool exchange_keepalives(const struct trial_timer *timer)
 {
-    if (spec_receives(timer->spec, timer->end)) {
-        flows_send_ticket(timer->flows, 0);
+    if (spec_receives(&timer->spec, timer->end)) {
+        flows_send_ticket(&timer->flows, 0);
         return false;
     }
     uint8_t keepalive[TICKET_BYTES];
     unsigned arrived = 0;
     while (arrived < FLOW_BATCH &&
-           recv(timer->flows->fds[0], keepalive, sizeof keepalive, MSG_DONTWAIT) > 0)
+           recv(timer->flows.fds[0], keepalive, sizeof keepalive, MSG_DONTWAIT) > 0)
         arrived++;
     return arrived > 0;
 }
@@ -91,9 +103,9 @@ static bool control_is_queued(const struct trial_timer *timer)
 static uint64_t taken_bytes(const struct trial_timer *timer)
 {
     struct opt_u64 acked_bytes = UNKNOWN_U64;
-    for (size_t i = 0; i < min_u64(timer->flows->count, WATCHED_FLOWS); i++) {
+    for (size_t i = 0; i < min_u64(timer->flows.count, WATCHED_FLOWS); i++) {
         struct tcp_state state = { 0 };
-        os_tcp_state(timer->flows->fds[i], &state);
+        os_tcp_state(timer->flows.fds[i], &state);
         acked_bytes = opt_sum(acked_bytes, state.acked_bytes);
     }
     return u64_or(acked_bytes, timer->last_progress.sent_bytes);
@@ -104,7 +116,7 @@ static bool data_was_taken(struct trial_timer *timer)
     const uint64_t before_bytes = timer->taken_bytes;
     timer->taken_bytes = taken_bytes(timer);
     return timer->taken_bytes > before_bytes &&
-           (u64_or(timer->spec->rate_bits_per_second, 0) == 0 || control_is_queued(timer));
+           (u64_or(timer->spec.rate_bits_per_second, 0) == 0 || control_is_queued(timer));
 }
 
 /* A sender has to ask the system, so it looks only while the control connection is quiet. */
@@ -116,7 +128,7 @@ static bool data_moved(struct trial_timer *timer, uint64_t now_ns)
     if (now_ns < max_u64(timer->channel->heard_ns, timer->checked_ns) + DATA_CHECK_INTERVAL_NS)
         return received;
     timer->checked_ns = now_ns;
-    if (transport_is_stream(timer->spec->transport))
+    if (transport_is_stream(timer->spec.transport))
         return received || data_was_taken(timer);
     return (is_udp_stream(timer) && exchange_keepalives(timer)) || received;
 }
@@ -178,12 +190,8 @@ int trial_timer_step(struct trial_timer *timer, uint64_t wake_ns, struct message
     };
     const uint64_t latest_ns = min_u64(wake_ns, clock_now_ns() + 100 * NS_PER_MS);
     const uint64_t due_ns = min_u64(timer->next_phase_ns, timer->stop_sending_ns);
-    if (io_poll(fds, COUNT_OF(fds), min_u64(min_u64(latest_ns, due_ns), run_tick(timer->run))) <
-        0) {
-        error_set(err, "interrupted");
-        err->code = EINTR;
-        return -1;
-    }
+    if (io_poll(fds, COUNT_OF(fds), min_u64(min_u64(latest_ns, due_ns), run_tick(timer->run))) < 0)
+        return error_with_code(err, EINTR, "interrupted");
     const uint64_t now_ns = clock_now_ns();
     if (fds[1].revents)
         timer->broken_ns = now_ns;
@@ -202,23 +210,33 @@ int trial_timer_step(struct trial_timer *timer, uint64_t wake_ns, struct message
 
 void trial_timer_halt(struct trial_timer *timer)
 {
+    if (timer->began_ns == 0)
+        return;
     if (timer->phase != PHASE_MEASURED)
         run_close_window(timer->run);
     timer->phase = PHASE_MEASURED;
     run_stop_sending(timer->run);
 }
 
-void trial_timer_collect(struct trial_timer *timer, struct observation *observation)
+static void drain_datagrams(const struct trial_timer *timer)
 {
     const uint64_t deadline_ns = clock_now_ns() + DRAIN_LIMIT_NS;
     bool arriving =
-        is_udp_stream(timer) && spec_receives(timer->spec, timer->end) && !timer->peer_lost;
+        is_udp_stream(timer) && spec_receives(&timer->spec, timer->end) && !timer->peer_lost;
     while (arriving && clock_now_ns() < deadline_ns) {
         const uint64_t before_bytes = run_progress(timer->run).received_bytes;
         arriving = io_poll(NULL, 0, clock_now_ns() + DRAIN_STEP_NS) == 0 &&
                    run_progress(timer->run).received_bytes > before_bytes;
     }
-    run_stop(timer->run, observation);
+}
+
+void trial_timer_close(struct trial_timer *timer, struct observation *observation)
+{
+    if (timer->began_ns != 0 && timer->run) {
+        drain_datagrams(timer);
+        run_stop(timer->run, observation);
+    }
     run_close(timer->run);
     timer->run = NULL;
+    flows_close(&timer->flows);
 }

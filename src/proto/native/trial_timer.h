@@ -8,15 +8,15 @@
 
 enum phase { PHASE_WARMING, PHASE_STEADY, PHASE_MEASURED };
 
-/* Set the first six members and zero the rest. */
+/* Set the first four members and zero the rest. */
 struct trial_timer {
-    const struct spec *spec;
+    struct spec spec;
     enum end end;
     uint64_t rtt_ns;
     struct channel *channel;
-    const struct flows *flows;
-    struct run *run;
 
+    struct flows flows;
+    struct run *run;
     enum phase phase;
     bool peer_lost; /* the channel failed or fell silent */
     uint64_t began_ns;
@@ -29,6 +29,9 @@ struct trial_timer {
     struct sample last_progress;
 };
 
+/* Opens the run on the flows. Of the setup, the caller gives the link, the addresses and the
+ * listener. */
+int trial_timer_open_run(struct trial_timer *timer, struct run_setup setup, struct error *err);
 /* Starts the clock. A spec with a fixed warm-up then runs by itself. */
 void trial_timer_begin(struct trial_timer *timer);
 /* Ends a warm-up of no fixed length. */
@@ -39,9 +42,10 @@ void trial_timer_end_warm_up(struct trial_timer *timer);
 int trial_timer_step(struct trial_timer *timer, uint64_t wake_ns, struct message *message,
                      struct error *err);
 
-/* Closes the window if it is still open, and stops sending. */
+/* Closes the window if it is still open, and stops sending. Harmless before the start. */
 void trial_timer_halt(struct trial_timer *timer);
-/* Waits briefly for datagrams still on their way, then stops and closes the run. */
-void trial_timer_collect(struct trial_timer *timer, struct observation *observation);
+/* Waits briefly for datagrams still on their way, fills `observation` if the trial had begun, and
+ * closes the run and the flows. A second call does nothing. */
+void trial_timer_close(struct trial_timer *timer, struct observation *observation);
 
 #endif

@@ -36,16 +36,13 @@ static int read_message(struct netperf_flow *flow, struct netperf_message *messa
 {
     if (netperf_receive(flow->control_fd, message, deadline_ns, err) == 0)
         return 0;
-    const int code = err->code;
-    flow->hung_up = code == ECONNRESET;
+    flow->hung_up = err->code == ECONNRESET;
     if (flow->hung_up)
-        error_set(err, "the server went away");
-    else if (code == EINTR)
-        error_set(err, "interrupted while waiting for the server");
-    else
-        error_set(err, "the server does not answer: it has stopped, or the path to it is down");
-    err->code = code;
-    return -1;
+        return error_with_code(err, ECONNRESET, "the server went away");
+    if (err->code == EINTR)
+        return error_with_code(err, EINTR, "interrupted while waiting for the server");
+    return error_with_code(err, err->code,
+                           "the server does not answer: it has stopped, or the path to it is down");
 }
 
 static int check_reply(struct netperf_flow *flow, const struct netperf_message *message,
@@ -262,7 +259,6 @@ int netperf_flow_finish(struct netperf_flow *flow, const struct spec *spec, uint
 
 void netperf_flow_close(struct netperf_flow *flow)
 {
-    if (flow->data_fd >= 0)
-        socket_abort(&flow->data_fd);
+    socket_abort(&flow->data_fd);
     io_close(&flow->control_fd);
 }

@@ -3,6 +3,7 @@
 #define NETPROOF_PROTO_NETPERF_CLIENT_H
 
 #include "proto/netperf/monitor.h"
+#include "proto/session.h"
 
 struct netperf_flow {
     int control_fd; /* -1 for a test without a server */
@@ -48,5 +49,9 @@ int netperf_flow_finish(struct netperf_flow *flow, const struct spec *spec, uint
 
 /* Resets the data connection, if there is one, and closes the control connection. */
 void netperf_flow_close(struct netperf_flow *flow);
+
+int netperf_open(struct session *session, uint64_t deadline_ns, struct error *err);
+int netperf_trial(struct session *session, const struct spec *spec, struct trial *trial,
+                  struct error *err);
 
 #endif

@@ -7,25 +7,21 @@
 #include "os/clock.h"
 #include "proto/netperf/client.h"
 #include "proto/netperf/convert.h"
-#include "proto/netperf/netperf.h"
 #include "stats/warm_up.h"
 
 /* netperf's timer is only a backstop for TCP, whose trials end with a reset. */
 #define BACKSTOP_MARGIN_NS (30 * NS_PER_S)
 #define STEP_NS (10 * NS_PER_MS)
-#define SHOW_EVERY_NS (100 * NS_PER_MS)
 
 enum { MAX_FLOWS = 256, IPV4_HEADER_BYTES = 20, IPV6_HEADER_BYTES = 40, UDP_HEADER_BYTES = 8 };
 
 struct netperf_trial {
+    struct session *session;
     struct spec spec; /* as this end runs it */
     struct netperf_flow flows[MAX_FLOWS];
     size_t flow_count;
     struct run *run;
     struct trial *trial;
-    const struct progress_sink *sink;
-    struct progress progress;
-    struct sample shown;
 };
 
 static bool is_udp_stream(const struct spec *spec)
@@ -51,8 +47,7 @@ static int check_possible(const struct spec *spec, struct error *err)
 }
 
 /* netperf knows nothing of native datagrams, and must be the first to close a connection. */
-static struct spec spec_for_netserver(const struct spec *asked, const struct link *link,
-                                      enum family family)
+static struct spec spec_for_netserver(const struct session *session, const struct spec *asked)
 {
     struct spec spec = *asked;
     if (transport_is_datagram(spec.transport) || spec.pattern == PATTERN_CONNECT) {
@@ -61,9 +56,9 @@ static struct spec spec_for_netserver(const struct spec *asked, const struct lin
     }
     if (!is_udp_stream(&spec))
         return spec;
-    const uint64_t mtu_bytes = link ? u64_or(link->mtu_bytes, 1500) : 1500;
-    const uint64_t headers =
-        UDP_HEADER_BYTES + (family == FAMILY_IPV6 ? IPV6_HEADER_BYTES : IPV4_HEADER_BYTES);
+    const uint64_t mtu_bytes = u64_or(session->hosts[END_CLIENT].link.mtu_bytes, 1500);
+    const bool ipv6 = address_family(&session->server) == FAMILY_IPV6;
+    const uint64_t headers = UDP_HEADER_BYTES + (ipv6 ? IPV6_HEADER_BYTES : IPV4_HEADER_BYTES);
     struct end_spec *client = &spec.ends[END_CLIENT];
     client->send_bytes = known_u64(u64_or(
         client->send_bytes, clamp_u64(excess_u64(mtu_bytes, headers), 1, SPEC_MAX_DATAGRAM_BYTES)));
@@ -89,10 +84,10 @@ static struct spec spec_of_flow(const struct spec *spec, size_t index)
     return own;
 }
 
-static int open_controls(struct netperf_trial *attempt, const struct address *server,
-                         const struct address *source, struct error *err)
+static int open_controls(struct netperf_trial *attempt, struct error *err)
 {
-    const struct address_list list = { .items = { *server }, .count = 1 };
+    const struct address *source = &attempt->session->source;
+    const struct address_list list = { .items = { attempt->session->server }, .count = 1 };
     struct opt_u64 *rtt_ns = &attempt->trial->delays.idle_rtt_ns;
     const uint64_t count =
         attempt->spec.pattern == PATTERN_CONNECT ? 1 : spec_flow_count(&attempt->spec);
@@ -131,7 +126,7 @@ static int open_flows(struct netperf_trial *attempt, struct error *err)
     return 0;
 }
 
-static int start_run(struct netperf_trial *attempt, const struct link *link, struct error *err)
+static int start_run(struct netperf_trial *attempt, struct error *err)
 {
     int fds[MAX_FLOWS];
     for (size_t i = 0; i < attempt->flow_count; i++)
@@ -141,7 +136,7 @@ static int start_run(struct netperf_trial *attempt, const struct link *link, str
     const struct run_setup setup = {
         .spec = &attempt->spec,
         .end = END_CLIENT,
-        .link = link,
+        .link = &attempt->session->hosts[END_CLIENT].link,
         .rtt_ns = attempt->trial->delays.idle_rtt_ns.value,
         .fds = fds,
         .fd_count = attempt->spec.pattern == PATTERN_CONNECT ? 0 : attempt->flow_count,
@@ -162,25 +157,10 @@ static uint64_t work_of(const struct spec *spec, const struct sample *sample)
     return 8 * (sample->received_bytes + (spec_sends(spec, END_CLIENT) ? sent_bytes : 0));
 }
 
-static void show_progress(struct netperf_trial *attempt, const struct sample *now)
-{
-    if (!attempt->sink || !attempt->sink->update ||
-        now->at_ns < attempt->shown.at_ns + SHOW_EVERY_NS)
-        return;
-    const uint64_t work =
-        excess_u64(work_of(&attempt->spec, now), work_of(&attempt->spec, &attempt->shown));
-    attempt->progress.per_second =
-        known_f64((double)work / seconds_of(now->at_ns - attempt->shown.at_ns));
-    attempt->sink->update(attempt->sink->context, &attempt->progress);
-    attempt->shown = *now;
-}
-
 static int explain_event(struct netperf_trial *attempt, enum monitor_event event, struct error *err)
 {
-    if (event == MONITOR_INTERRUPT) {
-        attempt->trial->status = TRIAL_INTERRUPTED;
-        return error_set(err, "interrupted");
-    }
+    if (event == MONITOR_INTERRUPT)
+        return error_with_code(err, EINTR, "interrupted");
     if (event == MONITOR_FAILED || (event == MONITOR_DONE && attempt->spec.count))
         return event == MONITOR_FAILED ? -1 : 0;
     if (netperf_flow_read_results(&attempt->flows[0], err) < 0)
@@ -196,22 +176,23 @@ static int await_end(struct netperf_trial *attempt, struct error *err)
     struct monitor monitor = monitor_begin(attempt->run, attempt->flows[0].control_fd);
     monitor.always_probe = is_udp_stream(spec);
     uint64_t end_ns = NO_DEADLINE;
+    bool steady = false;
     while (clock_now_ns() < end_ns) {
         const struct sample now = run_progress(attempt->run);
-        if (!attempt->progress.steady && warm_up_over(&warm_up, now.at_ns, work_of(spec, &now))) {
+        const uint64_t work = work_of(spec, &now);
+        if (!steady && warm_up_over(&warm_up, now.at_ns, work)) {
             run_open_window(attempt->run);
-            attempt->progress.steady = true;
+            steady = true;
             attempt->trial->still_rising = warm_up.capped;
             end_ns = spec->duration_ns ? clock_now_ns() + spec->duration_ns : NO_DEADLINE;
         }
-        show_progress(attempt, &now);
+        session_show_progress(attempt->session, steady, now.at_ns, work);
         /* A stream that never got going is left to the diagnosis. */
-        const bool got_going =
-            work_of(spec, &now) > (spec->pattern == PATTERN_STREAM ? 8 * KIB : 0);
+        const bool got_going = work > (spec->pattern == PATTERN_STREAM ? 8 * KIB : 0);
         if (monitor_quiet_ns(&monitor) > NETPERF_REPLY_NS && got_going)
             return error_set(err,
                              "the traffic stalled: the server has stopped, or the path is down");
-        const uint64_t until_ns = attempt->progress.steady ? end_ns : clock_now_ns() + STEP_NS;
+        const uint64_t until_ns = steady ? end_ns : clock_now_ns() + STEP_NS;
         const enum monitor_event event = monitor_wait(&monitor, until_ns, err);
         if (event != MONITOR_TICK)
             return explain_event(attempt, event, err);
@@ -248,13 +229,14 @@ static int collect_results(struct netperf_trial *attempt, struct error *err)
     return 0;
 }
 
-static int run_flows(struct netperf_trial *attempt, const struct link *link, struct error *err)
+static int run_flows(struct netperf_trial *attempt, struct error *err)
 {
-    if (open_flows(attempt, err) < 0 || start_run(attempt, link, err) < 0)
+    if (open_controls(attempt, err) < 0 || open_flows(attempt, err) < 0 ||
+        start_run(attempt, err) < 0)
         return -1;
     const int status = await_end(attempt, err);
     run_stop(attempt->run, &attempt->trial->ends[END_CLIENT]);
-    if (attempt->trial->status == TRIAL_INTERRUPTED) {
+    if (status < 0 && err->code == EINTR) {
         struct error unused;
         (void)collect_results(attempt, &unused);
     }
@@ -273,30 +255,27 @@ static void close_flows(struct netperf_trial *attempt)
     free(attempt);
 }
 
-int netperf_trial(const struct address *server, const struct address *source,
-                  const struct link *link, const struct spec *spec, const char *stage,
-                  const struct progress_sink *sink, struct trial *trial, struct error *err)
+/* Each trial has control connections of its own, so this one only shows who is there. */
+int netperf_open(struct session *session, uint64_t deadline_ns, struct error *err)
 {
-    *trial = (struct trial){ .status = TRIAL_FAILED };
+    struct netperf_flow flow = netperf_flow_begin(session->channel.in);
+    const int status = netperf_flow_greet(&flow, NULL, deadline_ns, err);
+    session_disconnect(session);
+    return status;
+}
+
+int netperf_trial(struct session *session, const struct spec *spec, struct trial *trial,
+                  struct error *err)
+{
+    if (check_possible(spec, err) < 0)
+        return -1;
     struct netperf_trial *attempt = calloc(1, sizeof *attempt);
-    int status =
-        attempt ? check_possible(spec, err) : error_sys(err, ENOMEM, "cannot start a trial");
-    if (attempt && status == 0) {
-        attempt->spec = spec_for_netserver(spec, link, address_family(server));
-        attempt->trial = trial;
-        attempt->sink = sink;
-        attempt->progress = (struct progress){ .stage = stage, .pattern = spec->pattern };
-        status =
-            open_controls(attempt, server, source, err) < 0 ? -1 : run_flows(attempt, link, err);
-    }
-    if (attempt)
-        close_flows(attempt);
-    if (status == 0) {
-        trial->status = TRIAL_COMPLETE;
-        return 0;
-    }
-    if (err->code == EINTR)
-        trial->status = TRIAL_INTERRUPTED;
-    TEXT_COPY(trial->reason, err->text);
-    return -1;
+    if (!attempt)
+        return error_sys(err, ENOMEM, "cannot start a trial");
+    attempt->session = session;
+    attempt->spec = spec_for_netserver(session, spec);
+    attempt->trial = trial;
+    const int status = run_flows(attempt, err);
+    close_flows(attempt);
+    return status;
 }

@@ -94,13 +94,6 @@ struct netperf_request netperf_request_of(const struct spec *spec)
     return request;
 }
 
-static int refuse(struct error *err, int code, const char *reason)
-{
-    error_set(err, "%s", reason);
-    err->code = code;
-    return -1;
-}
-
 static int check_ranges(const struct netperf_request *request, struct error *err)
 {
     const int32_t message = (int32_t)SPEC_MAX_MESSAGE_BYTES;
@@ -126,33 +119,31 @@ static int check_ranges(const struct netperf_request *request, struct error *err
         { "CPU number", request->cpu, INT32_MIN, MAX_CPU },
         { "TOS", request->tos, INT32_MIN, MAX_TOS },
     };
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (fields[i].value >= fields[i].min && fields[i].value <= fields[i].max)
-            continue;
-        error_set(err, "a %s of %" PRId32 " is outside the limits of 0 to %" PRId32, fields[i].name,
-                  fields[i].value, fields[i].max);
-        err->code = EINVAL;
-        return -1;
-    }
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (fields[i].value < fields[i].min || fields[i].value > fields[i].max)
+            return error_with_code(err, EINVAL,
+                                   "a %s of %" PRId32 " is outside the limits of 0 to %" PRId32,
+                                   fields[i].name, fields[i].value, fields[i].max);
     return 0;
 }
 
 static int check_served(const struct netperf_request *request, struct error *err)
 {
     if (request->fill_file[0])
-        return refuse(err, EACCES, "this server opens no file that a client names");
+        return error_with_code(err, EACCES, "this server opens no file that a client names");
     if (request->protocol != NETPERF_TCP && request->protocol != NETPERF_UDP)
-        return refuse(err, EPROTONOSUPPORT, "only TCP and UDP are served");
+        return error_with_code(err, EPROTONOSUPPORT, "only TCP and UDP are served");
     if (request->family != 0 && request->family != NETPERF_IPV4 && request->family != NETPERF_IPV6)
-        return refuse(err, EAFNOSUPPORT, "only IPv4 and IPv6 are served");
+        return error_with_code(err, EAFNOSUPPORT, "only IPv4 and IPv6 are served");
     const bool connects = request->flags & NETPERF_CONNECTS;
     const int32_t both = NETPERF_SENDS | NETPERF_RECEIVES;
     if (request->direction & ~both || (request->direction == 0 && !connects))
-        return refuse(err, EINVAL, "the request names no known direction");
+        return error_with_code(err, EINVAL, "the request names no known direction");
     if (connects && request->direction != 0 && request->direction != both)
-        return refuse(err, EINVAL, "a connection test that sends only one way is not served");
+        return error_with_code(err, EINVAL,
+                               "a connection test that sends only one way is not served");
     if (connects && request->protocol == NETPERF_UDP)
-        return refuse(err, EINVAL, "UDP has no connections to test");
+        return error_with_code(err, EINVAL, "UDP has no connections to test");
     return 0;
 }
 
@@ -209,7 +200,7 @@ int netperf_spec_of(const struct netperf_request *request, struct spec *spec, st
     if (request->direction == (NETPERF_SENDS | NETPERF_RECEIVES)) {
         const struct end_spec *server = &spec->ends[END_SERVER];
         if (!server->receive_bytes.known || !server->send_bytes.known)
-            return refuse(err, EINVAL, "requests and responses need at least 1 byte");
+            return error_with_code(err, EINVAL, "requests and responses need at least 1 byte");
         spec->pattern = PATTERN_RR;
         spec->request_bytes = server->receive_bytes.value;
         spec->response_bytes = server->send_bytes.value;

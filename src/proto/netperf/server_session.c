@@ -1,4 +1,4 @@
-/* The conversation with a netperf client, between its tests. */
+/* The session with a netperf client, between its tests. */
 #include <sodium.h>
 #include <string.h>
 
@@ -6,10 +6,7 @@
 #include "os/clock.h"
 #include "os/os.h"
 #include "proto/netperf/monitor.h"
-#include "proto/netperf/netperf.h"
-#include "proto/netperf/server_test.h"
-
-_Static_assert((int)LEGACY_MESSAGE_BYTES == (int)NETPERF_MESSAGE_BYTES, "one message size");
+#include "proto/netperf/server.h"
 
 /* Messages other than tests, so that no client holds its slot with queries alone. */
 enum { MAX_QUERIES_IN_A_ROW = 8 };
@@ -43,40 +40,39 @@ static bool answer_query(struct netperf_session *client, const struct netperf_me
         break;
     }
     struct error err;
-    return netperf_send(client->control_fd, &reply, &err) == 0;
+    return netperf_send(client->service->control_fd, &reply, &err) == 0;
 }
 
 static bool next_message(const struct netperf_session *client, uint64_t pause_ns,
                          struct netperf_message *message)
 {
     struct error err;
-    struct monitor monitor = monitor_begin(NULL, client->control_fd);
+    struct monitor monitor = monitor_begin(NULL, client->service->control_fd);
     enum monitor_event event = MONITOR_TICK;
     while (event == MONITOR_TICK && monitor_quiet_ns(&monitor) < pause_ns) {
         /* The system sends no probes while the last reply is still unacknowledged. */
         if (monitor_quiet_ns(&monitor) > NETPERF_SILENCE_NS &&
-            socket_has_unacknowledged(client->control_fd) == ANSWER_YES)
+            socket_has_unacknowledged(client->service->control_fd) == ANSWER_YES)
             break;
         event = monitor_wait(&monitor, NO_DEADLINE, &err);
     }
     monitor_end(&monitor);
     const uint64_t deadline_ns = clock_now_ns() + client->service->policy->handshake_ns;
     return event == MONITOR_CONTROL &&
-           netperf_receive(client->control_fd, message, deadline_ns, &err) == 0;
+           netperf_receive(client->service->control_fd, message, deadline_ns, &err) == 0;
 }
 
-void netperf_serve(int control_fd, const uint8_t first[LEGACY_MESSAGE_BYTES],
-                   struct service *service)
+void netperf_serve(struct service *service, const struct opening *opening)
 {
     const struct policy *policy = service->policy;
-    struct netperf_session client = { control_fd, service, NETPERF_VERSION_2_7, false };
+    struct netperf_session client = { service, NETPERF_VERSION_2_7, false };
     struct netperf_message message;
-    memcpy(message.bytes, first, sizeof message.bytes);
+    memcpy(message.bytes, opening->bytes, sizeof message.bytes);
     if (policy->passphrase && !passphrase_matches(&message, policy->passphrase)) {
         service_log(service, "refused: wrong or missing passphrase");
         return;
     }
-    (void)os_option_set(control_fd, OS_OPTION_THIN_STREAM, 1);
+    (void)os_option_set(service->control_fd, OS_OPTION_THIN_STREAM, 1);
     uint64_t pause_ns = policy->handshake_ns * 2;
     for (int queries = 0; queries < MAX_QUERIES_IN_A_ROW;) {
         struct netperf_request request;

@@ -1,4 +1,4 @@
-#include "proto/netperf/server_test.h"
+#include "proto/netperf/server.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -26,6 +26,7 @@ enum { IDLE_HANDSHAKES = 12 };
 
 struct served_test {
     const struct netperf_session *client;
+    struct service *service;
     const struct netperf_request *request;
     struct spec spec;
     struct address peer;   /* the one host that data may go to */
@@ -56,11 +57,6 @@ static bool only_sends(const struct served_test *test)
     return test->spec.pattern == PATTERN_STREAM && test->spec.direction == DIRECTION_REVERSE;
 }
 
-static bool wants_cpu(const struct served_test *test)
-{
-    return test->request->flags & NETPERF_MEASURE_CPU;
-}
-
 static bool only_receives(const struct served_test *test)
 {
     return test->spec.pattern == PATTERN_STREAM && test->spec.direction == DIRECTION_FORWARD;
@@ -83,8 +79,8 @@ static struct address other_address(enum family family, const uint8_t bytes[NETP
 static int choose_addresses(struct served_test *test, struct error *err)
 {
     const struct netperf_request *request = test->request;
-    test->peer = test->client->service->peer;
-    test->local = test->client->service->local;
+    test->peer = test->service->peer;
+    test->local = test->service->local;
     enum family family = request->family == NETPERF_IPV6 ? FAMILY_IPV6 : FAMILY_IPV4;
     family = request->family ? family : address_family(&test->peer);
     if (family != address_family(&test->peer) && address_is_loopback(&test->peer)) {
@@ -121,12 +117,12 @@ static int open_socket(struct served_test *test, struct error *err)
 
 static int bind_socket(const struct served_test *test, struct error *err)
 {
-    const struct service *service = test->client->service;
+
     const struct address asked =
         address_with_port(test->local, (uint16_t)test->request->server_port);
     const struct address any = address_with_port(test->local, 0);
-    if (service_bind(service, test->bound_fd, &asked, err) < 0 &&
-        service_bind(service, test->bound_fd, &any, err) < 0)
+    if (service_bind(test->service, test->bound_fd, &asked, err) < 0 &&
+        service_bind(test->service, test->bound_fd, &any, err) < 0)
         return -1;
     if (!is_udp(test) && listen(test->bound_fd, SOMAXCONN) < 0)
         return error_sys(err, errno, "cannot listen for data connections");
@@ -139,10 +135,10 @@ static int respond(struct served_test *test, struct error *err)
     const struct address bound = address_of_socket(test->bound_fd);
     response.server_port = address_port(&bound);
     response.flags = test->request->flags & (NETPERF_NO_DELAY | NETPERF_MEASURE_CPU);
-    response.cpu_rate = wants_cpu(test) ? NETPERF_CPU_RATE : 0;
+    response.cpu_rate = response.flags & NETPERF_MEASURE_CPU ? NETPERF_CPU_RATE : 0;
     const struct netperf_message message = netperf_encode_response(test->request->type, &response);
     test->answered_ns = clock_now_ns();
-    return netperf_send(test->client->control_fd, &message, err);
+    return netperf_send(test->service->control_fd, &message, err);
 }
 
 static int start_run(struct served_test *test, struct error *err)
@@ -167,7 +163,7 @@ static int start_run(struct served_test *test, struct error *err)
 /* The client's start delay is unknown here. A stock client with a blocked port waits for this. */
 static uint64_t first_traffic_deadline_ns(const struct served_test *test)
 {
-    const struct policy *policy = test->client->service->policy;
+    const struct policy *policy = test->service->policy;
     const uint64_t wait_ns = test->spec.duration_ns ? test->spec.duration_ns + START_DELAY_NS
                                                     : netperf_idle_limit_ns(policy);
     return test->answered_ns + min_u64(wait_ns, policy->max_time_ns + START_DELAY_NS);
@@ -176,12 +172,13 @@ static uint64_t first_traffic_deadline_ns(const struct served_test *test)
 static int nothing_arrived(const struct served_test *test, struct error *err)
 {
     const struct address bound = address_of_socket(test->bound_fd);
-    error_set(err, "nothing from %s reached %s port %u of the server",
-              address_text(&test->peer).text, is_udp(test) ? "UDP" : "TCP", address_port(&bound));
+    error_with_code(err, ETIMEDOUT, "nothing from %s reached %s port %u of the server",
+                    address_text(&test->peer).text, is_udp(test) ? "UDP" : "TCP",
+                    address_port(&bound));
     if (test->refused_host.text[0])
         TEXT_APPEND(err->text, "; %s was turned away, being another address",
                     test->refused_host.text);
-    err->code = ETIMEDOUT;
+
     return -1;
 }
 
@@ -223,7 +220,7 @@ static bool adopt_sender(struct served_test *test)
 static bool await_peer(struct served_test *test, uint64_t deadline_ns)
 {
     struct error err;
-    struct monitor monitor = monitor_begin(NULL, test->client->control_fd);
+    struct monitor monitor = monitor_begin(NULL, test->service->control_fd);
     monitor.extra_fd = test->bound_fd;
     bool found = false;
     while (!found && clock_now_ns() < deadline_ns) {
@@ -284,8 +281,7 @@ static void note_first_traffic(struct served_test *test, const struct monitor *m
 static bool past_time_limit(const struct served_test *test)
 {
     const uint64_t grace_ns = test->spec.duration_ns ? NETPERF_SILENCE_NS : 0;
-    return clock_now_ns() - test->first_traffic_ns >=
-           test->client->service->policy->max_time_ns + grace_ns;
+    return clock_now_ns() - test->first_traffic_ns >= test->service->policy->max_time_ns + grace_ns;
 }
 
 static enum monitor_event await_end(struct served_test *test, struct monitor *monitor,
@@ -301,7 +297,7 @@ static enum monitor_event await_end(struct served_test *test, struct monitor *mo
         if (event != MONITOR_TICK)
             return event;
         const struct sample progress = run_progress(test->run);
-        if (service_check_rate(test->client->service, &progress, err) < 0)
+        if (service_check_rate(test->service, &progress, err) < 0)
             return MONITOR_FAILED;
         if (due && clock_now_ns() >= end_ns) {
             window_open = false;
@@ -322,7 +318,7 @@ static enum monitor_event await_end(struct served_test *test, struct monitor *mo
 
 static int measure(struct served_test *test, struct observation *seen, struct error *err)
 {
-    struct monitor monitor = monitor_begin(test->run, test->client->control_fd);
+    struct monitor monitor = monitor_begin(test->run, test->service->control_fd);
     monitor.always_probe = is_udp(test) && only_sends(test);
     if (only_sends(test))
         monitor.extra_fd = test->accepted_fd; /* the client's half-close ends the test */
@@ -345,7 +341,7 @@ static void close_sockets(struct served_test *test, bool orderly)
 {
     run_close(test->run);
     test->run = NULL;
-    if (!orderly && test->accepted_fd >= 0)
+    if (!orderly)
         socket_abort(&test->accepted_fd);
     io_close(&test->accepted_fd);
     io_close(&test->bound_fd);
@@ -354,7 +350,7 @@ static void close_sockets(struct served_test *test, bool orderly)
 static void log_test(const struct served_test *test, const struct observation *seen,
                      uint64_t overlaps)
 {
-    service_log(test->client->service,
+    service_log(test->service,
                 "netperf %s: received %s and sent %s in %s, beside %" PRIu64 " other tests%s%s",
                 spec_title(&test->spec), format_bytes(seen->totals.received_bytes).text,
                 format_bytes(seen->totals.sent_bytes).text, format_duration(seen->elapsed_ns).text,
@@ -364,29 +360,30 @@ static void log_test(const struct served_test *test, const struct observation *s
 
 static int run_admitted(struct served_test *test, struct error *err)
 {
-    struct trial trial = { 0 };
-    struct observation *seen = &trial.ends[END_SERVER];
-    int status = begin(test, err) < 0 ? -1 : measure(test, seen, err);
+    struct observation seen = { 0 };
+    int status = begin(test, err) < 0 ? -1 : measure(test, &seen, err);
     close_sockets(test, status == 0 && !test->cut_short);
-    const uint64_t overlaps = service_finish(test->client->service);
+    const uint64_t overlaps = service_finish(test->service);
     if (status == 0) {
-        log_test(test, seen, overlaps);
+        log_test(test, &seen, overlaps);
         const struct netperf_results results =
-            netperf_results_of(&test->spec, seen, wants_cpu(test));
+            netperf_results_of(&test->spec, &seen, test->request->flags & NETPERF_MEASURE_CPU);
         const struct netperf_message message =
             netperf_encode_results(test->request->type, test->client->version, &results);
         /* A client that has left has been logged as such, and its connection ends next. */
-        (void)netperf_send(test->client->control_fd, &message, err);
+        (void)netperf_send(test->service->control_fd, &message, err);
     }
-    trial_free(&trial);
+    record_free(&observation_record, &seen);
     return status;
 }
 
 bool netperf_serve_test(const struct netperf_session *client, const struct netperf_request *request)
 {
-    struct served_test test = {
-        .client = client, .request = request, .bound_fd = -1, .accepted_fd = -1
-    };
+    struct served_test test = { .client = client,
+                                .service = client->service,
+                                .request = request,
+                                .bound_fd = -1,
+                                .accepted_fd = -1 };
     struct error err = { .code = 0 };
     const bool admitted = netperf_spec_of(request, &test.spec, &err) == 0 &&
                           choose_addresses(&test, &err) == 0 && open_socket(&test, &err) == 0 &&
@@ -397,6 +394,6 @@ bool netperf_serve_test(const struct netperf_session *client, const struct netpe
     service_log(client->service, "netperf test %s: %s", admitted ? "failed" : "refused", err.text);
     const struct netperf_message message =
         netperf_encode_error(err.code ? err.code : EPERM, err.text);
-    (void)netperf_send(client->control_fd, &message, &err);
+    (void)netperf_send(client->service->control_fd, &message, &err);
     return false;
 }

@@ -1,16 +1,17 @@
-/* The server's side of one test in netperf's protocol. */
-#ifndef NETPROOF_PROTO_NETPERF_SERVER_TEST_H
-#define NETPROOF_PROTO_NETPERF_SERVER_TEST_H
+/* The server's side of netperf's protocol. */
+#ifndef NETPROOF_PROTO_NETPERF_SERVER_H
+#define NETPROOF_PROTO_NETPERF_SERVER_H
 
 #include "proto/netperf/codec.h"
-#include "proto/service.h"
+#include "proto/protocol.h"
 
 struct netperf_session {
-    int control_fd;
     struct service *service;
     enum netperf_peer version;
     bool is_netproof;
 };
+
+void netperf_serve(struct service *service, const struct opening *opening);
 
 /* Answers the request, runs the test, and reports or refuses. Returns whether the connection is
  * fit for another. */

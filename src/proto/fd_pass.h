@@ -1,14 +1,14 @@
 /* How the listener passes a flow that came to the shared port on to the child that it is for. */
-#ifndef NETPROOF_PROTO_NATIVE_FD_PASS_H
-#define NETPROOF_PROTO_NATIVE_FD_PASS_H
+#ifndef NETPROOF_PROTO_FD_PASS_H
+#define NETPROOF_PROTO_FD_PASS_H
 
 #include "net/address.h"
-#include "proto/native/opening.h"
 
+/* Small, since some systems queue only a few KiB on a local socket. */
 struct passed_flow {
-    struct ticket ticket;
+    uint8_t opening[40]; /* its start */
     struct address peer;
-    int fd; /* a connection, or -1 when the ticket came in a datagram */
+    int fd; /* a connection, or -1 when the opening was a datagram */
 };
 
 /* A local socket pair for the two calls below. Neither end blocks. */

@@ -1,4 +1,4 @@
-#include "proto/native/fd_pass.h"
+#include "proto/fd_pass.h"
 
 #include <errno.h>
 #include <string.h>
@@ -7,8 +7,8 @@
 
 union rights {
     struct cmsghdr header;
-    char
-        space[sizeof(struct cmsghdr) + 4 * sizeof(long)]; /* CMSG_SPACE is no constant everywhere */
+    /* CMSG_SPACE is not a constant everywhere. */
+    char space[sizeof(struct cmsghdr) + 4 * sizeof(long)];
 };
 
 int fd_pass_pair(int fds[2], struct error *err)

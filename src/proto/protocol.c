@@ -1,0 +1,25 @@
+#include "proto/protocol.h"
+
+const struct protocol *const protocols[PROTOCOL_COUNT] = {
+    [PROTOCOL_NETPROOF] = &native_protocol,
+    /* Any bytes may be a netperf request, so this row stays last. */
+    [PROTOCOL_NETPERF] = &netperf_protocol,
+};
+
+const struct protocol *protocol_recognise(const struct opening *opening, bool datagram,
+                                          struct recognition *found)
+{
+    for (enum protocol_id id = PROTOCOL_ANY + 1; id < PROTOCOL_COUNT; id++) {
+        *found = protocols[id]->recognise(opening);
+        if (found->match == MATCH_WHOLE || (found->match == MATCH_PARTIAL && !datagram))
+            return protocols[id];
+    }
+    return NULL;
+}
+
+struct recognition recognise_by_length(const struct opening *opening, size_t length)
+{
+    return (struct recognition){ .match = opening->length < length ? MATCH_PARTIAL : MATCH_WHOLE,
+                                 .wanted_bytes = length,
+                                 .starts_session = true };
+}

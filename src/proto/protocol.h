@@ -1,0 +1,59 @@
+/* What a wire protocol provides. Each has a folder here, and a row in protocol.c. */
+#ifndef NETPROOF_PROTO_PROTOCOL_H
+#define NETPROOF_PROTO_PROTOCOL_H
+
+#include "proto/service.h"
+#include "proto/session.h"
+
+enum { OPENING_MAX_BYTES = 656 };
+
+/* The first bytes of a connection to the server's port, or a datagram to it. The rest are zero. */
+struct opening {
+    uint8_t bytes[OPENING_MAX_BYTES];
+    size_t length;
+};
+
+enum match { MATCH_NONE, MATCH_PARTIAL, MATCH_WHOLE };
+
+/* A whole opening goes to the child that holds its token. Failing that it may start a session,
+ * whose child then holds that token, or a random one if the opening has none. */
+struct recognition {
+    enum match match;
+    size_t wanted_bytes; /* of a partial match: the length at which to ask again */
+    bool starts_session;
+    bool has_token;
+    struct session_token token;
+};
+
+struct protocol {
+    bool proves_key;       /* a server with a key refuses the others */
+    bool gives_passphrase; /* likewise */
+    bool describes_server; /* its host, link and counters reach the client */
+
+    /* Greets the server on the session's new control connection. If the user named no protocol
+     * and the answer shows another, it sets `session->protocol` to that and succeeds. */
+    int (*open)(struct session *session, uint64_t deadline_ns, struct error *err);
+    /* Runs a valid spec, or refuses by name what the protocol cannot do. */
+    int (*trial)(struct session *session, const struct spec *spec, struct trial *trial,
+                 struct error *err);
+
+    /* These two run in the listener, and must not wait. */
+    struct recognition (*recognise)(const struct opening *opening);
+    void (*refuse)(int fd, const struct error *reason);
+    /* Runs in the child, until the client leaves. */
+    void (*serve)(struct service *service, const struct opening *opening);
+};
+
+extern const struct protocol native_protocol, netperf_protocol;
+
+/* A client that is given no protocol tries the first. PROTOCOL_ANY has no row. */
+extern const struct protocol *const protocols[PROTOCOL_COUNT];
+
+/* Returns the first protocol that matches, at least in part; else NULL. A datagram cannot grow,
+ * so it has to match whole. */
+const struct protocol *protocol_recognise(const struct opening *opening, bool datagram,
+                                          struct recognition *found);
+/* For an opening that starts a session once it has this length. */
+struct recognition recognise_by_length(const struct opening *opening, size_t length);
+
+#endif
