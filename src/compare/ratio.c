@@ -1,6 +1,6 @@
 #include "compare/ratio.h"
 
-#define LEVEL 0.95
+#define LEVEL 0.95 /* that of every interval in a report */
 
 /* The interval is even on a log scale, so swapping A and B gives the same conclusion. */
 static struct estimate with_interval(struct estimate ratio, double relative_variance,

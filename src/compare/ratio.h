@@ -5,6 +5,7 @@
 #include "model/comparison.h"
 #include "stats/moments.h"
 
+/* Twice the precision of 1% that a test aims for: a smaller difference is not worth acting on. */
 #define EQUIVALENCE_MARGIN 0.02
 
 /* B over A from independent trials, by Welch's method. The bounds are unknown unless both sides

@@ -1,11 +1,11 @@
-#include "compare/sweep.h"
+#include "compare/compare.h"
 
 #include <string.h>
 
-#include "base/list.h"
 #include "base/units.h"
 #include "compare/ratio.h"
 
+/* Trials of one setting differ by a few percent, so a smaller gap is not worth a larger value. */
 #define KNEE_SHARE 0.95
 
 static struct opt_f64 rate_at(const struct sweep_point *point)
@@ -116,10 +116,7 @@ int sweep_conclude(struct sweep *sweep)
         key--;
 
     sweep->summary = best->result.summary;
-    for (size_t i = 0; i < best->result.finding_count; i++) {
-        struct finding *copy = LIST_GROW(sweep->findings, sweep->finding_count);
-        if (copy)
-            *copy = best->result.findings[i];
-    }
+    findings_append(&sweep->findings, &sweep->finding_count, best->result.findings,
+                    best->result.finding_count);
     return 0;
 }

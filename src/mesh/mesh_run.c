@@ -10,6 +10,7 @@
 #include "mesh/schedule.h"
 #include "mesh/suspects.h"
 #include "mesh/wording.h"
+#include "model/document.h"
 #include "net/interrupt.h"
 #include "os/clock.h"
 
@@ -87,15 +88,6 @@ static void show_pairs(struct mesh_run *run)
     show(run, line);
 }
 
-static void copy_findings(struct finding **to, size_t *count, const struct finding *from,
-                          size_t from_count)
-{
-    *to = from_count > 0 ? calloc(from_count, sizeof *from) : NULL;
-    *count = *to ? from_count : 0;
-    if (*to)
-        memcpy(*to, from, from_count * sizeof *from);
-}
-
 static struct mesh_pair *close_pair(struct mesh_run *run, size_t index)
 {
     const struct scheduled_pair *const entry = &run->schedule.pairs[index];
@@ -124,7 +116,7 @@ static void take_pair(void *context, uint64_t id, struct result *result)
         kept = findings_diagnosis(kept, count);
         count = kept != NULL;
     }
-    copy_findings(&pair->findings, &pair->finding_count, kept, count);
+    findings_append(&pair->findings, &pair->finding_count, kept, count);
     run->findings_kept += count;
 }
 
@@ -254,10 +246,10 @@ static void diagnose_worst(struct mesh_run *run)
             agent_set_step(run->agents, take_worst, mesh);
     }
     if (mesh->worst_count > 0)
-        copy_findings(&mesh->findings, &mesh->finding_count, mesh->worst->findings,
-                      mesh->worst->finding_count);
+        findings_append(&mesh->findings, &mesh->finding_count, mesh->worst->findings,
+                        mesh->worst->finding_count);
     else
-        copy_findings(&mesh->findings, &mesh->finding_count, pair->findings, pair->finding_count);
+        findings_append(&mesh->findings, &mesh->finding_count, pair->findings, pair->finding_count);
 }
 
 static int prepare(struct mesh_run *run, struct error *err)

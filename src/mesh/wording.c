@@ -119,9 +119,7 @@ static void describe_trouble(struct mesh *mesh, const struct pair_counts *counts
 
 static void describe_all_sound(struct mesh *mesh, const struct pair_counts *counts)
 {
-    const struct estimate *const range = mesh->spec.pattern == PATTERN_STREAM
-                                             ? &mesh->summary.bits_per_second
-                                             : &mesh->summary.transactions_per_second;
+    const struct estimate *const range = summary_headline(&mesh->summary, mesh->spec.pattern);
     TEXT_FORMAT(mesh->statement, "No pair is slow: %s measured, from %s to %s.",
                 format_plural(counts->measured, "pair").text,
                 rate_text(mesh, range->min.value).text, rate_text(mesh, range->max.value).text);

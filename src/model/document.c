@@ -2,7 +2,21 @@
 
 #include <string.h>
 
+#include "base/list.h"
+
 DEFINE_NAMES(kind, "test", "check", "compare", "sweep", "mesh");
+
+int findings_append(struct finding **to, size_t *count, const struct finding *from,
+                    size_t from_count)
+{
+    for (size_t i = 0; i < from_count; i++) {
+        struct finding *const copy = LIST_GROW(*to, *count);
+        if (!copy)
+            return -1;
+        *copy = from[i];
+    }
+    return 0;
+}
 
 void document_init(struct document *document, enum kind kind)
 {

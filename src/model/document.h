@@ -25,6 +25,10 @@ struct document {
 
 extern const struct names kind_names;
 
+/* Appends copies to a list of findings. Fails when memory is short. */
+int findings_append(struct finding **to, size_t *count, const struct finding *from,
+                    size_t from_count);
+
 /* An empty document, with every member of the union zeroed. */
 void document_init(struct document *document, enum kind kind);
 /* The record that describes `as` for this kind. */

@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 #include "base/random.h"
-#include "compare/sweep.h"
+#include "compare/compare.h"
 #include "diagnose/diagnose.h"
 #include "net/interrupt.h"
 #include "os/clock.h"

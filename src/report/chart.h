@@ -54,6 +54,12 @@ struct chart {
     bool out_of_memory;
 };
 
+/* The mean, with its interval as a whisker. */
+static inline struct point point_of_estimate(double x, const struct estimate *estimate)
+{
+    return (struct point){ x, estimate->mean.value, .low = estimate->low, .high = estimate->high };
+}
+
 /* A point that the axes cannot show is left out. */
 void chart_add_point(struct chart *chart, size_t series, struct point point);
 void chart_add_category(struct chart *chart, const char *name);

@@ -54,7 +54,7 @@ static void put_row(FILE *out, const struct row *row)
     put_findings(out, row);
     put_text(out, row->conclusion);
     for (size_t i = 0; i < metric_count; i++) {
-        const struct opt_f64 value = metric_value(&metrics[i], row);
+        const struct opt_f64 value = field_number(&metrics[i].number, &row->numbers);
         fprintf(out, "%s%c", value.known ? machine_number(value.value).text : "",
                 i + 1 < metric_count ? ',' : '\n');
     }

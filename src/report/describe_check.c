@@ -1,16 +1,9 @@
 /* The report on pasted output. */
 #include "report/describe.h"
 
-static void put_paragraph(struct report_page *page, const char *text)
-{
-    if (text[0])
-        page->renderer->paragraph(page, text);
-}
-
 static void describe_fits(struct report_page *page, const struct reading *reading)
 {
-    static const char *const titles[] = { "On a link of", "Ceiling", "Share", "Verdict" };
-    struct table table = table_with_header("rrrl", titles);
+    struct table table = TABLE_WITH_HEADER("rrrl", "On a link of", "Ceiling", "Share", "Verdict");
     for (size_t i = 0; i < reading->fit_count; i++) {
         const struct link_fit *fit = &reading->fits[i];
         const struct opt_f64 ceiling = fit->goodput_bits_per_second;
@@ -20,7 +13,7 @@ static void describe_fits(struct report_page *page, const struct reading *readin
         table_add_judgement(&table,
                             &(struct summary){ .share = fit->share, .verdict = fit->verdict });
     }
-    put_paragraph(page, reading->fits_note);
+    page_paragraph(page, reading->fits_note);
     page_table(page, NULL, &table);
 }
 
@@ -46,7 +39,7 @@ static void describe_reading(struct report_page *page, const struct result *resu
 {
     if (is_measured(result)) {
         describe_figure(page, result);
-        put_paragraph(page, reading->note);
+        page_paragraph(page, reading->note);
         describe_verdict(page, result);
         describe_fits(page, reading);
         plot_timeline(page, result);
@@ -57,7 +50,7 @@ static void describe_reading(struct report_page *page, const struct result *resu
         page->renderer->notice(page, &notice);
         describe_findings(page, result->findings, result->finding_count);
     }
-    put_paragraph(page, reading->unseen);
+    page_paragraph(page, reading->unseen);
 }
 
 void describe_check(struct report_page *page, const struct check *check)
@@ -73,6 +66,5 @@ void describe_check(struct report_page *page, const struct check *check)
         describe_reading(page, &check->results[i], reading);
     }
     if (check->notice[0])
-        page->renderer->notice(page,
-                               &(struct notice){ .badge = "NOTE", .headline = check->notice });
+        page_notice(page, TONE_PLAIN, "NOTE", check->notice);
 }

@@ -9,17 +9,12 @@ static void describe_conclusion(struct report_page *page, const struct compariso
         [CONCLUSION_A_FASTER] = "A FASTER",
         [CONCLUSION_B_FASTER] = "B FASTER",
     };
-    struct notice notice = { .tone = TONE_BAD,
-                             .badge = "CAUTION",
-                             .headline = comparison->caution };
     if (comparison->caution[0])
-        page->renderer->notice(page, &notice);
+        page_notice(page, TONE_BAD, "CAUTION", comparison->caution);
     const bool is_sound =
         !comparison->caution[0] && comparison->conclusion != CONCLUSION_INCONCLUSIVE;
-    notice = (struct notice){ .tone = is_sound ? TONE_GOOD : TONE_PLAIN,
-                              .badge = badges[comparison->conclusion],
-                              .headline = comparison->statement };
-    page->renderer->notice(page, &notice);
+    page_notice(page, is_sound ? TONE_GOOD : TONE_PLAIN, badges[comparison->conclusion],
+                comparison->statement);
 }
 
 static void add_side(struct table *table, const char *name, const struct result *result,
@@ -28,21 +23,17 @@ static void add_side(struct table *table, const char *name, const struct result 
     static const struct result unmeasured;
     if (!is_measured(result))
         result = &unmeasured;
-    table_add(table, name);
-    table_add(table, opt_number_in(unit, result_headline(result)->mean).text);
-    table_add(table, interval_in(unit, result_headline(result)).text);
-    table_add(table, format_count(result->summary.trials).text);
+    TABLE_ADD(table, name, opt_number_in(unit, result_headline(result)->mean).text,
+              interval_in(unit, result_headline(result)).text,
+              format_count(result->summary.trials).text);
     table_add_judgement(table, &result->summary);
 }
 
 static void describe_sides(struct report_page *page, const struct comparison *comparison,
                            struct display_unit unit)
 {
-
-    const char *const titles[] = {
-        "", unit.name, "95% interval", "Trials", "Of ceiling", "Verdict"
-    };
-    struct table table = table_with_header("lrrrrl", titles);
+    struct table table = TABLE_WITH_HEADER("lrrrrl", "", unit.name, "95% interval", "Trials",
+                                           "Of ceiling", "Verdict");
     add_side(&table, "A", &comparison->a, unit);
     add_side(&table, "B", &comparison->b, unit);
     page_table(page, NULL, &table);
@@ -61,15 +52,10 @@ static void plot_sides(struct report_page *page, const struct comparison *compar
     };
     for (size_t side = 0; side < COUNT_OF(sides); side++) {
         const struct result *result = sides[side];
-        const struct estimate *estimate = result_headline(result);
         chart_add_category(&chart, side == 0 ? "A" : "B");
         if (!is_measured(result))
             continue;
-        chart_add_point(&chart, 0,
-                        (struct point){ .x = (double)side,
-                                        .y = estimate->mean.value,
-                                        .low = estimate->low,
-                                        .high = estimate->high });
+        chart_add_point(&chart, 0, point_of_estimate((double)side, result_headline(result)));
         for (size_t i = 0; i < result->trial_count; i++) {
             const struct opt_f64 value = trial_headline(&result->trials[i], &result->spec);
             const double x = (double)side + 0.08 + 0.25 * (double)i / (double)result->trial_count;
@@ -82,16 +68,13 @@ static void plot_sides(struct report_page *page, const struct comparison *compar
 
 static void describe_differences(struct report_page *page, const struct comparison *comparison)
 {
-    static const char *const titles[] = { "Setting", "A", "B" };
-    struct table table = table_with_header("lll", titles);
-    for (size_t i = 0; i < comparison->difference_count; i++) {
-        table_add(&table, comparison->differences[i].key);
-        table_add(&table, comparison->differences[i].a);
-        table_add(&table, comparison->differences[i].b);
-    }
+    struct table table = TABLE_WITH_HEADER("lll", "Setting", "A", "B");
+    for (size_t i = 0; i < comparison->difference_count; i++)
+        TABLE_ADD(&table, comparison->differences[i].key, comparison->differences[i].a,
+                  comparison->differences[i].b);
     page_table(page, "What differs between the set-ups", &table);
     if (comparison->difference_count == 0)
-        page->renderer->paragraph(page, "No setting that is known on both sides differs.");
+        page_paragraph(page, "No setting that is known on both sides differs.");
 }
 
 static void describe_side(struct report_page *page, const char *name, const char *label,

@@ -3,14 +3,6 @@
 
 enum { MAX_LISTED_TRIALS = 40 };
 
-static struct phrase opt_amount(const struct report_page *page, const struct spec *spec,
-                                struct opt_f64 value)
-{
-    if (!value.known)
-        return phrase_of("-");
-    return amount_in(headline_unit(page, spec->pattern, value.value), value.value);
-}
-
 /* What an experiment set, beyond the name of its change. */
 static struct sentence setting_of(const struct experiment *experiment)
 {
@@ -38,14 +30,14 @@ static struct sentence setting_of(const struct experiment *experiment)
 static void add_outcome(struct report_page *page, struct table *table, const struct spec *spec,
                         struct opt_f64 value, double peak)
 {
-    table_add(table, opt_amount(page, spec, value).text);
+    const struct display_unit unit = headline_unit(page, spec->pattern, value.value);
+    table_add(table, value.known ? amount_in(unit, value.value).text : "-");
     if (value.known && spec->pattern == PATTERN_STREAM)
         table_mark(table, TONE_PLAIN, known_f64(value.value / peak));
 }
 
 void describe_experiments(struct report_page *page, const struct result *result)
 {
-    static const char *const titles[] = { "Change", "Settings", "Delivered", "Lost" };
     if (result->experiment_count == 0)
         return;
     double peak = fmax(f64_or(result->summary.ceiling.goodput_bits_per_second, 0),
@@ -54,9 +46,8 @@ void describe_experiments(struct report_page *page, const struct result *result)
         const struct experiment *experiment = &result->experiments[i];
         peak = fmax(peak, f64_or(trial_headline(&experiment->trial, &experiment->spec), 0));
     }
-    struct table table = table_with_header("llrr", titles);
-    table_add(&table, "none");
-    table_add(&table, "the test itself");
+    struct table table = TABLE_WITH_HEADER("llrr", "Change", "Settings", "Delivered", "Lost");
+    TABLE_ADD(&table, "none", "the test itself");
     add_outcome(page, &table, &result->spec, result_headline(result)->mean, peak);
     table_add(&table, opt_percent(result->summary.datagrams.loss_share).text);
     for (size_t i = 0; i < result->experiment_count; i++) {
@@ -77,8 +68,8 @@ void describe_trials(struct report_page *page, const struct result *result)
 {
     const struct display_unit unit =
         headline_unit(page, result->spec.pattern, result_headline(result)->mean.value);
-    const char *const titles[] = { "Trial", unit.name, "Loaded RTT", "Retransmitted", "Status" };
-    struct table table = table_with_header("lrrrl", titles);
+    struct table table =
+        TABLE_WITH_HEADER("lrrrl", "Trial", unit.name, "Loaded RTT", "Retransmitted", "Status");
     for (size_t i = 0; i < result->trial_count && i < MAX_LISTED_TRIALS; i++) {
         const struct trial *trial = &result->trials[i];
         const struct opt_u64 resent =
@@ -86,11 +77,10 @@ void describe_trials(struct report_page *page, const struct result *result)
                     trial->ends[END_SERVER].steady.retransmitted_segments);
         struct sentence status = sentence_of("%s", name_of(&trial_status_names, trial->status));
         sentence_join(&status, ": ", trial->reason);
-        table_add(&table, format_count(i + 1).text);
-        table_add(&table, opt_number_in(unit, trial_headline(trial, &result->spec)).text);
-        table_add(&table, opt_phrase(format_duration, trial->delays.loaded_rtt_ns).text);
-        table_add(&table, opt_phrase(format_count, resent).text);
-        table_add(&table, status.text);
+        TABLE_ADD(&table, format_count(i + 1).text,
+                  opt_number_in(unit, trial_headline(trial, &result->spec)).text,
+                  opt_phrase(format_duration, trial->delays.loaded_rtt_ns).text,
+                  opt_phrase(format_count, resent).text, status.text);
     }
     const struct phrase cut =
         phrase_of("The first %d of %zu trials", MAX_LISTED_TRIALS, result->trial_count);
@@ -104,18 +94,9 @@ static void add_answer(struct sentence *list, const char *name, enum answer answ
                       phrase_of("%s %s", name, answer == ANSWER_YES ? "on" : "off").text);
 }
 
-static void add_size(struct sentence *list, const char *name, struct opt_u64 bytes)
+static struct phrase format_whole_rate(uint64_t bits_per_second)
 {
-    if (bytes.known)
-        sentence_join(list, ", ", phrase_of("%s %s", name, format_bytes(bytes.value).text).text);
-}
-
-static void add_rate(struct sentence *list, const char *name, struct opt_u64 bits_per_second)
-{
-    if (bits_per_second.known)
-        sentence_join(
-            list, ", ",
-            phrase_of("%s%s", name, format_rate((double)bits_per_second.value).text).text);
+    return format_rate((double)bits_per_second);
 }
 
 enum { NAME, SYSTEM, INTERFACE, SPEED, QUEUE, OFFLOADS, BUFFERS, VERSION, HOST_ROWS };
@@ -132,31 +113,30 @@ static void tell_host(const struct host *host, struct sentence rows[HOST_ROWS])
         sentence_join(&rows[SYSTEM], ", ", format_plural(host->cpu_count.value, "CPU").text);
     sentence_join(&rows[INTERFACE], ", ", link->name);
     sentence_join(&rows[INTERFACE], ", ", link->driver);
-    add_size(&rows[INTERFACE], "MTU", link->mtu_bytes);
-    add_rate(&rows[SPEED], "", link->bits_per_second);
+    sentence_add(&rows[INTERFACE], "MTU ", format_bytes, link->mtu_bytes, "");
+    sentence_add(&rows[SPEED], "", format_whole_rate, link->bits_per_second, "");
     if (link->bits_per_second.known && link->duplex != DUPLEX_MODE_UNKNOWN)
         TEXT_APPEND(rows[SPEED].text, ", %s duplex", name_of(&duplex_names, link->duplex));
-    add_rate(&rows[SPEED], "supports ", link->supported_bits_per_second);
+    sentence_add(&rows[SPEED], "supports ", format_whole_rate, link->supported_bits_per_second, "");
     sentence_join(&rows[QUEUE], ", ", link->queue);
-    add_rate(&rows[QUEUE], "shaped to ", link->shaper_bits_per_second);
+    sentence_add(&rows[QUEUE], "shaped to ", format_whole_rate, link->shaper_bits_per_second, "");
     add_answer(&rows[OFFLOADS], "segmentation", link->segmentation_offload);
     add_answer(&rows[OFFLOADS], "receive", link->receive_offload);
     add_answer(&rows[OFFLOADS], "checksum", link->checksum_offload);
-    add_size(&rows[BUFFERS], "send", host->limits.send_auto_bytes);
-    add_size(&rows[BUFFERS], "receive", host->limits.receive_auto_bytes);
+    sentence_add(&rows[BUFFERS], "send ", format_bytes, host->limits.send_auto_bytes, "");
+    sentence_add(&rows[BUFFERS], "receive ", format_bytes, host->limits.receive_auto_bytes, "");
     sentence_join(&rows[VERSION], "", host->version);
 }
 
 void describe_hosts(struct report_page *page, const struct result *result)
 {
-    static const char *const titles[] = { "", "Client", "Server" };
     static const char *const labels[HOST_ROWS] = {
         "Host", "System", "Interface", "Speed", "Queue", "Offloads", "Buffer limits", "netproof"
     };
     struct sentence told[END_COUNT][HOST_ROWS] = { 0 };
     for (size_t end = 0; end < END_COUNT; end++)
         tell_host(&result->hosts[end], told[end]);
-    struct table table = table_with_header("lll", titles);
+    struct table table = TABLE_WITH_HEADER("lll", "", "Client", "Server");
     for (size_t row = 0; row < HOST_ROWS; row++) {
         if (told[END_CLIENT][row].text[0] == '\0' && told[END_SERVER][row].text[0] == '\0')
             continue;

@@ -14,9 +14,9 @@ static size_t list_limit(const struct report_page *page)
 static void put_remainder(struct report_page *page, size_t total)
 {
     if (total > list_limit(page))
-        page->renderer->paragraph(page, phrase_of("And %s more, which --json lists.",
-                                                  format_count(total - list_limit(page)).text)
-                                            .text);
+        page_paragraph(page, phrase_of("And %s more, which --json lists.",
+                                       format_count(total - list_limit(page)).text)
+                                 .text);
 }
 
 static void put_title(struct report_page *page, const struct mesh *mesh)
@@ -35,18 +35,16 @@ static void put_title(struct report_page *page, const struct mesh *mesh)
 
 static void describe_fleet(struct report_page *page, const struct mesh *mesh)
 {
-    const struct notice notice = { .tone = verdict_tone(mesh->summary.verdict),
-                                   .badge = verdict_badge(mesh->summary.verdict),
-                                   .headline = mesh->statement };
     if (mesh->error[0] == '\0')
-        page->renderer->notice(page, &notice);
+        page_notice(page, verdict_tone(mesh->summary.verdict), verdict_badge(mesh->summary.verdict),
+                    mesh->statement);
     for (size_t i = 0; i < mesh->suspect_count && i < list_limit(page); i++) {
         const char *evidence = mesh->suspects[i].name;
         for (size_t j = 0; j < mesh->host_count; j++)
             if (mesh->hosts[j].evidence[0] &&
                 strcmp(mesh->hosts[j].name, mesh->suspects[i].name) == 0)
                 evidence = mesh->hosts[j].evidence;
-        page->renderer->notice(page, &(struct notice){ TONE_BAD, "SUSPECT", evidence, NULL, NULL });
+        page_notice(page, TONE_BAD, "SUSPECT", evidence);
     }
     put_remainder(page, mesh->suspect_count);
 }
@@ -65,8 +63,7 @@ static void describe_lost_hosts(struct report_page *page, const struct mesh *mes
 static void describe_odd_pairs(struct report_page *page, const struct mesh *mesh,
                                struct display_unit unit)
 {
-    const char *const titles[] = { "From", "To", unit.name, "Cause" };
-    struct table table = table_with_header("llrl", titles);
+    struct table table = TABLE_WITH_HEADER("llrl", "From", "To", unit.name, "Cause");
     size_t odd = 0;
     for (size_t i = 0; i < mesh->pair_count; i++) {
         const struct mesh_pair *pair = &mesh->pairs[i];
@@ -74,11 +71,11 @@ static void describe_odd_pairs(struct report_page *page, const struct mesh *mesh
             continue;
         const struct finding *diagnosis = findings_diagnosis(pair->findings, pair->finding_count);
         const char *cause = diagnosis ? name_of(&cause_names, diagnosis->cause) : "";
-        table_add(&table, pair->from);
-        table_add(&table, pair->to);
-        table_add(&table,
-                  pair->error[0] ? "-" : opt_number_in(unit, mesh_pair_rate(mesh, pair)).text);
-        table_add(&table, pair->error[0] ? pair->error : cause);
+        if (pair->error[0])
+            TABLE_ADD(&table, pair->from, pair->to, "-", pair->error);
+        else
+            TABLE_ADD(&table, pair->from, pair->to,
+                      opt_number_in(unit, mesh_pair_rate(mesh, pair)).text, cause);
     }
     page_table(page, "Slow or failed pairs that no host accounts for", &table);
     put_remainder(page, odd);
@@ -129,13 +126,11 @@ static void describe_ranking(struct report_page *page, const struct mesh *mesh,
                                                  f64_or(host->received_per_second, INFINITY)) };
     qsort(ranking, count, sizeof *ranking, slower_first);
     plot_ranking(page, ranking, count, unit);
-    static const char *const titles[] = { "Host", "Sends", "Receives" };
-    struct table table = table_with_header("lrr", titles);
-    for (size_t i = 0; i < count && i < SLOWEST_HOSTS; i++) {
-        table_add(&table, ranking[i].host->name);
-        table_add(&table, opt_number_in(unit, ranking[i].host->sent_per_second).text);
-        table_add(&table, opt_number_in(unit, ranking[i].host->received_per_second).text);
-    }
+    struct table table = TABLE_WITH_HEADER("lrr", "Host", "Sends", "Receives");
+    for (size_t i = 0; i < count && i < SLOWEST_HOSTS; i++)
+        TABLE_ADD(&table, ranking[i].host->name,
+                  opt_number_in(unit, ranking[i].host->sent_per_second).text,
+                  opt_number_in(unit, ranking[i].host->received_per_second).text);
     page_table(page, phrase_of("The slowest hosts: medians in %s", unit.name).text, &table);
     free(ranking);
 }
@@ -168,7 +163,7 @@ static void describe_spread(struct report_page *page, const struct mesh *mesh,
         number_in(unit, rates->mean.value).text, opt_number_in(unit, rates->max).text, unit.name);
     if (ceiling.known)
         TEXT_APPEND(words.text, ", of the %s possible", number_in(unit, ceiling.value).text);
-    page->renderer->paragraph(page, sentence_of("%s.", words.text).text);
+    page_paragraph(page, sentence_of("%s.", words.text).text);
 }
 
 static void describe_worst_pair(struct report_page *page, const struct mesh *mesh)
@@ -182,16 +177,14 @@ static void describe_worst_pair(struct report_page *page, const struct mesh *mes
                           sentence_of("Worst pair, alone: %s", route_of(page, worst).text).text,
                           workload_of(worst).text);
     if (worst->error[0] && page->renderer->depth == DEPTH_BRIEF)
-        page->renderer->paragraph(page, worst->error);
+        page_paragraph(page, worst->error);
     describe_outcome(page, worst);
 }
 
 void describe_mesh(struct report_page *page, const struct mesh *mesh)
 {
     const enum pattern pattern = mesh->spec.pattern;
-    const struct estimate *rates = pattern == PATTERN_STREAM
-                                       ? &mesh->summary.bits_per_second
-                                       : &mesh->summary.transactions_per_second;
+    const struct estimate *rates = summary_headline(&mesh->summary, pattern);
     const struct display_unit unit =
         headline_unit(page, pattern, f64_or(mesh->norm_per_second, rates->mean.value));
     put_title(page, mesh);

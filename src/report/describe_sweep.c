@@ -67,14 +67,9 @@ static void describe_points(struct report_page *page, const struct sweep *sweep,
 {
     const bool is_stream = leading_result(sweep)->spec.pattern == PATTERN_STREAM;
     const struct sentence keys = settings_of(&sweep->points[0], SIZE_MAX, true);
-    const char *const titles[] = { keys.text,
-                                   unit.name,
-                                   "95%",
-                                   "Of best",
-                                   is_stream ? "Of ceiling" : "p50",
-                                   is_stream ? "Verdict" : "p99",
-                                   "" };
-    struct table table = table_with_header(is_stream ? "lrrrrll" : "lrrrrrl", titles);
+    struct table table =
+        TABLE_WITH_HEADER(is_stream ? "lrrrrll" : "lrrrrrl", keys.text, unit.name, "95%", "Of best",
+                          is_stream ? "Of ceiling" : "p50", is_stream ? "Verdict" : "p99", "");
     struct table failures = table_of_facts();
     for (size_t i = 0; i < sweep->point_count; i++) {
         add_point(&table, sweep, i, unit, is_stream);
@@ -98,7 +93,6 @@ static size_t run_length(const struct sweep *sweep, size_t leading)
 static void add_to_chart(struct chart *chart, const struct sweep *sweep, size_t i, size_t length)
 {
     const struct sweep_point *point = &sweep->points[i];
-    const struct estimate *estimate = result_headline(&point->result);
     const size_t last = excess_u64(point->setting_count, 1);
     const size_t series = i / length % CHART_MAX_SERIES;
     if (series == 0)
@@ -108,13 +102,10 @@ static void add_to_chart(struct chart *chart, const struct sweep *sweep, size_t 
     if (last > 0)
         chart->series[series].name = phrase_of("%s: %s", settings_of(point, last, true).text,
                                                settings_of(point, last, false).text);
+    struct point dot = point_of_estimate((double)(i % length), result_headline(&point->result));
+    dot.ringed = is_at(sweep->best, i);
     if (is_measured(&point->result))
-        chart_add_point(chart, series,
-                        (struct point){ .x = (double)(i % length),
-                                        .y = estimate->mean.value,
-                                        .low = estimate->low,
-                                        .high = estimate->high,
-                                        .ringed = is_at(sweep->best, i) });
+        chart_add_point(chart, series, dot);
 }
 
 /* The last setting runs across; each combination of the others is a line. */
@@ -155,8 +146,7 @@ void describe_sweep(struct report_page *page, const struct sweep *sweep)
     describe_partial(page, sweep->partial);
     describe_error(page, sweep->error);
     if (sweep->error[0] == '\0' && sweep->statement[0])
-        page->renderer->notice(page,
-                               &(struct notice){ .badge = "BEST", .headline = sweep->statement });
+        page_notice(page, TONE_PLAIN, "BEST", sweep->statement);
     describe_findings(page, sweep->findings, sweep->finding_count);
     if (sweep->error[0])
         return;

@@ -47,11 +47,12 @@ static void put_finding(struct report_page *page, const struct finding *finding,
 void describe_findings(struct report_page *page, const struct finding *findings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *badge = findings[i].confidence == CONFIDENCE_POSSIBLE ? "CANDIDATE" : "LIMIT";
         if (findings[i].role == ROLE_WARNING)
-            badge = "WARNING";
-        put_finding(page, &findings[i], badge,
-                    findings[i].role == ROLE_WARNING ? TONE_WARNING : TONE_PLAIN);
+            put_finding(page, &findings[i], "WARNING", TONE_WARNING);
+        else
+            put_finding(page, &findings[i],
+                        findings[i].confidence == CONFIDENCE_POSSIBLE ? "CANDIDATE" : "LIMIT",
+                        TONE_PLAIN);
     }
 }
 
@@ -98,11 +99,7 @@ void describe_error(struct report_page *page, const char *error)
 
 void describe_partial(struct report_page *page, bool partial)
 {
-    const struct notice notice = {
-        .tone = TONE_WARNING,
-        .badge = "PARTIAL",
-        .headline = "The run was interrupted; this is what it had measured.",
-    };
     if (partial)
-        page->renderer->notice(page, &notice);
+        page_notice(page, TONE_WARNING, "PARTIAL",
+                    "The run was interrupted; this is what it had measured.");
 }

@@ -26,6 +26,14 @@ void sentence_join(struct sentence *list, const char *separator, const char *ite
         TEXT_APPEND(list->text, "%s%s", list->text[0] ? separator : "", item);
 }
 
+void sentence_add(struct sentence *list, const char *before, struct phrase (*format)(uint64_t),
+                  struct opt_u64 value, const char *after)
+{
+    if (value.known)
+        sentence_join(list, ", ",
+                      phrase_of("%s%s%s", before, format(value.value).text, after).text);
+}
+
 /* A unit is spelt as it would be after the number in a rate, so "1" and it make a rate. */
 int rate_unit_parse(const char *text, const struct display_unit **unit, struct error *err)
 {
@@ -119,6 +127,16 @@ struct phrase interval_in(struct display_unit unit, const struct estimate *estim
         return phrase_of("-");
     return phrase_of("%s to %s", number_in(unit, estimate->low.value).text,
                      number_in(unit, estimate->high.value).text);
+}
+
+struct opt_f64 field_number(const struct field *field, const void *object)
+{
+    const void *member = (const char *)object + field->offset;
+    if (field->type == FIELD_OPT_F64)
+        return *(const struct opt_f64 *)member;
+    const struct opt_u64 whole = field->type == FIELD_U64 ? known_u64(*(const uint64_t *)member)
+                                                          : *(const struct opt_u64 *)member;
+    return whole.known ? known_f64((double)whole.value) : UNKNOWN_F64;
 }
 
 double unit_clamp(double fraction)

@@ -14,6 +14,10 @@ struct sentence sentence_of(const char *format, ...) __attribute__((format(print
 /* Appends `item`, after `separator` unless it is the first. An empty item is left out. */
 void sentence_join(struct sentence *list, const char *separator, const char *item);
 
+/* Adds the value to a list, between two pieces of text, if it is known. */
+void sentence_add(struct sentence *list, const char *before, struct phrase (*format)(uint64_t),
+                  struct opt_u64 value, const char *after);
+
 struct display_unit {
     const char *name;
     double size; /* in bits per second, nanoseconds, bytes or whatever is counted */
@@ -38,6 +42,9 @@ struct phrase opt_phrase(struct phrase (*format)(uint64_t), struct opt_u64 value
 struct phrase margin_of(const struct estimate *estimate);
 /* "40.6 to 41.0", or "-". */
 struct phrase interval_in(struct display_unit unit, const struct estimate *estimate);
+
+/* The number that a VALUE field describes in `object`. */
+struct opt_f64 field_number(const struct field *field, const void *object);
 
 /* The nearest value from 0 to 1; NaN gives 0. */
 double unit_clamp(double fraction);

@@ -36,7 +36,7 @@ struct matrix_cell matrix_cell(const struct matrix *matrix, size_t from, size_t 
     const struct mesh *mesh = matrix->mesh;
     const struct mesh_pair *pair = &mesh->pairs[slot - 1];
     const struct opt_f64 rate = mesh_pair_rate(mesh, pair);
-    if (pair->error[0] || !rate.known)
+    if (!pair_measured(mesh, pair))
         return (struct matrix_cell){ .state = CELL_FAILED, .tone = TONE_BAD };
     const double norm = f64_or(mesh->norm_per_second, 0);
     const double of_norm = norm > 0 ? rate.value / norm : 1;

@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+void page_notice(struct report_page *page, enum tone tone, const char *badge, const char *headline)
+{
+    page->renderer->notice(page, &(struct notice){ tone, badge, headline, NULL, NULL });
+}
+
+void page_paragraph(struct report_page *page, const char *text)
+{
+    if (text && text[0])
+        page->renderer->paragraph(page, text);
+}
+
 void page_table(struct report_page *page, const char *title, struct table *table)
 {
     if (table->out_of_memory) {
@@ -19,7 +30,7 @@ void page_chart(struct report_page *page, struct chart *chart)
     if (chart->out_of_memory)
         page->out_of_memory = true;
     else if (page->renderer->chart && chart_has_points(chart))
-        page->renderer->chart(page, chart);
+        page->renderer->chart(page->out, chart);
     chart_free(chart);
 }
 

@@ -52,7 +52,7 @@ struct renderer {
     void (*figure)(struct report_page *page, const struct headline_figure *figure);
     void (*notice)(struct report_page *page, const struct notice *notice);
     void (*table)(struct report_page *page, const struct table *table);
-    void (*chart)(struct report_page *page, const struct chart *chart);
+    void (*chart)(FILE *out, const struct chart *chart);
     void (*matrix)(struct report_page *page, const struct matrix *matrix);
 };
 
@@ -67,6 +67,10 @@ struct report_page {
 };
 
 extern const struct renderer text_renderer, markdown_renderer, html_renderer;
+
+void page_notice(struct report_page *page, enum tone tone, const char *badge, const char *headline);
+/* Empty text is left out. */
+void page_paragraph(struct report_page *page, const char *text);
 
 /* Both draw under `title`, if not NULL, and free what they are given. Empty ones are left out. */
 void page_table(struct report_page *page, const char *title, struct table *table);

@@ -5,49 +5,11 @@ enum { MAX_PLOTTED_TRIALS = 40 };
 
 /* One number of a sample, plotted as it stands or as its growth per second. */
 struct trace {
-    struct opt_u64 (*read)(const struct sample *sample);
+    struct field member;
     double rate_scale; /* 0 for a number that is not cumulative */
 };
 
-static struct opt_u64 received(const struct sample *sample)
-{
-    return known_u64(sample->received_bytes);
-}
-
-static struct opt_u64 acknowledged(const struct sample *sample)
-{
-    return sample->acked_bytes;
-}
-
-static struct opt_u64 sent(const struct sample *sample)
-{
-    return known_u64(sample->sent_bytes);
-}
-
-static struct opt_u64 transactions(const struct sample *sample)
-{
-    return known_u64(sample->transactions);
-}
-
-static struct opt_u64 round_trip(const struct sample *sample)
-{
-    return sample->rtt_ns;
-}
-
-static struct opt_u64 in_flight(const struct sample *sample)
-{
-    return sample->in_flight_bytes;
-}
-
-static struct opt_u64 congestion_window(const struct sample *sample)
-{
-    return sample->cwnd_bytes;
-}
-
-static struct opt_u64 peer_window(const struct sample *sample)
-{
-    return sample->peer_window_bytes;
-}
+#define TRACE(member, rate_scale) ((struct trace){ VALUE(sample, member), (rate_scale) })
 
 static size_t plotted_trials(const struct result *result)
 {
@@ -87,19 +49,18 @@ static void add_samples(struct chart *chart, size_t series, const struct observa
 {
     const size_t first = chart->series[series].point_count;
     uint64_t last_ns = 0;
-    uint64_t last = 0;
+    double last = 0;
     for (size_t i = 0; i < end->sample_count; i++) {
         const uint64_t at_ns = end->samples[i].at_ns;
-        const struct opt_u64 value = trace.read(&end->samples[i]);
+        const struct opt_f64 value = field_number(&trace.member, &end->samples[i]);
         /* A rate over a sliver of time, as the last sample can be, is mostly noise. */
         if (!value.known || at_ns <= last_ns || (i > 0 && at_ns - last_ns < at_ns / i / 4))
             continue;
         struct point point = { .x = offset_s + seconds_of(at_ns),
-                               .y = (double)value.value,
+                               .y = value.value,
                                .after_gap = chart->series[series].point_count == first };
         if (trace.rate_scale > 0)
-            point.y = trace.rate_scale * (double)excess_u64(value.value, last) /
-                      seconds_of(at_ns - last_ns);
+            point.y = trace.rate_scale * fmax(value.value - last, 0) / seconds_of(at_ns - last_ns);
         chart_add_point(chart, series, point);
         last_ns = at_ns;
         last = value.value;
@@ -126,11 +87,11 @@ static void add_delivery(struct chart *chart, size_t series, const struct result
 {
     const char *name = result_host_name(result, other_end(sender));
     if (!add_trace(chart, series, phrase_of("delivered to %s", name).text, result,
-                   other_end(sender), (struct trace){ received, 8 }) &&
+                   other_end(sender), TRACE(received_bytes, 8)) &&
         !add_trace(chart, series, phrase_of("acknowledged by %s", name).text, result, sender,
-                   (struct trace){ acknowledged, 8 }))
+                   TRACE(acked_bytes, 8)))
         add_trace(chart, series, phrase_of("sent to %s", name).text, result, sender,
-                  (struct trace){ sent, 8 });
+                  TRACE(sent_bytes, 8));
 }
 
 static void plot_rate(struct report_page *page, const struct result *result)
@@ -147,7 +108,7 @@ static void plot_rate(struct report_page *page, const struct result *result)
             chart.level = known_f64(ceiling.value / (double)ways);
         chart.level_name = phrase_of("ceiling%s", ways > 1 ? " each way" : "");
     } else {
-        add_trace(&chart, 0, "", result, END_CLIENT, (struct trace){ transactions, 1 });
+        add_trace(&chart, 0, "", result, END_CLIENT, TRACE(transactions, 1));
     }
     chart.unit = headline_unit(page, spec->pattern, chart_peak(&chart));
     page_chart(page, &chart);
@@ -156,7 +117,7 @@ static void plot_rate(struct report_page *page, const struct result *result)
 static void plot_round_trip(struct report_page *page, const struct result *result, enum end sender)
 {
     struct chart chart = time_chart(result, "Round trip");
-    add_trace(&chart, 0, "as TCP sees it", result, sender, (struct trace){ round_trip, 0 });
+    add_trace(&chart, 0, "as TCP sees it", result, sender, TRACE(rtt_ns, 0));
     if (result->summary.idle_rtt_ns.known)
         chart.level = known_f64((double)result->summary.idle_rtt_ns.value);
     chart.level_name = phrase_of("idle");
@@ -170,10 +131,9 @@ static void plot_windows(struct report_page *page, const struct result *result, 
     struct chart chart = time_chart(result, title.text);
     chart.logarithmic = true;
     chart.unit = (struct display_unit){ "KiB", (double)KIB };
-    add_trace(&chart, 0, "in flight", result, sender, (struct trace){ in_flight, 0 });
-    add_trace(&chart, 1, "congestion window", result, sender,
-              (struct trace){ congestion_window, 0 });
-    add_trace(&chart, 2, "peer's window", result, sender, (struct trace){ peer_window, 0 });
+    add_trace(&chart, 0, "in flight", result, sender, TRACE(in_flight_bytes, 0));
+    add_trace(&chart, 1, "congestion window", result, sender, TRACE(cwnd_bytes, 0));
+    add_trace(&chart, 2, "peer's window", result, sender, TRACE(peer_window_bytes, 0));
 
     page_chart(page, &chart);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/figures.h"
 #include "report/rows.h"
 
 /* Room for three texts of HOST_NAME_BYTES with every byte escaped, and the short labels. */
@@ -122,7 +123,7 @@ static void put_metrics(struct exposition *to)
         if (metric->help)
             begin_family(to, metric->family, metric->help);
         for (size_t i = 0; i < to->rows->count; i++) {
-            const struct opt_f64 value = metric_value(metric, &to->rows->items[i]);
+            const struct opt_f64 value = field_number(&metric->number, &to->rows->items[i].numbers);
             if (value.known)
                 put_row_sample(to, i, metric->label, value.value / per_base_unit[metric->measure]);
         }
@@ -173,7 +174,6 @@ static bool number_runs(struct exposition *to, json_t *seen)
 int documents_write_prometheus(FILE *out, const struct document *documents, size_t count,
                                const struct rows *rows, struct error *err)
 {
-
     struct exposition to = { .out = out, .rows = rows };
     to.runs = calloc(rows->count + 1, sizeof *to.runs);
     json_t *seen = json_object();

@@ -65,8 +65,6 @@ static void html_section(struct report_page *page, const char *title)
 
 static void html_paragraph(struct report_page *page, const char *text)
 {
-    if (!text || text[0] == '\0')
-        return;
     fputs("<p>", page->out);
     for (struct text_span span; span_next(&text, &span);) {
         fputs(span.is_command ? "<code>" : "", page->out);
@@ -102,8 +100,8 @@ static void html_notice(struct report_page *page, const struct notice *notice)
     fprintf(page->out, "<section class=\"notice %s\">\n", tone_classes[notice->tone]);
     html_put(page->out, "<p class=\"headline\"><span class=\"badge\">", notice->badge, "</span> ");
     html_put(page->out, "", notice->headline, "</p>\n");
-    html_paragraph(page, notice->evidence);
-    html_paragraph(page, notice->advice);
+    page_paragraph(page, notice->evidence);
+    page_paragraph(page, notice->advice);
     fputs("</section>\n", page->out);
 }
 
@@ -126,11 +124,6 @@ static void html_table(struct report_page *page, const struct table *table)
     fputs("</table></div>\n", out);
 }
 
-static void html_chart(struct report_page *page, const struct chart *chart)
-{
-    chart_write_svg(page->out, chart);
-}
-
 static void html_matrix(struct report_page *page, const struct matrix *matrix)
 {
     matrix_write_svg(page->out, matrix);
@@ -147,6 +140,6 @@ const struct renderer html_renderer = {
     .figure = html_figure,
     .notice = html_notice,
     .table = html_table,
-    .chart = html_chart,
+    .chart = chart_write_svg,
     .matrix = html_matrix,
 };

@@ -54,8 +54,6 @@ static void markdown_section(struct report_page *page, const char *title)
 
 static void markdown_paragraph(struct report_page *page, const char *text)
 {
-    if (!text || text[0] == '\0')
-        return;
     text += strspn(text, " ");
     bool after_command = false;
     for (struct text_span span; span_next(&text, &span); after_command = span.is_command) {
@@ -81,8 +79,8 @@ static void markdown_notice(struct report_page *page, const struct notice *notic
 {
     put(page, "**", notice->badge, ":** ");
     put(page, "", notice->headline, "\n\n");
-    markdown_paragraph(page, notice->evidence);
-    markdown_paragraph(page, notice->advice);
+    page_paragraph(page, notice->evidence);
+    page_paragraph(page, notice->advice);
 }
 
 static void put_row(struct report_page *page, const struct table *table, size_t row)

@@ -4,8 +4,7 @@
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot be enclosed */
-#define NUMBER(member) offsetof(struct numbers, member),                                           \
-    _Generic(((struct numbers *)0)->member, struct opt_u64: true, struct opt_f64: false)
+#define NUMBER(member) VALUE(numbers, member)
 #define ESTIMATE(column, member, measure, family, help)                                            \
     { column, NUMBER(member.mean), measure, family, NULL, help },                                  \
     { column "_low", NUMBER(member.low), measure, "bounds_" family, "bound=\"low\"",               \
@@ -81,15 +80,6 @@ const struct metric metrics[] = {
 
 const size_t metric_count = COUNT_OF(metrics);
 
-struct opt_f64 metric_value(const struct metric *metric, const struct row *row)
-{
-    const void *at = (const char *)&row->numbers + metric->offset;
-    if (!metric->is_integer)
-        return *(const struct opt_f64 *)at;
-    const struct opt_u64 *integer = at;
-    return integer->known ? known_f64((double)integer->value) : UNKNOWN_F64;
-}
-
 struct phrase machine_number(double value)
 {
     return value >= 1e8 && value < 1e20 ? phrase_of("%.0f", value) : phrase_of("%.9g", value);
@@ -163,66 +153,55 @@ static struct row pair_row(const struct mesh *mesh, const struct mesh_pair *pair
     return row;
 }
 
-static size_t row_count(const struct document *document)
+static void add_row(struct rows *rows, struct row row)
 {
-    switch (document->kind) {
-    case KIND_TEST:
-        return 1;
-    case KIND_CHECK:
-        return document->as.check.result_count;
-    case KIND_COMPARE:
-        return 2;
-    case KIND_SWEEP:
-        return document->as.sweep.point_count;
-    case KIND_MESH:
-        break;
-    }
-    return document->as.mesh.pair_count;
+    struct row *added = LIST_GROW(rows->items, rows->count);
+    if (added)
+        *added = row;
+    else
+        rows->out_of_memory = true;
 }
 
-static struct row row_at(const struct document *document, size_t i)
+static void add_rows(struct rows *rows, const struct document *document)
 {
     const struct check *check = &document->as.check;
     const struct sweep *sweep = &document->as.sweep;
     switch (document->kind) {
-    case KIND_CHECK:
-        return result_row(KIND_CHECK, i < check->reading_count ? check->readings[i].title : "",
-                          &check->results[i]);
-    case KIND_COMPARE:
-        return side_row(&document->as.compare, i == 1);
-    case KIND_SWEEP:
-        return result_row(KIND_SWEEP, sweep->points[i].label, &sweep->points[i].result);
-    case KIND_MESH:
-        return pair_row(&document->as.mesh, &document->as.mesh.pairs[i]);
     case KIND_TEST:
+        add_row(rows, result_row(KIND_TEST, "", &document->as.test));
+        break;
+    case KIND_CHECK:
+        for (size_t i = 0; i < check->result_count; i++)
+            add_row(rows,
+                    result_row(KIND_CHECK, i < check->reading_count ? check->readings[i].title : "",
+                               &check->results[i]));
+        break;
+    case KIND_COMPARE:
+        add_row(rows, side_row(&document->as.compare, false));
+        add_row(rows, side_row(&document->as.compare, true));
+        break;
+    case KIND_SWEEP:
+        for (size_t i = 0; i < sweep->point_count; i++)
+            add_row(rows, result_row(KIND_SWEEP, sweep->points[i].label, &sweep->points[i].result));
+        break;
+    case KIND_MESH:
+        for (size_t i = 0; i < document->as.mesh.pair_count; i++)
+            add_row(rows, pair_row(&document->as.mesh, &document->as.mesh.pairs[i]));
         break;
     }
-    return result_row(KIND_TEST, "", &document->as.test);
-}
-
-static int add_row(struct rows *rows, const struct row *row, struct error *err)
-{
-    struct row *added = LIST_GROW(rows->items, rows->count);
-    if (!added)
-        return error_set(err, "out of memory");
-    *added = *row;
-    return 0;
 }
 
 int rows_collect(const struct document *documents, size_t count, struct rows *rows,
                  struct error *err)
 {
     for (const struct document *document = documents; document < documents + count; document++) {
-        bool shows_failure = false;
-        for (size_t i = 0; i < row_count(document); i++) {
-            const struct row row = row_at(document, i);
-            shows_failure = shows_failure || row.error[0];
-            if (add_row(rows, &row, err) < 0)
-                return -1;
-        }
-        const struct row failure = blank_row(document->kind, document_error(document));
-        if (failure.error[0] && !shows_failure && add_row(rows, &failure, err) < 0)
-            return -1;
+        size_t row = rows->count;
+        add_rows(rows, document);
+        while (row < rows->count && !rows->items[row].error[0])
+            row++;
+        /* A failure that none of the document's rows shows gets one of its own. */
+        if (row == rows->count && document_error(document)[0])
+            add_row(rows, blank_row(document->kind, document_error(document)));
     }
-    return 0;
+    return rows->out_of_memory ? error_set(err, "out of memory") : 0;
 }

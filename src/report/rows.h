@@ -33,6 +33,7 @@ struct row {
 struct rows {
     struct row *items; /* the caller frees it, after a failure too */
     size_t count;
+    bool out_of_memory;
 };
 
 int rows_collect(const struct document *documents, size_t count, struct rows *rows,
@@ -43,8 +44,7 @@ enum measure { MEASURE_PLAIN, MEASURE_BITS, MEASURE_NS };
 /* Metrics of one Prometheus family follow one another; the first has the help. */
 struct metric {
     const char *column;
-    size_t offset;
-    bool is_integer;
+    struct field number; /* in struct numbers */
     enum measure measure;
     const char *family;
     const char *label; /* within the family, or NULL */
@@ -54,7 +54,6 @@ struct metric {
 extern const struct metric metrics[];
 extern const size_t metric_count;
 
-struct opt_f64 metric_value(const struct metric *metric, const struct row *row);
 /* Plain digits, precise to a part in a billion. */
 struct phrase machine_number(double value);
 

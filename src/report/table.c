@@ -29,6 +29,12 @@ void table_add(struct table *table, const char *text)
         table->out_of_memory = true;
 }
 
+void table_add_all(struct table *table, const char *const *texts)
+{
+    for (; *texts; texts++)
+        table_add(table, *texts);
+}
+
 void table_mark(struct table *table, enum tone tone, struct opt_f64 bar)
 {
     if (table->out_of_memory)
@@ -39,10 +45,8 @@ void table_mark(struct table *table, enum tone tone, struct opt_f64 bar)
 
 void table_add_fact(struct table *table, const char *label, const char *text)
 {
-    if (text[0] == '\0')
-        return;
-    table_add(table, label);
-    table_add(table, text);
+    if (text[0])
+        TABLE_ADD(table, label, text);
 }
 
 size_t table_columns(const struct table *table)

@@ -27,7 +27,14 @@ struct table {
 struct table table_with_header(const char *alignment, const char *const *titles);
 struct table table_of_facts(void);
 
+#define TABLE_WITH_HEADER(alignment, ...)                                                          \
+    table_with_header(alignment, (const char *[]){ __VA_ARGS__ })
+
 void table_add(struct table *table, const char *text);
+/* `texts` ends in NULL. */
+void table_add_all(struct table *table, const char *const *texts);
+#define TABLE_ADD(table, ...) table_add_all(table, (const char *[]){ __VA_ARGS__, NULL })
+
 /* Sets the look of the cell that was added last. */
 void table_mark(struct table *table, enum tone tone, struct opt_f64 bar);
 /* Adds a row to a table of facts, unless `text` is empty. */

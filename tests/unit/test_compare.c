@@ -1,8 +1,8 @@
 #include "base/list.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "compare/compare.h"
 #include "compare/ratio.h"
-#include "compare/sweep.h"
 #include "unit.h"
 
 static struct moments moments_of(const double *values, size_t count)
