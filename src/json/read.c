@@ -98,7 +98,7 @@ static int load_word(struct loader *loader, const struct field *field, const jso
         return error_set(loader->err, "is not text");
     if (field->type == FIELD_TEXT)
         text_copy(member, field->size, text);
-    else if (!name_find(field->names, text, member))
+    else if (!field_set_name(field, member, text))
         return error_set(loader->err, "'%.40s' is unknown to this version of netproof", text);
     return 0;
 }

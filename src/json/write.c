@@ -65,8 +65,7 @@ static json_t *field_to_json(const struct field *field, const void *object, enum
     case FIELD_TEXT:
         return *(const char *)member ? json_string(member) : json_null();
     case FIELD_ENUM: {
-        const unsigned value = *(const unsigned *)member;
-        const char *const name = value < field->names->count ? field->names->items[value] : NULL;
+        const char *const name = field_name(field, member);
         return name ? json_string(name) : json_null();
     }
     case FIELD_HISTOGRAM: {

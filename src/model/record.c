@@ -23,6 +23,25 @@ bool name_find(const struct names *names, const char *name, unsigned *value)
     return false;
 }
 
+const char *field_name(const struct field *field, const void *member)
+{
+    const char *const values = field->names->values;
+    for (unsigned i = 0; i < field->names->count; i++)
+        if (memcmp(member, values ? values + i * field->size : (const char *)&i, field->size) == 0)
+            return field->names->items[i];
+    return NULL;
+}
+
+bool field_set_name(const struct field *field, void *member, const char *name)
+{
+    const char *const values = field->names->values;
+    unsigned i = 0;
+    if (!name_find(field->names, name, &i))
+        return false;
+    memcpy(member, values ? values + i * field->size : (const char *)&i, field->size);
+    return true;
+}
+
 static void *pointer_at(const char *member)
 {
     void *pointer = NULL;

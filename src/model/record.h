@@ -21,6 +21,7 @@ enum field_type {
 struct names {
     const char *const *items;
     size_t count;
+    const void *values; /* what each name stands for, if that is not its index */
 };
 
 struct field {
@@ -71,7 +72,7 @@ struct record {
 /* Defines E_names for enum E. */
 #define DEFINE_NAMES(E, ...)                                                                       \
     static const char *const E##_items[] = { __VA_ARGS__ };                                        \
-    const struct names E##_names = { E##_items, sizeof E##_items / sizeof E##_items[0] }
+    const struct names E##_names = { E##_items, sizeof E##_items / sizeof E##_items[0], NULL }
 /* clang-format on */
 
 extern const struct names answer_names;
@@ -79,6 +80,10 @@ extern const struct names answer_names;
 /* "unknown" for a value that has no name. */
 const char *name_of(const struct names *names, unsigned value);
 bool name_find(const struct names *names, const char *name, unsigned *value);
+
+/* An ENUM field's member as its name, or NULL; and the reverse, which fails on an unknown name. */
+const char *field_name(const struct field *field, const void *member);
+bool field_set_name(const struct field *field, void *member, const char *name);
 
 /* The structs that a RECORD, ENDS or LIST field of `object` holds, one after another. */
 void *field_items(const struct field *field, const void *object, size_t *count);

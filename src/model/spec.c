@@ -1,14 +1,18 @@
 #include "model/spec.h"
 
-#include <inttypes.h>
-
 #include "base/units.h"
 
-DEFINE_NAMES(transport, "tcp", "udp");
 DEFINE_NAMES(pattern, "stream", "rr", "connect");
 DEFINE_NAMES(direction, "forward", "reverse", "both");
 DEFINE_NAMES(end, "client", "server", "path");
-DEFINE_NAMES(engine, "auto", "portable", "netperf", "sendfile");
+
+/* JSON and the wire have one word for an engine's two choices. */
+static const char *const engine_words[] = { "auto", "portable", "netperf", "sendfile" };
+static const struct engine engines[] = { { IO_FASTEST, PAYLOAD_NATIVE },
+                                         { IO_PORTABLE, PAYLOAD_NATIVE },
+                                         { IO_PORTABLE, PAYLOAD_NETPERF },
+                                         { IO_SENDFILE, PAYLOAD_NETPERF } };
+static const struct names engine_names = { engine_words, COUNT_OF(engine_words), engines };
 
 DEFINE_RECORD(ring_spec, VALUE(ring_spec, alignment_bytes), VALUE(ring_spec, offset_bytes),
               VALUE(ring_spec, width));
@@ -40,7 +44,7 @@ struct spec spec_default(void)
 
 bool spec_is_netperf(const struct spec *spec)
 {
-    return spec->engine == ENGINE_NETPERF || spec->engine == ENGINE_SENDFILE;
+    return spec->engine.payload == PAYLOAD_NETPERF;
 }
 
 bool spec_sends(const struct spec *spec, enum end end)
@@ -62,11 +66,7 @@ uint64_t spec_flow_count(const struct spec *spec)
 
 const char *spec_title(const struct spec *spec)
 {
-    static const char *const titles[][3] = {
-        [TRANSPORT_TCP] = { "TCP stream", "TCP request/response", "TCP connect" },
-        [TRANSPORT_UDP] = { "UDP stream", "UDP request/response", "UDP connect" },
-    };
-    return titles[spec->transport][spec->pattern];
+    return transports[spec->transport].test_titles[spec->pattern];
 }
 
 struct bound {
@@ -98,19 +98,20 @@ static int validate_ring(const struct ring_spec *ring, struct error *err)
     return check_bounds(bounds, COUNT_OF(bounds), err);
 }
 
-static uint64_t largest_message_bytes(const struct spec *spec)
+uint64_t spec_max_message_bytes(const struct spec *spec)
 {
-    return spec->transport == TRANSPORT_UDP ? SPEC_MAX_DATAGRAM_BYTES : SPEC_MAX_MESSAGE_BYTES;
+    return transport_is_datagram(spec->transport) ? transports[spec->transport].datagram_bytes
+                                                  : SPEC_MAX_MESSAGE_BYTES;
 }
 
 static int validate_end(const struct spec *spec, const struct end_spec *end, struct error *err)
 {
-    const bool numbered = spec->transport == TRANSPORT_UDP && !spec_is_netperf(spec);
+    const bool numbered = transport_is_datagram(spec->transport) && !spec_is_netperf(spec);
     const struct bound bounds[] = {
         { "a send buffer", QUANTITY_BYTES, end->send_buffer_bytes, 0, SPEC_MAX_BUFFER_BYTES },
         { "a receive buffer", QUANTITY_BYTES, end->receive_buffer_bytes, 0, SPEC_MAX_BUFFER_BYTES },
         { "a message size", QUANTITY_BYTES, end->send_bytes,
-          numbered ? SPEC_DATAGRAM_HEADER_BYTES : 1, largest_message_bytes(spec) },
+          numbered ? SPEC_DATAGRAM_HEADER_BYTES : 1, spec_max_message_bytes(spec) },
         { "a receive size", QUANTITY_BYTES, end->receive_bytes, 1, SPEC_MAX_MESSAGE_BYTES },
         { "a segment size", QUANTITY_BYTES, end->mss_bytes, 1, UINT16_MAX },
         { "a TOS", QUANTITY_COUNT, end->tos, 0, UINT8_MAX },
@@ -127,17 +128,17 @@ static int validate_end(const struct spec *spec, const struct end_spec *end, str
 
 int spec_validate(const struct spec *spec, struct error *err)
 {
-    if (spec->pattern == PATTERN_CONNECT && spec->transport == TRANSPORT_UDP)
-        return error_set(err, "UDP has no connections to time");
+    if (spec->pattern == PATTERN_CONNECT && transport_is_datagram(spec->transport))
+        return error_set(err, "%s has no connections to time", transports[spec->transport].title);
     if (spec->pattern != PATTERN_STREAM && spec->direction != DIRECTION_FORWARD)
         return error_set(err, "only a stream can run in reverse or both ways");
     const uint64_t least_bytes = spec->pattern == PATTERN_RR;
     const struct bound bounds[] = {
         { "a stream count", QUANTITY_COUNT, known_u64(spec->streams), 1, SPEC_MAX_STREAMS },
         { "a request size", QUANTITY_BYTES, known_u64(spec->request_bytes), least_bytes,
-          largest_message_bytes(spec) },
+          spec_max_message_bytes(spec) },
         { "a response size", QUANTITY_BYTES, known_u64(spec->response_bytes), least_bytes,
-          largest_message_bytes(spec) },
+          spec_max_message_bytes(spec) },
         { "a burst of requests", QUANTITY_COUNT, known_u64(spec->extra_in_flight), 0, MIB },
         { "a timeout", QUANTITY_SECONDS, spec->response_timeout_ns, 1, SPEC_MAX_DURATION_NS },
         { "a rate", QUANTITY_RATE, spec->rate_bits_per_second, 0, SPEC_MAX_RATE },

@@ -5,26 +5,30 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/opt.h"
-#include "model/record.h"
+#include "model/transport.h"
 
-enum transport { TRANSPORT_TCP, TRANSPORT_UDP };
 enum pattern { PATTERN_STREAM, PATTERN_RR, PATTERN_CONNECT };
 enum direction { DIRECTION_FORWARD, DIRECTION_REVERSE, DIRECTION_BOTH };
 enum end { END_CLIENT, END_SERVER, END_PATH };
 enum { END_COUNT = 2, CONGESTION_NAME_BYTES = 16 };
 
-/* How bytes are moved. */
-enum engine {
-    ENGINE_AUTO,     /* the fastest path that this system offers */
-    ENGINE_PORTABLE, /* as AUTO, but with POSIX calls only */
-    ENGINE_NETPERF,  /* stock netperf's calls and sizes, and no header in the payload */
-    ENGINE_SENDFILE, /* as NETPERF, sending with sendfile() */
+/* How bytes are moved: by the fastest calls that this system has, or with POSIX calls only. */
+enum io_method { IO_FASTEST, IO_PORTABLE, IO_SENDFILE };
+/* What they hold. Native datagrams are numbered. netperf's bytes have no header, and go with its
+ * sizes and its way of counting. */
+enum payload_kind { PAYLOAD_NATIVE, PAYLOAD_NETPERF };
+
+struct engine {
+    enum io_method io;
+    enum payload_kind payload;
 };
+
+#define ENGINE_NETPERF ((struct engine){ IO_PORTABLE, PAYLOAD_NETPERF })
 
 #define SPEC_MAX_STREAMS UINT64_C(16384)
 #define SPEC_MAX_MESSAGE_BYTES (256 * MIB)
 #define SPEC_MAX_BUFFER_BYTES GIB
-#define SPEC_MAX_DATAGRAM_BYTES UINT64_C(65507)
+#define SPEC_MAX_DATAGRAM_BYTES (transports[TRANSPORT_UDP].datagram_bytes)
 #define SPEC_MAX_DURATION_NS (NS_PER_S * 86400 * 366)
 #define SPEC_MAX_RATE UINT64_C(10000000000000)
 /* A native datagram starts with its number and the time it was sent. */
@@ -37,7 +41,7 @@ struct ring_spec {
     uint64_t width;
 };
 
-/* What can differ between the two ends. Unknown leaves the choice to the system or the engine. */
+/* What can differ between the two ends. Unknown leaves the choice to the system or the runner. */
 struct end_spec {
     struct opt_u64 send_buffer_bytes;
     struct opt_u64 receive_buffer_bytes;
@@ -60,15 +64,15 @@ struct end_spec {
     bool dont_fragment;
     bool fast_open;
     bool defer_accept;
-    bool discard;   /* netperf engines: receive without copying */
-    bool use_write; /* netperf engines: write() in place of send() */
+    bool discard;   /* netperf payload: receive without copying */
+    bool use_write; /* netperf payload: write() in place of send() */
 };
 
 struct spec {
     enum transport transport;
     enum pattern pattern;
     enum direction direction; /* of a stream; forward is client to server */
-    enum engine engine;
+    struct engine engine;
     uint64_t streams;       /* in each direction */
     uint64_t request_bytes; /* rr and connect; both 0 for connect and close */
     uint64_t response_bytes;
@@ -81,12 +85,12 @@ struct spec {
     struct opt_u64 warm_up_ns; /* unknown: until the rate stops growing */
     uint64_t duration_ns;      /* of the steady window; 0 is until stopped or counted out */
     uint64_t count;            /* bytes of a stream, else transactions; 0 is no limit */
-    bool time_calls;           /* netperf engines: keep a histogram. Native rr always does. */
+    bool time_calls;           /* netperf payload: keep a histogram. Native rr always does. */
     bool busy_poll;
     struct end_spec ends[END_COUNT];
 };
 
-extern const struct names transport_names, pattern_names, direction_names, end_names, engine_names;
+extern const struct names pattern_names, direction_names, end_names;
 extern const struct record spec_record;
 
 /* One forward TCP stream on the fastest path. */
@@ -98,17 +102,9 @@ static inline enum end other_end(enum end end)
     return end == END_CLIENT ? END_SERVER : END_CLIENT;
 }
 
-static inline bool transport_is_datagram(enum transport transport)
-{
-    return transport == TRANSPORT_UDP;
-}
-
-static inline bool transport_is_stream(enum transport transport)
-{
-    return !transport_is_datagram(transport);
-}
-
 bool spec_is_netperf(const struct spec *spec);
+/* Of one call, request or response. */
+uint64_t spec_max_message_bytes(const struct spec *spec);
 bool spec_sends(const struct spec *spec, enum end end);
 bool spec_receives(const struct spec *spec, enum end end);
 /* Data sockets at each end: `streams`, or twice that for a stream in both directions. */

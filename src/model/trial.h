@@ -6,7 +6,7 @@
 #include "model/evidence.h"
 #include "model/histogram.h"
 
-enum { OBSERVATION_MAX_SAMPLES = 256 };
+enum { OBSERVATION_MAX_SAMPLES = 256, OBSERVATION_MAX_FLOWS = 128 };
 
 struct totals {
     uint64_t sent_bytes;
@@ -54,6 +54,18 @@ struct window {
     struct opt_u64 sent_segments;
 };
 
+/* One data socket. Bytes are those that this end moved: of requests and responses, both ways. */
+struct flow_figures {
+    enum direction direction;
+    struct opt_u64 local_port;
+    struct opt_u64 remote_port;
+    uint64_t bytes;
+    uint64_t steady_bytes;        /* to within a call at each bound of the window */
+    struct opt_u64 sent_segments; /* these three as the window closed */
+    struct opt_u64 retransmitted_segments;
+    struct opt_u64 rtt_ns;
+};
+
 /* One end's view. With an `elapsed_ns` of 0 that end reported nothing. */
 struct observation {
     uint64_t elapsed_ns;
@@ -75,6 +87,9 @@ struct observation {
     struct cpu_usage cpu;
     struct sample *samples;
     size_t sample_count;
+    struct flow_figures *flows; /* forward ones first; of too many, an evenly spaced choice */
+    size_t flow_count;
+    uint64_t unlisted_flows;
 };
 
 enum trial_status { TRIAL_COMPLETE, TRIAL_INTERRUPTED, TRIAL_FAILED };

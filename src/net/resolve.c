@@ -14,7 +14,7 @@
 /* Long enough for the resolver to give up on one dead name server and ask the next. */
 #define RESOLVE_LIMIT_NS (8 * NS_PER_S)
 
-/* Freed by whichever of the two threads lets go last. */
+/* Freed by whichever of the two threads releases it last. */
 struct lookup {
     char name[HOST_NAME_BYTES];
     int family;
@@ -25,7 +25,7 @@ struct lookup {
     atomic_int holders;
 };
 
-static void let_go(struct lookup *lookup)
+static void release(struct lookup *lookup)
 {
     if (atomic_fetch_sub(&lookup->holders, 1) > 1)
         return;
@@ -51,7 +51,7 @@ static void *ask_by_name(void *argument)
     ask(lookup, 0);
     const ssize_t written = write(lookup->done[1], "", 1);
     (void)written; /* an empty pipe takes a byte */
-    let_go(lookup);
+    release(lookup);
     return NULL;
 }
 
@@ -107,6 +107,6 @@ int address_resolve(const char *host, uint16_t port, enum family family, struct 
     const bool bracketed = length > 2 && host[0] == '[' && host[length - 1] == ']';
     TEXT_FORMAT(lookup->name, "%.*s", (int)(bracketed ? length - 2 : length), host + bracketed);
     const int status = look_up(lookup, port, found, err);
-    let_go(lookup);
+    release(lookup);
     return status < 0 ? error_prefix(err, "cannot resolve '%s'%s", host, scopes[family]) : 0;
 }

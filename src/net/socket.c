@@ -1,35 +1,18 @@
 #include "net/socket.h"
 
 #include <errno.h>
-#include <netinet/tcp.h>
+#include <sys/time.h>
 
 #include "net/io.h"
 #include "os/clock.h"
-#include "os/os.h"
 
 #define RETRANSMISSION_GRACE_NS (5 * NS_PER_S)
 
-static void switch_on(int fd, int level, int option)
-{
-    const int on = 1;
-    setsockopt(fd, level, option, &on, sizeof on);
-}
-
-int socket_open(enum family family, enum transport transport, struct error *err)
-{
-    const int fd = socket(family == FAMILY_IPV6 ? AF_INET6 : AF_INET,
-                          transport_is_datagram(transport) ? SOCK_DGRAM : SOCK_STREAM, 0);
-    if (fd < 0)
-        return error_sys(err, errno, "cannot open a socket");
-    io_close_on_exec(fd);
-    return fd;
-}
-
 int socket_bind(int fd, const struct address *address, struct error *err)
 {
-    switch_on(fd, SOL_SOCKET, SO_REUSEADDR);
+    os_option_set(fd, OS_OPTION_REUSE_ADDRESS, 1);
     if (address_family(address) == FAMILY_IPV6)
-        switch_on(fd, IPPROTO_IPV6, IPV6_V6ONLY);
+        os_option_set(fd, OS_OPTION_IPV6_ONLY, 1);
     if (bind(fd, &address->as.any, address->length) == 0)
         return 0;
     const int code = errno;
@@ -104,14 +87,13 @@ int socket_accept(int listener, struct address *peer, uint64_t deadline_ns, stru
 
 void socket_tune_control(int fd)
 {
-    switch_on(fd, IPPROTO_TCP, TCP_NODELAY);
+    os_option_set(fd, OS_OPTION_NO_DELAY, 1);
     os_option_set(fd, OS_OPTION_THIN_STREAM, 1);
 }
 
 enum answer socket_has_unacknowledged(int fd)
 {
-    struct tcp_state state = { 0 };
-    os_tcp_state(fd, &state);
+    const struct tcp_state state = socket_state(fd, TRANSPORT_TCP);
     const struct opt_u64 bytes = opt_sum(state.in_flight_bytes, state.unsent_bytes);
     return bytes.known ? answer_of(bytes.value > 0) : ANSWER_UNKNOWN;
 }
@@ -123,6 +105,14 @@ int socket_await_reply(int fd, uint64_t deadline_ns, struct error *err)
     if (err->code != ETIMEDOUT || socket_has_unacknowledged(fd) != ANSWER_YES)
         return -1;
     return io_wait(fd, POLLIN, deadline_ns + RETRANSMISSION_GRACE_NS, err);
+}
+
+void socket_set_receive_timeout(int fd, uint64_t timeout_ns)
+{
+    const uint64_t us = (timeout_ns + NS_PER_US - 1) / NS_PER_US;
+    const struct timeval timeout = { .tv_sec = (time_t)(us / 1000000),
+                                     .tv_usec = (suseconds_t)(us % 1000000) };
+    (void)setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
 }
 
 void socket_abort(int *fd)

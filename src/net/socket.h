@@ -3,6 +3,7 @@
 #define NETPROOF_NET_SOCKET_H
 
 #include "net/address.h"
+#include "os/os.h"
 
 int socket_open(enum family family, enum transport transport, struct error *err);
 /* Sets SO_REUSEADDR; an IPv6 socket serves IPv6 alone. */
@@ -34,6 +35,11 @@ int socket_await_reply(int fd, uint64_t deadline_ns, struct error *err);
  * system refused is returned. Buffers are clamped to the system's limit instead. */
 int socket_apply(int fd, enum transport transport, const struct end_spec *end, struct error *err);
 void socket_read_settings(int fd, enum transport transport, struct socket_settings *settings);
+struct tcp_state socket_state(int fd, enum transport transport);
+/* Sets a buffer, if the size is known, as near to it as the system allows. */
+void socket_set_buffer(int fd, enum os_option buffer, struct opt_u64 bytes);
+/* 0 waits without limit. */
+void socket_set_receive_timeout(int fd, uint64_t timeout_ns);
 
 /* Closes with a reset, so that what is still queued does not burden the next trial. */
 void socket_abort(int *fd);

@@ -1,60 +1,44 @@
-#include <stdlib.h>
-
 #include "base/number.h"
 #include "os/layer.h"
 
-struct cpu_snapshot *os_cpu_snapshot(void)
-{
-    struct cpu_snapshot *snapshot = calloc(1, sizeof *snapshot);
-    if (snapshot && os_cpu_read(snapshot) && snapshot->core_count)
-        return snapshot;
-    os_cpu_snapshot_free(snapshot);
-    return NULL;
-}
-
-void os_cpu_snapshot_free(struct cpu_snapshot *snapshot)
-{
-    if (snapshot)
-        free(snapshot->cores);
-    free(snapshot);
-}
-
-struct span {
+struct tick_sum {
     uint64_t ticks[CORE_STATES];
     uint64_t total;
 };
 
-static void span_add(struct span *span, const struct core_time *start, const struct core_time *end)
+static void add_ticks(struct tick_sum *sum, const struct core_time *start,
+                      const struct core_time *end)
 {
     for (size_t state = 0; state < CORE_STATES; state++) {
         /* Linux moves time between idle and iowait, so either may step back. */
         const uint64_t ticks = excess_u64(end->ticks[state], start->ticks[state]);
-        span->ticks[state] += ticks;
-        span->total += ticks;
+        sum->ticks[state] += ticks;
+        sum->total += ticks;
     }
 }
 
-static struct opt_f64 share(const struct span *span, uint64_t ticks)
+static struct opt_f64 share(const struct tick_sum *sum, uint64_t ticks)
 {
-    return opt_ratio(known_u64(ticks), known_u64(span->total));
+    return opt_ratio(known_u64(ticks), known_u64(sum->total));
 }
 
 static void consider_busiest(const struct core_time *start, const struct core_time *end,
                              enum core_state last_state, struct cpu_usage *usage)
 {
-    struct span span = { 0 };
-    span_add(&span, start, end);
+    struct tick_sum sum = { 0 };
+    add_ticks(&sum, start, end);
     const struct opt_f64 busy =
-        share(&span, span.total - span.ticks[CORE_IDLE] - span.ticks[CORE_IOWAIT]);
+        share(&sum, sum.total - sum.ticks[CORE_IDLE] - sum.ticks[CORE_IOWAIT]);
     if (end->off_limits || !busy.known || busy.value <= f64_or(usage->busiest_core_share, -1))
         return;
     usage->busiest_core = known_u64(end->id);
     usage->busiest_core_share = busy;
     if (last_state >= CORE_SOFTIRQ)
-        usage->busiest_core_softirq_share = share(&span, span.ticks[CORE_SOFTIRQ]);
+        usage->busiest_core_softirq_share = share(&sum, sum.ticks[CORE_SOFTIRQ]);
 }
 
-static void fill_shares(const struct span *all, enum core_state last_state, struct cpu_usage *usage)
+static void fill_shares(const struct tick_sum *all, enum core_state last_state,
+                        struct cpu_usage *usage)
 {
     usage->busy_share = share(all, all->total - all->ticks[CORE_IDLE]);
     usage->user_share = share(all, all->ticks[CORE_USER]);
@@ -71,9 +55,9 @@ static void fill_shares(const struct span *all, enum core_state last_state, stru
 void os_cpu_usage(const struct cpu_snapshot *start, const struct cpu_snapshot *end,
                   struct cpu_usage *usage)
 {
-    if (!start || !end)
+    if (start->core_count == 0 || end->core_count == 0)
         return;
-    struct span all = { 0 };
+    struct tick_sum all = { 0 };
     uint64_t cores = 0;
     usage->busiest_core_share = UNKNOWN_F64;
     /* A core that came or went between the snapshots is left out. */
@@ -84,7 +68,7 @@ void os_cpu_usage(const struct cpu_snapshot *start, const struct cpu_snapshot *e
         if (before == start->core_count || start->cores[before].id != core->id)
             continue;
         cores++;
-        span_add(&all, &start->cores[before], core);
+        add_ticks(&all, &start->cores[before], core);
         consider_busiest(&start->cores[before], core, end->last_state, usage);
     }
     usage->cores = cores ? known_u64(cores) : UNKNOWN_U64;

@@ -23,6 +23,7 @@ struct core_time {
     bool off_limits;             /* this process may not run there */
 };
 
+/* The machine's CPU time and this process's CPU quota at one moment. */
 struct cpu_snapshot {
     struct core_time *cores; /* by rising id; built with list_grow */
     size_t core_count;

@@ -48,26 +48,17 @@ void path_pages_close(struct page_source *source);
 
 /* Consumes up to `bytes` of a TCP stream without copying them. */
 ssize_t path_discard(int fd, size_t bytes);
-/* A blocked reader sleeps until `bytes` have arrived or the window is about to close. */
-int path_set_low_water(int fd, size_t bytes);
-/* A socket stops being writable while it holds `bytes` that it has not sent yet. */
-int path_limit_unsent(int fd, size_t bytes);
-/* Lets the first send after connect() travel in the SYN. */
-int path_fast_open(int fd);
 /* The flag of send() that holds a short segment back for the FIN to join it, or 0. */
 int path_more_flag(void);
 
-/* Makes each send a run of datagrams of `bytes`, PATH_MAX_SEGMENTS at most; 0 undoes it. */
-enum { PATH_MAX_SEGMENTS = 64 };
-int path_segment_sends(int fd, size_t bytes);
-/* Lets one receive return a run of datagrams, and stamps arrivals where the system can. */
-int path_coalesce_receives(int fd);
+enum { PATH_MAX_SEGMENTS = 64 }; /* in one send, with OS_OPTION_SEGMENT_SENDS */
 
 struct arrival {
     size_t segment_bytes; /* of each datagram but the last; 0 if there is only one */
     struct opt_u64 unix_ns;
 };
 
+/* For a socket with OS_OPTION_COALESCE_RECEIVES. */
 ssize_t path_receive_run(int fd, void *to, size_t bytes, struct arrival *arrival);
 
 #endif

@@ -1,5 +1,6 @@
 #include "os/ip.h"
 
+#include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <string.h>
@@ -51,8 +52,8 @@ static bool on_subnet(const struct ifaddrs *entry, const struct ip *ip)
     return true;
 }
 
-void link_from_addresses(const struct ifaddrs *list, const struct sockaddr *local,
-                         const struct sockaddr *peer, struct link *link)
+static void link_from_addresses(const struct ifaddrs *list, const struct sockaddr *local,
+                                const struct sockaddr *peer, struct link *link)
 {
     const struct ip from = ip_of(local), to = ip_of(peer);
     const struct ifaddrs *loopback = NULL, *neighbour = NULL, *source = NULL;

@@ -2,7 +2,6 @@
 #ifndef NETPROOF_OS_IP_H
 #define NETPROOF_OS_IP_H
 
-#include <ifaddrs.h>
 #include <stdint.h>
 #include <sys/socket.h>
 
@@ -20,9 +19,6 @@ struct ip ip_of(const struct sockaddr *address);
 
 /* Fills `name`, `device` and `peer_on_link`, and `kind` for loopback, from addresses alone: the
  * interface is the one on the peer's subnet, or else the one that holds `local`. */
-void link_from_addresses(const struct ifaddrs *list, const struct sockaddr *local,
-                         const struct sockaddr *peer, struct link *link);
-/* The same, with this machine's addresses. */
 void link_from_own_addresses(const struct sockaddr *local, const struct sockaddr *peer,
                              struct link *link);
 

@@ -3,7 +3,6 @@
 #ifndef NETPROOF_OS_LAYER_H
 #define NETPROOF_OS_LAYER_H
 
-#include "os/cpu.h"
 #include "os/os.h"
 
 void os_describe_link(const struct sockaddr *local, const struct sockaddr *peer, struct link *link);
@@ -14,11 +13,8 @@ static inline enum answer answer_of_switch(struct opt_u64 setting)
     return setting.known ? answer_of(setting.value != 0) : ANSWER_UNKNOWN;
 }
 
-/* Returns false when the system does not tell. */
-bool os_cpu_read(struct cpu_snapshot *snapshot);
-
 /* After a change of user, gives up every right that was not to be kept. */
-int os_shed_rights(void);
+int os_drop_rights(void);
 /* Wakes the right to choose any algorithm, for this thread, or puts it back to sleep. */
 bool os_use_congestion_right(bool use);
 
@@ -30,9 +26,12 @@ struct option_place {
     bool unsigned_long;
 };
 
-#define PLACE(at, option) ((struct option_place){ .level = (at), .name = (option) })
-#define NO_PLACE PLACE(0, 0)
+#define PLACE(at, ...)                                                                             \
+    {                                                                                              \
+        .level = (at), .name = __VA_ARGS__                                                         \
+    }
 
-struct option_place os_option_place(enum os_option option, bool ipv6);
+/* The system's own options. A second place, if there is one, is for IPv6 sockets. */
+extern const struct option_place os_option_places[OS_OPTION_COUNT][2];
 
 #endif

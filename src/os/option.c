@@ -1,18 +1,33 @@
 #include <errno.h>
 #include <limits.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "base/text.h"
 #include "os/layer.h"
 
+static const struct option_place common_places[][2] = {
+    [OS_OPTION_SEND_BUFFER] = { PLACE(SOL_SOCKET, SO_SNDBUF) },
+    [OS_OPTION_RECEIVE_BUFFER] = { PLACE(SOL_SOCKET, SO_RCVBUF) },
+    [OS_OPTION_REUSE_ADDRESS] = { PLACE(SOL_SOCKET, SO_REUSEADDR) },
+    [OS_OPTION_KEEPALIVE] = { PLACE(SOL_SOCKET, SO_KEEPALIVE) },
+    [OS_OPTION_DONT_ROUTE] = { PLACE(SOL_SOCKET, SO_DONTROUTE) },
+    [OS_OPTION_IPV6_ONLY] = { PLACE(IPPROTO_IPV6, IPV6_V6ONLY) },
+    [OS_OPTION_TOS] = { PLACE(IPPROTO_IP, IP_TOS), PLACE(IPPROTO_IPV6, IPV6_TCLASS) },
+    [OS_OPTION_NO_DELAY] = { PLACE(IPPROTO_TCP, TCP_NODELAY) },
+    [OS_OPTION_MSS] = { PLACE(IPPROTO_TCP, TCP_MAXSEG) },
+};
+
 static struct option_place place_for(int fd, enum os_option option)
 {
+    const struct option_place *places =
+        option < COUNT_OF(common_places) ? common_places[option] : os_option_places[option];
     struct sockaddr_storage own = { 0 };
-    socklen_t length = sizeof own;
-    const bool named = getsockname(fd, (struct sockaddr *)&own, &length) == 0;
-    return os_option_place(option, named && own.ss_family == AF_INET6);
+    if (places[1].name)
+        (void)getsockname(fd, (struct sockaddr *)&own, &(socklen_t){ sizeof own });
+    return places[own.ss_family == AF_INET6];
 }
 
 static int set_one(int fd, enum os_option option, uint64_t value)
@@ -34,12 +49,10 @@ int os_option_set(int fd, enum os_option option, uint64_t value)
 {
     if (option != OS_OPTION_KEEPALIVE_PROBES)
         return set_one(fd, option, value);
-    const int on = value != 0;
-    if (setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on) < 0)
-        return -errno;
-    if (!on)
-        return 0;
-    int status = set_one(fd, OS_OPTION_KEEPALIVE_IDLE_SECONDS, 1);
+    int status = set_one(fd, OS_OPTION_KEEPALIVE, value != 0);
+    if (status < 0 || value == 0)
+        return status;
+    status = set_one(fd, OS_OPTION_KEEPALIVE_IDLE_SECONDS, 1);
     if (status == 0)
         status = set_one(fd, OS_OPTION_KEEPALIVE_INTERVAL_SECONDS, 1);
     return status < 0 ? status : set_one(fd, option, value);

@@ -7,6 +7,7 @@
 
 #include "model/evidence.h"
 #include "model/host.h"
+#include "os/cpu.h"
 
 /* Describes this machine and its route to `peer` from `local`. Leaves `version` alone. */
 void os_describe_host(const struct sockaddr *local, const struct sockaddr *peer, struct host *host);
@@ -32,13 +33,11 @@ struct tcp_internals {
 
 int os_tcp_internals(int fd, struct tcp_internals *internals);
 
-/* The machine's CPU time and this process's CPU quota at one moment. NULL when unknown. */
-struct cpu_snapshot;
-struct cpu_snapshot *os_cpu_snapshot(void);
-/* Fills the shares, `cores`, `busiest_core` and `throttled_ns`. Either snapshot may be NULL. */
+/* Fills a zeroed snapshot, whose cores the caller frees. False when the system does not tell. */
+bool os_cpu_read(struct cpu_snapshot *snapshot);
+/* Fills the shares, `cores`, `busiest_core` and `throttled_ns`, unless a snapshot is empty. */
 void os_cpu_usage(const struct cpu_snapshot *start, const struct cpu_snapshot *end,
                   struct cpu_usage *usage);
-void os_cpu_snapshot_free(struct cpu_snapshot *snapshot);
 
 /* The number of cores that this process may run on; at least 1. */
 uint64_t os_usable_cores(void);
@@ -46,15 +45,31 @@ uint64_t os_usable_cores(void);
 int os_thread_pin(uint64_t cpu);
 struct opt_u64 os_thread_wait_ns(void);
 
-/* Socket options that POSIX lacks. */
+/* Socket options that hold a number. Every system has those of the first group. */
 enum os_option {
+    OS_OPTION_SEND_BUFFER,
+    OS_OPTION_RECEIVE_BUFFER,
+    OS_OPTION_REUSE_ADDRESS,
+    OS_OPTION_KEEPALIVE,
+    OS_OPTION_DONT_ROUTE,
+    OS_OPTION_IPV6_ONLY,
+    OS_OPTION_TOS,
+    OS_OPTION_NO_DELAY,
+    OS_OPTION_MSS,
+
     OS_OPTION_CORK,
     OS_OPTION_PRIORITY,
-    OS_OPTION_MSS,
     OS_OPTION_PACING_BYTES_PER_SECOND,
     OS_OPTION_DONT_FRAGMENT,
-    OS_OPTION_FAST_OPEN, /* on a listener: the queue length */
+    OS_OPTION_FAST_OPEN,         /* on a listener: the queue length */
+    OS_OPTION_FAST_OPEN_CONNECT, /* lets the first send after connect() travel in the SYN */
     OS_OPTION_DEFER_ACCEPT,
+    /* A blocked reader sleeps until this much has arrived or the window is about to close. POSIX
+     * has SO_RCVLOWAT, but does not promise the second. */
+    OS_OPTION_LOW_WATER,
+    OS_OPTION_SEGMENT_SENDS,     /* each send is a run of datagrams of this size; 0: off */
+    OS_OPTION_COALESCE_RECEIVES, /* one receive may return a run of datagrams */
+    OS_OPTION_STAMP_ARRIVALS,
     OS_OPTION_REPORT_SEND_ERRORS, /* UDP: a drop in the local queue fails the send */
     OS_OPTION_WINDOW_CLAMP,       /* lets an accepted socket's window follow a new buffer size */
     OS_OPTION_SHARE_PORT,         /* lets connected UDP sockets share a bound port */
@@ -63,6 +78,7 @@ enum os_option {
     OS_OPTION_KEEPALIVE_IDLE_SECONDS,
     OS_OPTION_KEEPALIVE_INTERVAL_SECONDS,
     OS_OPTION_CONGESTION, /* a name, so only for the two functions below */
+    OS_OPTION_COUNT,
 };
 
 int os_option_set(int fd, enum os_option option, uint64_t value);

@@ -8,39 +8,41 @@
 
 enum { MOST_BUSY_PORTS = 65536 }; /* in a row */
 
-static enum step go_on(struct flow *flow, enum stage stage)
+static enum step_result go_on(struct flow *flow, enum flow_stage stage)
 {
     flow->stage = stage;
     return flow_next(flow, STEP_AGAIN, 0, NO_DEADLINE);
 }
 
-static enum step hang_up(const struct worker *worker, struct flow *flow)
+static enum step_result close_connection(const struct worker *worker, struct flow *flow)
 {
     io_close(&flow->fd);
     flow->sent_part_bytes = 0;
     flow->received_part_bytes = 0;
-    const bool shares_count = worker->team->duty == DUTY_ACCEPT && worker->job->spec.streams > 1;
-    if (flow->done >= worker->job->layout.flow_quota && !shares_count)
+    const bool shares_count =
+        worker->group->role == FLOW_ACCEPTOR && worker->config->spec.streams > 1;
+    if (flow->done >= worker->config->layout.flow_quota && !shares_count)
         return STEP_ENDED;
     return go_on(flow, STAGE_IDLE);
 }
 
 /* A connection that breaks is given up, and the next one is made. */
-static enum step after_break(struct worker *worker, struct flow *flow, ssize_t result, short events)
+static enum step_result after_break(struct worker *worker, struct flow *flow, ssize_t result,
+                                    short events)
 {
     if (result != 0 && result != -ETIMEDOUT && !call_met_close(result))
         return step_after_error(worker, flow, result, events);
-    if (worker->team->duty == DUTY_DIAL) {
+    if (worker->group->role == FLOW_CONNECTOR) {
         flow->done++;
-        tally_add(&worker->tally.timeouts, 1);
+        ADD_TO_TOTAL(worker, timeouts, 1);
     }
-    return hang_up(worker, flow);
+    return close_connection(worker, flow);
 }
 
 /* Takes the step of STAGE_SENDING or STAGE_RECEIVING, which `next` follows. */
-static enum step transfer(struct worker *worker, struct flow *flow, enum stage next)
+static enum step_result transfer(struct worker *worker, struct flow *flow, enum flow_stage next)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     const bool sending = flow->stage == STAGE_SENDING;
     if ((sending ? layout->send_bytes : layout->receive_bytes) == 0)
         return go_on(flow, next);
@@ -53,7 +55,7 @@ static enum step transfer(struct worker *worker, struct flow *flow, enum stage n
 
 static int bind_next_port(struct worker *worker, int fd)
 {
-    const struct run_setup *setup = &worker->job->setup;
+    const struct run_setup *setup = &worker->config->setup;
     struct address local = setup->source;
     if (local.length == 0 && setup->first_port == 0)
         return 0;
@@ -71,26 +73,27 @@ static int bind_next_port(struct worker *worker, int fd)
 /* Returns 0 or a negative errno. */
 static int open_socket(struct worker *worker, struct flow *flow)
 {
-    const struct job *job = worker->job;
-    const struct end_spec *own = &job->spec.ends[END_CLIENT];
+    const struct run_config *config = worker->config;
+    const struct end_spec *own = &config->spec.ends[END_CLIENT];
     struct error err;
-    flow->fd = socket_open(address_family(&job->setup.peer), TRANSPORT_TCP, &err);
+    flow->fd = socket_open(address_family(&config->setup.peer), config->spec.transport, &err);
     if (flow->fd < 0)
         return -err.code;
-    (void)socket_apply(flow->fd, TRANSPORT_TCP, own, &err); /* run_open has judged the options */
-    if (own->fast_open && job->layout.send_bytes > 0)
-        (void)path_fast_open(flow->fd);
-    if (!worker->team->blocking)
+    (void)socket_apply(flow->fd, config->spec.transport, own,
+                       &err); /* run_open has judged the options */
+    if (own->fast_open && config->layout.send_bytes > 0)
+        (void)os_option_set(flow->fd, OS_OPTION_FAST_OPEN_CONNECT, 1);
+    if (!worker->group->blocking)
         io_set_blocking(flow->fd, false);
     return bind_next_port(worker, flow->fd);
 }
 
-static enum step after_connect(struct worker *worker, struct flow *flow, int result)
+static enum step_result after_connect(struct worker *worker, struct flow *flow, int result)
 {
     if (result == 0 || result == -EISCONN) {
         flow->number = 0;
         if (!worker->connection.send_buffer_bytes.known)
-            socket_read_settings(flow->fd, TRANSPORT_TCP, &worker->connection);
+            socket_read_settings(flow->fd, worker->config->spec.transport, &worker->connection);
         return go_on(flow, STAGE_SENDING);
     }
     if (result == -EINPROGRESS || result == -EALREADY || result == -EINTR)
@@ -99,25 +102,25 @@ static enum step after_connect(struct worker *worker, struct flow *flow, int res
         io_close(&flow->fd);
         return go_on(flow, STAGE_CONNECTING);
     }
-    if (result == -ETIMEDOUT || result == -ECONNRESET || worker->job->setup.retries_connects)
+    if (result == -ETIMEDOUT || result == -ECONNRESET || worker->config->setup.retries_connects)
         return after_break(worker, flow, -ETIMEDOUT, POLLOUT);
-    if (result == -ECONNREFUSED && flow->done > 0 && worker->job->layout.native)
+    if (result == -ECONNREFUSED && flow->done > 0 && worker->config->layout.native)
         return STEP_ENDED; /* the server has finished */
     return step_fail(worker, -result, "make a data connection");
 }
 
-static enum step dial(struct worker *worker, struct flow *flow)
+static enum step_result try_connect(struct worker *worker, struct flow *flow)
 {
-    const struct address *peer = &worker->job->setup.peer;
+    const struct address *peer = &worker->config->setup.peer;
     int result = flow->fd < 0 ? open_socket(worker, flow) : 0;
     if (result == 0 && connect(flow->fd, &peer->as.any, peer->length) < 0)
         result = -errno;
     return after_connect(worker, flow, result);
 }
 
-static enum step await_close(struct worker *worker, struct flow *flow)
+static enum step_result await_close(struct worker *worker, struct flow *flow)
 {
-    if (worker->job->setup.client_closes_first)
+    if (worker->config->setup.client_closes_first)
         (void)shutdown(flow->fd, SHUT_WR);
     const ssize_t received = flow_take(worker, flow, 1);
     if (received > 0)
@@ -127,10 +130,10 @@ static enum step await_close(struct worker *worker, struct flow *flow)
     const uint64_t now_ns = clock_now_ns();
     flow_complete(worker, flow, now_ns);
     worker_record(worker, flow->start_ns, now_ns);
-    return hang_up(worker, flow);
+    return close_connection(worker, flow);
 }
 
-static enum step await_turn(const struct worker *worker, struct flow *flow)
+static enum step_result await_turn(const struct worker *worker, struct flow *flow)
 {
     if (flow_must_pause(worker, flow))
         return STEP_WAIT;
@@ -138,13 +141,13 @@ static enum step await_turn(const struct worker *worker, struct flow *flow)
     return go_on(flow, STAGE_CONNECTING);
 }
 
-enum step step_dial(struct worker *worker, struct flow *flow)
+enum step_result step_connect(struct worker *worker, struct flow *flow)
 {
     switch (flow->stage) {
     case STAGE_IDLE:
         return await_turn(worker, flow);
     case STAGE_CONNECTING:
-        return dial(worker, flow);
+        return try_connect(worker, flow);
     case STAGE_SENDING:
         return transfer(worker, flow, STAGE_RECEIVING);
     case STAGE_RECEIVING:
@@ -154,9 +157,9 @@ enum step step_dial(struct worker *worker, struct flow *flow)
     }
 }
 
-static enum step take_connection(struct worker *worker, struct flow *flow)
+static enum step_result take_connection(struct worker *worker, struct flow *flow)
 {
-    const struct run_setup *setup = &worker->job->setup;
+    const struct run_setup *setup = &worker->config->setup;
     struct address raw = { .length = sizeof raw.as };
     flow->fd = accept(setup->listener, &raw.as.any, &raw.length);
     if (flow->fd < 0) {
@@ -166,13 +169,13 @@ static enum step take_connection(struct worker *worker, struct flow *flow)
     }
     const struct address from = address_from(&raw.as.any, raw.length);
     if (setup->peer.length > 0 && !address_same_host(&from, &setup->peer))
-        return hang_up(worker, flow);
-    if (!worker->team->blocking)
+        return close_connection(worker, flow);
+    if (!worker->group->blocking)
         io_set_blocking(flow->fd, false);
     return go_on(flow, STAGE_RECEIVING);
 }
 
-enum step step_accept(struct worker *worker, struct flow *flow)
+enum step_result step_accept(struct worker *worker, struct flow *flow)
 {
     switch (flow->stage) {
     case STAGE_RECEIVING:
@@ -181,7 +184,7 @@ enum step step_accept(struct worker *worker, struct flow *flow)
         return transfer(worker, flow, STAGE_CLOSING);
     case STAGE_CLOSING:
         flow_serve(worker, flow);
-        return hang_up(worker, flow);
+        return close_connection(worker, flow);
     default:
         return flow_must_pause(worker, flow) ? STEP_WAIT : take_connection(worker, flow);
     }

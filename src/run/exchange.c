@@ -1,4 +1,4 @@
-/* The request/response pattern, over TCP or UDP. */
+/* The request/response pattern. */
 #include <errno.h>
 #include <string.h>
 
@@ -18,12 +18,13 @@ static struct opt_u64 read_number(const uint8_t *from, uint64_t bytes)
     return number;
 }
 
-static bool has_room(const struct layout *layout, const struct requests *requests)
+static bool has_room(const struct run_layout *layout, const struct requests *requests)
 {
     return requests->in_flight < requests->capacity && requests->issued < layout->flow_quota;
 }
 
-static bool request_is_due(const struct layout *layout, const struct flow *flow, uint64_t now_ns)
+static bool request_is_due(const struct run_layout *layout, const struct flow *flow,
+                           uint64_t now_ns)
 {
     return flow->stage == STAGE_SENDING ||
            (has_room(layout, &flow->requests) && now_ns >= pacer_due_ns(&flow->pacer));
@@ -32,7 +33,7 @@ static bool request_is_due(const struct layout *layout, const struct flow *flow,
 /* Returns 0 or a negative errno. A datagram that was dropped here is left to time out. */
 static ssize_t send_request(struct worker *worker, struct flow *flow, uint64_t now_ns)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     if (flow->stage != STAGE_SENDING)
         flow->start_ns = flow_begin_transaction(worker, flow, now_ns);
     flow->stage = STAGE_SENDING;
@@ -59,7 +60,7 @@ static ssize_t take_response(struct worker *worker, struct flow *flow)
         return received;
     const uint64_t now_ns = clock_now_ns();
     const struct opt_u64 number =
-        read_number(worker->receiver.data, worker->job->layout.number_bytes);
+        read_number(worker->receiver.data, worker->config->layout.number_bytes);
     const struct opt_u64 start_ns = requests_answer(&flow->requests, number);
     if (start_ns.known) {
         flow_complete(worker, flow, now_ns);
@@ -68,9 +69,9 @@ static ssize_t take_response(struct worker *worker, struct flow *flow)
     return received;
 }
 
-static enum step after_asking(const struct worker *worker, struct flow *flow, bool busy)
+static enum step_result after_requesting(const struct worker *worker, struct flow *flow, bool busy)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     const struct requests *requests = &flow->requests;
     if (flow->done >= layout->flow_quota)
         return STEP_ENDED;
@@ -78,17 +79,17 @@ static enum step after_asking(const struct worker *worker, struct flow *flow, bo
     uint64_t wake_ns = requests->in_flight > 0 ? requests->review_ns : NO_DEADLINE;
     if (!sending && has_room(layout, requests))
         wake_ns = min_u64(wake_ns, pacer_due_ns(&flow->pacer));
-    if (worker->team->blocking)
+    if (worker->group->blocking)
         return flow_next(flow, busy || sending || requests->in_flight > 0 ? STEP_AGAIN : STEP_WAIT,
                          0, wake_ns);
     return flow_next(flow, busy ? STEP_AGAIN : STEP_WAIT, sending ? POLLIN | POLLOUT : POLLIN,
                      wake_ns);
 }
 
-enum step step_ask(struct worker *worker, struct flow *flow)
+enum step_result step_request(struct worker *worker, struct flow *flow)
 {
-    const struct layout *layout = &worker->job->layout;
-    const bool blocking = worker->team->blocking;
+    const struct run_layout *layout = &worker->config->layout;
+    const bool blocking = worker->group->blocking;
     const uint64_t now_ns = clock_now_ns();
     bool busy = false;
 
@@ -97,7 +98,7 @@ enum step step_ask(struct worker *worker, struct flow *flow)
         if (result < 0 && !call_must_wait(result))
             return step_after_error(worker, flow, result, POLLOUT);
         if (result == 0 || blocking)
-            return after_asking(worker, flow, request_is_due(layout, flow, now_ns));
+            return after_requesting(worker, flow, request_is_due(layout, flow, now_ns));
     }
     if (flow->requests.in_flight > 0 || !blocking) {
         const ssize_t received = take_response(worker, flow);
@@ -111,20 +112,20 @@ enum step step_ask(struct worker *worker, struct flow *flow)
     if (layout->timeout_ns > 0) {
         const uint64_t expired = requests_expire(&flow->requests, busy ? now_ns : clock_now_ns());
         flow->done += expired;
-        tally_add(&worker->tally.timeouts, expired);
+        ADD_TO_TOTAL(worker, timeouts, expired);
     }
-    return after_asking(worker, flow, busy);
+    return after_requesting(worker, flow, busy);
 }
 
-static enum step send_response(struct worker *worker, struct flow *flow)
+static enum step_result send_response(struct worker *worker, struct flow *flow)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     const struct address *to = flow->unconnected ? &worker->source : NULL;
     if (layout->number_bytes > 0)
         memcpy(worker->sender.ring.current, worker->receiver.data, (size_t)layout->number_bytes);
     const ssize_t sent = flow_send(worker, flow, to, layout->send_bytes);
     if (layout->datagrams && call_must_wait(sent))
-        tally_add(&worker->tally.failed_sends, 1); /* the next request would overwrite this one */
+        ADD_TO_TOTAL(worker, failed_sends, 1); /* the next request would overwrite this one */
     else if (sent < 0 && !call_lost_datagram(worker, sent))
         return step_after_error(worker, flow, sent, POLLOUT);
     if (flow->sent_part_bytes > 0)
@@ -137,7 +138,7 @@ static enum step send_response(struct worker *worker, struct flow *flow)
     return flow_next(flow, STEP_AGAIN, POLLIN, NO_DEADLINE);
 }
 
-enum step step_answer(struct worker *worker, struct flow *flow)
+enum step_result step_respond(struct worker *worker, struct flow *flow)
 {
     if (flow->stage != STAGE_SENDING) {
         if (flow_must_pause(worker, flow))

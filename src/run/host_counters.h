@@ -4,28 +4,29 @@
 
 #include <time.h>
 
-#include "model/trial.h"
 #include "os/os.h"
+#include "run/worker_set.h"
 
 struct opt_u64 cpu_time_ns(clockid_t clock);
 
-struct gauges {
+struct host_counters {
     struct interface_counters interface;
     struct stack_counters stack;
-    struct cpu_snapshot *cpu;
+    struct cpu_snapshot cpu;
     struct opt_u64 process_ns;
 };
 
-/* `link` may be NULL. */
-void gauges_begin(struct gauges *start, const struct link *link);
-/* Fills the counters and the CPU use with the change since gauges_begin. */
-void gauges_end(const struct gauges *start, const struct link *link,
-                struct observation *observation);
-/* Accepts zeroed gauges. */
-void gauges_close(struct gauges *gauges);
+/* `start` is zeroed, or holds an earlier reading. `link` may be NULL. */
+void host_counters_begin(struct host_counters *start, const struct link *link);
+/* Fills the counters and the CPU use with the change since host_counters_begin. */
+void host_counters_end(const struct host_counters *start, const struct link *link,
+                       struct observation *observation);
+/* Accepts zeroed counters. */
+void host_counters_close(struct host_counters *counters);
 
-/* The state of `count` connections together, estimated from at most `most` of them. */
-struct tcp_state tcp_state_of(const int *fds, size_t count, size_t most);
+/* The state of a group's connections together, estimated from at most `most` of them. */
+struct tcp_state tcp_state_of(const struct worker_set *set, const struct flow_group *group,
+                              size_t most);
 /* Takes the counts of an earlier reading from `state`. */
 void tcp_state_subtract(struct tcp_state *state, const struct tcp_state *earlier);
 

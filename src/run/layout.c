@@ -9,7 +9,7 @@
 #define LEAST_SPLICE_BYTES (32 * KIB)
 #define DATAGRAM_BUFFER_BYTES (64 * KIB)
 #define ASSUMED_BUFFER_BYTES (256 * KIB)
-#define ALL_LEDGERS_BITS (64 * MIB)
+#define ALL_TRACKERS_BITS (64 * MIB)
 
 #define STREAM_QUANTUM_NS NS_PER_MS
 #define SLOW_STREAM_QUANTUM_NS (10 * NS_PER_MS)
@@ -20,7 +20,7 @@ enum {
     BUNDLE_BYTES = 65215, /* the most payload that Linux passes down in one piece */
     MOST_ACCEPTORS = 256,
     ETHERNET_MTU_BYTES = 1500,
-    STOCK_ALIGNMENT_BYTES = 8,
+    NETPERF_ALIGNMENT_BYTES = 8,
     CACHE_LINE_BYTES = 64,
 };
 
@@ -46,12 +46,13 @@ static uint64_t units_within(const struct pace *pace, uint64_t ns)
     return pace->ns_per_unit > 0 ? round_u64((double)ns / pace->ns_per_unit) : UINT64_MAX;
 }
 
-static uint64_t datagram_filling(const struct conditions *conditions)
+static uint64_t datagram_filling(const struct spec *spec, const struct run_conditions *conditions)
 {
-    const uint64_t headers_bytes = conditions->family == FAMILY_IPV6 ? 48 : 28;
+    const uint64_t headers_bytes =
+        (conditions->family == FAMILY_IPV6 ? 40 : 20) + transports[spec->transport].header_bytes;
     const uint64_t mtu_bytes = conditions->mtu_bytes ? conditions->mtu_bytes : ETHERNET_MTU_BYTES;
     return clamp_u64(excess_u64(mtu_bytes, headers_bytes), SPEC_DATAGRAM_HEADER_BYTES,
-                     SPEC_MAX_DATAGRAM_BYTES);
+                     spec_max_message_bytes(spec));
 }
 
 static uint64_t buffer_or_assumed(uint64_t bytes)
@@ -68,59 +69,61 @@ static uint64_t in_whole_packets(uint64_t bytes, uint64_t mss_bytes)
     return bytes - bytes % (bytes >= bundle_bytes ? bundle_bytes : mss_bytes);
 }
 
-static uint64_t default_send_bytes(const struct layout *layout, const struct conditions *conditions)
+static uint64_t default_send_bytes(const struct run_layout *layout, const struct spec *spec,
+                                   const struct run_conditions *conditions)
 {
     if (!layout->native)
         return min_u64(buffer_or_assumed(conditions->send_buffer_bytes),
-                       layout->datagrams ? SPEC_MAX_DATAGRAM_BYTES : SPEC_MAX_MESSAGE_BYTES);
+                       spec_max_message_bytes(spec));
     if (layout->datagrams)
-        return datagram_filling(conditions);
+        return datagram_filling(spec, conditions);
     const uint64_t most = layout->tuned ? LARGE_SEND_BYTES : COPIED_CALL_BYTES;
     const uint64_t slow = min_u64(units_within(&layout->pace, SLOW_STREAM_QUANTUM_NS), 4 * KIB);
     const uint64_t bytes = max_u64(units_within(&layout->pace, STREAM_QUANTUM_NS), slow);
     return in_whole_packets(clamp_u64(bytes, 1, most), conditions->mss_bytes);
 }
 
-static uint64_t default_receive_bytes(const struct layout *layout,
-                                      const struct conditions *conditions)
+static uint64_t default_receive_bytes(const struct run_layout *layout,
+                                      const struct run_conditions *conditions)
 {
     if (!layout->native)
         return min_u64(buffer_or_assumed(conditions->receive_buffer_bytes), SPEC_MAX_MESSAGE_BYTES);
     return layout->tuned ? DISCARD_BYTES : COPIED_CALL_BYTES;
 }
 
-static void size_stream(struct layout *layout, const struct spec *spec, enum end end,
-                        const struct conditions *conditions)
+static void size_stream(struct run_layout *layout, const struct spec *spec, enum end end,
+                        const struct run_conditions *conditions)
 {
     const struct end_spec *own = &spec->ends[end];
-    const uint64_t usual_bytes = default_send_bytes(layout, conditions);
+    const uint64_t usual_bytes = default_send_bytes(layout, spec, conditions);
     uint64_t send_bytes = max_u64(u64_or(own->send_bytes, usual_bytes), 1);
     uint64_t receive_bytes = u64_or(own->receive_bytes, default_receive_bytes(layout, conditions));
     if (layout->numbered) {
         send_bytes = max_u64(send_bytes, SPEC_DATAGRAM_HEADER_BYTES);
         receive_bytes = DATAGRAM_BUFFER_BYTES;
-        layout->ledger_span = 64 * KIB;
-        while (layout->ledger_span * spec->streams > ALL_LEDGERS_BITS)
-            layout->ledger_span /= 2;
+        layout->tracker_span = 64 * KIB;
+        while (layout->tracker_span * spec->streams > ALL_TRACKERS_BITS)
+            layout->tracker_span /= 2;
     }
     if (layout->numbered && layout->tuned && layout->pace.burst_calls == 0) {
         const uint64_t bytes =
-            min_u64(units_within(&layout->pace, DATAGRAM_QUANTUM_NS), SPEC_MAX_DATAGRAM_BYTES);
+            min_u64(units_within(&layout->pace, DATAGRAM_QUANTUM_NS), spec_max_message_bytes(spec));
         layout->batch_datagrams = (size_t)clamp_u64(bytes / send_bytes, 1, PATH_MAX_SEGMENTS);
     }
     layout->send_bytes = (size_t)send_bytes;
-    /* A round of large sends takes seconds in a crowd, so a quick one gets every flow going. */
-    const bool crowded = spec->streams > CROWD_FLOWS && !own->send_bytes.known;
+    /* A round of large sends takes seconds with many flows, so a quick one gets every flow going.
+     */
+    const bool many = spec->streams > MANY_FLOWS && !own->send_bytes.known;
     layout->first_send_bytes =
-        (size_t)(crowded ? min_u64(send_bytes, FIRST_WINDOW_BYTES) : send_bytes);
+        (size_t)(many ? min_u64(send_bytes, FIRST_WINDOW_BYTES) : send_bytes);
     layout->receive_bytes = (size_t)max_u64(receive_bytes, 1);
     const uint64_t peer_bytes = u64_or(spec->ends[other_end(end)].send_bytes, usual_bytes);
     const uint64_t call_bytes = spec_sends(spec, end) ? send_bytes : peer_bytes;
     layout->pause_ns = round_u64(layout->pace.ns_per_unit * (double)call_bytes);
 }
 
-static void size_exchange(struct layout *layout, const struct spec *spec, enum end end,
-                          const struct conditions *conditions)
+static void size_exchange(struct run_layout *layout, const struct spec *spec, enum end end,
+                          const struct run_conditions *conditions)
 {
     const bool asks = end == END_CLIENT;
     layout->send_bytes = (size_t)(asks ? spec->request_bytes : spec->response_bytes);
@@ -138,11 +141,11 @@ static void size_exchange(struct layout *layout, const struct spec *spec, enum e
 }
 
 /* Stock netperf's stream goes round more memory than the socket's buffer holds. */
-static struct ring_shape stock_ring(const struct spec *spec, struct ring_spec place,
-                                    uint64_t call_bytes, uint64_t socket_bytes)
+static struct ring_shape netperf_ring(const struct spec *spec, struct ring_spec place,
+                                      uint64_t call_bytes, uint64_t socket_bytes)
 {
     if (place.alignment_bytes == 0)
-        place.alignment_bytes = STOCK_ALIGNMENT_BYTES;
+        place.alignment_bytes = NETPERF_ALIGNMENT_BYTES;
     if (place.width == 0 && spec->pattern == PATTERN_STREAM)
         place.width = max_u64(socket_bytes / call_bytes + 1, 2);
     place.width = max_u64(place.width, 1);
@@ -154,33 +157,33 @@ static struct ring_shape single_buffer(uint64_t bytes)
     return (struct ring_shape){ bytes, { .alignment_bytes = CACHE_LINE_BYTES, .width = 1 } };
 }
 
-static struct sender_plan plan_sender(const struct layout *layout, const struct spec *spec,
+static struct sender_plan plan_sender(const struct run_layout *layout, const struct spec *spec,
                                       const struct end_spec *own, uint64_t socket_bytes)
 {
-    struct sender_plan plan = { .way = TECHNIQUE_SEND, .stock_payload = !layout->native };
+    struct sender_plan plan = { .technique = TECHNIQUE_SEND, .netperf_payload = !layout->native };
     if (!layout->native) {
-        plan.ring = stock_ring(spec, own->send_ring, layout->send_bytes, socket_bytes);
-        if (spec->engine == ENGINE_SENDFILE && !layout->datagrams)
-            plan.way = TECHNIQUE_SENDFILE;
+        plan.ring = netperf_ring(spec, own->send_ring, layout->send_bytes, socket_bytes);
+        if (spec->engine.io == IO_SENDFILE && !layout->datagrams)
+            plan.technique = TECHNIQUE_SENDFILE;
         else if (own->use_write)
-            plan.way = TECHNIQUE_WRITE;
+            plan.technique = TECHNIQUE_WRITE;
         return plan;
     }
     plan.ring = single_buffer((uint64_t)layout->send_bytes * layout->batch_datagrams);
     if (layout->batch_datagrams > 1)
-        plan.way = TECHNIQUE_SEGMENT;
+        plan.technique = TECHNIQUE_SEGMENT;
     else if (layout->tuned && !layout->datagrams && spec->pattern == PATTERN_STREAM &&
              layout->send_bytes >= LEAST_SPLICE_BYTES)
-        plan.way = TECHNIQUE_SPLICE;
+        plan.technique = TECHNIQUE_SPLICE;
     return plan;
 }
 
-static struct receiver_plan plan_receiver(const struct layout *layout, const struct spec *spec,
+static struct receiver_plan plan_receiver(const struct run_layout *layout, const struct spec *spec,
                                           const struct end_spec *own, uint64_t socket_bytes)
 {
-    struct receiver_plan plan = { .way = TECHNIQUE_RECV };
+    struct receiver_plan plan = { .technique = TECHNIQUE_RECV };
     if (!layout->native)
-        plan.ring = stock_ring(spec, own->receive_ring, layout->receive_bytes, socket_bytes);
+        plan.ring = netperf_ring(spec, own->receive_ring, layout->receive_bytes, socket_bytes);
     else if (layout->datagrams)
         plan.ring = single_buffer(DATAGRAM_BUFFER_BYTES);
     else if (own->receive_bytes.known)
@@ -189,79 +192,81 @@ static struct receiver_plan plan_receiver(const struct layout *layout, const str
         plan.ring = single_buffer(clamp_u64(layout->receive_bytes, 1, COPIED_CALL_BYTES));
     const bool fast_stream = layout->tuned && spec->pattern == PATTERN_STREAM;
     if (fast_stream && layout->datagrams)
-        plan.way = TECHNIQUE_COALESCE;
-    else if (fast_stream || (own->discard && !layout->datagrams))
-        plan.way = TECHNIQUE_DISCARD;
+        plan.technique = TECHNIQUE_COALESCE;
+    else if (fast_stream || (own->discard && transports[spec->transport].tcp))
+        plan.technique = TECHNIQUE_DISCARD;
     return plan;
 }
 
 /* A thread for each flow up to a few, then one for each core. Connections always have their own. */
-static size_t count_workers(const struct spec *spec, enum duty duty, uint64_t cores)
+static size_t count_workers(const struct spec *spec, enum flow_role role, uint64_t cores)
 {
-    if (duty == DUTY_ACCEPT)
+    if (role == FLOW_ACCEPTOR)
         return (size_t)min_u64(spec->streams, MOST_ACCEPTORS);
-    if (duty == DUTY_DIAL || (spec->streams <= OWN_THREAD_FLOWS && !spec->busy_poll))
+    if (role == FLOW_CONNECTOR || (spec->streams <= OWN_THREAD_FLOWS && !spec->busy_poll))
         return (size_t)spec->streams;
     return (size_t)min_u64(spec->streams, cores);
 }
 
-static bool may_block(const struct layout *layout, const struct spec *spec, enum end end,
-                      enum duty duty)
+static bool may_block(const struct run_layout *layout, const struct spec *spec, enum end end,
+                      enum flow_role role)
 {
     if (spec->busy_poll)
         return false;
     if (!layout->native)
         return true;
     /* A large blocking send would hide its progress for seconds on a slow link. */
-    if (duty == DUTY_SEND)
+    if (role == FLOW_SENDER)
         return layout->datagrams || spec->ends[end].send_bytes.known;
-    /* A reader of datagrams has to find its queue empty before it may nap. */
-    if (duty == DUTY_RECEIVE)
+    /* A reader of datagrams has to find its queue empty before it may sleep. */
+    if (role == FLOW_RECEIVER)
         return !(layout->datagrams && layout->tuned);
     /* With several requests in flight, a blocked call would hold up the other direction. */
-    return duty != DUTY_ASK || layout->request_slots == 1;
+    return role != FLOW_REQUESTER || layout->request_slots == 1;
 }
 
-static void add_team(struct layout *layout, const struct spec *spec, enum end end, enum duty duty,
-                     const struct conditions *conditions)
+static void add_group(struct run_layout *layout, const struct spec *spec, enum end end,
+                      enum flow_role role, const struct run_conditions *conditions)
 {
     const struct end_spec *own = &spec->ends[end];
-    struct team *team = &layout->teams[layout->team_count];
-    team->duty = duty;
-    team->first_flow = layout->team_count++ * (size_t)spec->streams;
-    team->worker_count = count_workers(spec, duty, own->cpu.known ? 1 : conditions->cores);
-    team->flow_count = duty == DUTY_ACCEPT ? team->worker_count : (size_t)spec->streams;
-    team->blocking = team->worker_count == team->flow_count && may_block(layout, spec, end, duty);
-    if (duty != DUTY_RECEIVE)
-        team->sender = plan_sender(layout, spec, own, conditions->send_buffer_bytes);
-    if (duty != DUTY_SEND)
-        team->receiver = plan_receiver(layout, spec, own, conditions->receive_buffer_bytes);
-    if (duty != DUTY_SEND && team->receiver.ring.buffer_bytes == 0)
-        team->receiver.ring.buffer_bytes = 1; /* to read the end of input */
+    struct flow_group *group = &layout->groups[layout->group_count];
+    group->role = role;
+    group->first_flow = layout->group_count++ * (size_t)spec->streams;
+    group->worker_count = count_workers(spec, role, own->cpu.known ? 1 : conditions->cores);
+    group->flow_count = role == FLOW_ACCEPTOR ? group->worker_count : (size_t)spec->streams;
+    group->blocking =
+        group->worker_count == group->flow_count && may_block(layout, spec, end, role);
+    if (role != FLOW_RECEIVER)
+        group->sender = plan_sender(layout, spec, own, conditions->send_buffer_bytes);
+    if (role != FLOW_SENDER)
+        group->receiver = plan_receiver(layout, spec, own, conditions->receive_buffer_bytes);
+    if (role != FLOW_SENDER && group->receiver.ring.buffer_bytes == 0)
+        group->receiver.ring.buffer_bytes = 1; /* to read the end of input */
 }
 
-static void add_teams(struct layout *layout, const struct spec *spec, enum end end,
-                      const struct conditions *conditions)
+static void add_groups(struct run_layout *layout, const struct spec *spec, enum end end,
+                       const struct run_conditions *conditions)
 {
     const bool client = end == END_CLIENT;
     if (spec->pattern == PATTERN_RR) {
-        add_team(layout, spec, end, client ? DUTY_ASK : DUTY_ANSWER, conditions);
+        add_group(layout, spec, end, client ? FLOW_REQUESTER : FLOW_RESPONDER, conditions);
     } else if (spec->pattern == PATTERN_CONNECT) {
-        add_team(layout, spec, end, client ? DUTY_DIAL : DUTY_ACCEPT, conditions);
+        add_group(layout, spec, end, client ? FLOW_CONNECTOR : FLOW_ACCEPTOR, conditions);
     } else {
         if (spec->direction != DIRECTION_REVERSE)
-            add_team(layout, spec, end, client ? DUTY_SEND : DUTY_RECEIVE, conditions);
+            add_group(layout, spec, end, client ? FLOW_SENDER : FLOW_RECEIVER, conditions);
         if (spec->direction != DIRECTION_FORWARD)
-            add_team(layout, spec, end, client ? DUTY_RECEIVE : DUTY_SEND, conditions);
+            add_group(layout, spec, end, client ? FLOW_RECEIVER : FLOW_SENDER, conditions);
     }
 }
 
-struct layout layout_of(const struct spec *spec, enum end end, const struct conditions *conditions)
+struct run_layout layout_of(const struct spec *spec, enum end end,
+                            const struct run_conditions *conditions)
 {
     const bool stream = spec->pattern == PATTERN_STREAM;
-    struct layout layout = {
+    struct run_layout layout = {
         .native = !spec_is_netperf(spec),
-        .tuned = spec->engine == ENGINE_AUTO,
+        .tuned = spec->engine.io == IO_FASTEST,
         .datagrams = transport_is_datagram(spec->transport),
         .batch_datagrams = 1,
         .flow_quota = spec->count ? (spec->count - 1) / spec->streams + 1 : UINT64_MAX,
@@ -274,6 +279,6 @@ struct layout layout_of(const struct spec *spec, enum end end, const struct cond
         size_stream(&layout, spec, end, conditions);
     else
         size_exchange(&layout, spec, end, conditions);
-    add_teams(&layout, spec, end, conditions);
+    add_groups(&layout, spec, end, conditions);
     return layout;
 }

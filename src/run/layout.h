@@ -6,12 +6,19 @@
 #include "run/io/sender.h"
 #include "run/pacer.h"
 
-enum duty { DUTY_SEND, DUTY_RECEIVE, DUTY_ASK, DUTY_ANSWER, DUTY_DIAL, DUTY_ACCEPT };
+enum flow_role {
+    FLOW_SENDER,
+    FLOW_RECEIVER,
+    FLOW_REQUESTER,
+    FLOW_RESPONDER,
+    FLOW_CONNECTOR,
+    FLOW_ACCEPTOR
+};
 
-enum { CROWD_FLOWS = 64 };
+enum { MANY_FLOWS = 64 };
 
 /* What the system and the path are like. A figure of 0 is unknown. */
-struct conditions {
+struct run_conditions {
     uint64_t cores;
     uint64_t send_buffer_bytes;
     uint64_t receive_buffer_bytes;
@@ -22,8 +29,8 @@ struct conditions {
 };
 
 /* Flows that do the same thing, and the workers that share them. */
-struct team {
-    enum duty duty;
+struct flow_group {
+    enum flow_role role;
     size_t first_flow;
     size_t flow_count;
     size_t worker_count;
@@ -32,12 +39,12 @@ struct team {
     struct receiver_plan receiver;
 };
 
-struct layout {
-    struct team teams[2];
-    size_t team_count;
-    bool native;           /* not one of netperf's engines */
-    bool tuned;            /* may go beyond POSIX */
-    bool datagrams;        /* UDP */
+struct run_layout {
+    struct flow_group groups[2];
+    size_t group_count;
+    bool native; /* the payload is not netperf's */
+    bool tuned;  /* may go beyond POSIX */
+    bool datagrams;
     bool needs_every_flow; /* the run is over when any one flow ends */
     bool numbered;         /* a native UDP stream */
     bool timed;            /* keeps a histogram */
@@ -51,15 +58,16 @@ struct layout {
     uint64_t timeout_ns;    /* of a UDP request */
     uint64_t request_slots; /* of each flow that asks */
     uint64_t number_bytes;  /* at the start of a UDP request, and echoed in its response */
-    uint64_t ledger_span;   /* of each flow that receives numbered datagrams */
+    uint64_t tracker_span;  /* of each flow that receives numbered datagrams */
 };
 
-struct layout layout_of(const struct spec *spec, enum end end, const struct conditions *conditions);
+struct run_layout layout_of(const struct spec *spec, enum end end,
+                            const struct run_conditions *conditions);
 
-/* Whether the duty makes traffic of its own accord. */
-static inline bool duty_leads(enum duty duty)
+/* Whether the role makes traffic of its own accord. */
+static inline bool role_initiates(enum flow_role role)
 {
-    return duty == DUTY_SEND || duty == DUTY_ASK || duty == DUTY_DIAL;
+    return role == FLOW_SENDER || role == FLOW_REQUESTER || role == FLOW_CONNECTOR;
 }
 
 #endif

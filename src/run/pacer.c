@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-#define MOST_DEBT_NS (100 * NS_PER_MS)
+#define MOST_OVERDUE_NS (100 * NS_PER_MS)
 #define TIMER_GRACE_NS (250 * NS_PER_US)
 #define GENTLE_SPEED_UP 1.25
 
@@ -27,7 +27,7 @@ static void spend_rate(struct pacer *pacer, const struct pace *pace, uint64_t un
                        uint64_t now_ns)
 {
     if (pace->catch_up != CATCH_UP_FULLY)
-        pacer_forgive(pacer, excess_u64(now_ns, MOST_DEBT_NS));
+        pacer_skip_overdue(pacer, excess_u64(now_ns, MOST_OVERDUE_NS));
     const double cost_ns = (double)units * pace->ns_per_unit + pacer->carry_ns;
     const uint64_t whole_ns = round_u64(cost_ns);
     pacer->carry_ns = cost_ns - (double)whole_ns;
@@ -48,7 +48,7 @@ void pacer_spend(struct pacer *pacer, const struct pace *pace, uint64_t units, u
     pacer->burst_calls = 0;
 }
 
-void pacer_forgive(struct pacer *pacer, uint64_t now_ns)
+void pacer_skip_overdue(struct pacer *pacer, uint64_t now_ns)
 {
     pacer->scheduled_ns = max_u64(pacer->scheduled_ns, now_ns);
 }

@@ -38,6 +38,6 @@ uint64_t pacer_due_ns(const struct pacer *pacer);
 /* Accounts for one call that was made at `now_ns`. */
 void pacer_spend(struct pacer *pacer, const struct pace *pace, uint64_t units, uint64_t now_ns);
 /* Gives up whatever is overdue. */
-void pacer_forgive(struct pacer *pacer, uint64_t now_ns);
+void pacer_skip_overdue(struct pacer *pacer, uint64_t now_ns);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,7 +10,7 @@
 #include "os/os.h"
 
 /* Breaks a worker out of a call. Its default action is none, so a stray one is harmless. */
-enum { STOP_SIGNAL = SIGURG, STACK_BYTES = 256 * 1024, TOUCHED_STACK_BYTES = 32 * 1024 };
+enum { STOP_SIGNAL = SIGURG, STACK_BYTES = 256 * 1024 };
 
 #define SIGNAL_AGAIN_NS (200 * NS_PER_US)
 
@@ -21,19 +20,6 @@ struct thread {
     pthread_t id;
     bool joinable;
     atomic_bool finished;
-};
-
-struct pool {
-    struct roster roster;
-    struct thread *threads;
-    int done_pipe[2];
-    atomic_size_t running;
-
-    pthread_mutex_t lock; /* guards the three that follow the condition */
-    pthread_cond_t changed;
-    size_t waiting;
-    bool released;
-    int pin_error;
 };
 
 static void ignore_signal(int number)
@@ -46,7 +32,7 @@ static void wait_for_release(struct pool *pool, int pin_error)
     pthread_mutex_lock(&pool->lock);
     if (pin_error)
         pool->pin_error = pin_error;
-    if (++pool->waiting == pool->roster.worker_count)
+    if (++pool->waiting == pool->count)
         pthread_cond_broadcast(&pool->changed);
     while (!pool->released)
         pthread_cond_wait(&pool->changed, &pool->lock);
@@ -57,13 +43,13 @@ static void *thread_main(void *argument)
 {
     struct thread *thread = argument;
     struct pool *pool = thread->pool;
-    const struct job *job = thread->worker->job;
-    const struct opt_u64 cpu = job->spec.ends[job->setup.end].cpu;
+    const struct run_config *config = thread->worker->config;
+    const struct opt_u64 cpu = config->spec.ends[config->setup.end].cpu;
     wait_for_release(pool, cpu.known ? -os_thread_pin(cpu.value) : 0);
     worker_run(thread->worker);
     atomic_store(&thread->finished, true);
     if (atomic_fetch_sub(&pool->running, 1) == 1 || thread->worker->failed ||
-        job->layout.needs_every_flow) {
+        config->layout.needs_every_flow) {
         const ssize_t written = write(pool->done_pipe[1], "", 1);
         (void)written; /* a full pipe is readable already */
     }
@@ -71,7 +57,7 @@ static void *thread_main(void *argument)
 }
 
 /* A thread inherits its mask, which also keeps SIGPIPE from it. Returns 0 or an errno. */
-static int create_threads(struct pool *pool)
+static int create_threads(struct pool *pool, struct worker *workers)
 {
     struct sigaction action = { .sa_handler = ignore_signal };
     sigemptyset(&action.sa_mask);
@@ -85,10 +71,10 @@ static int create_threads(struct pool *pool)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     int code = 0;
-    for (size_t i = 0; i < pool->roster.worker_count && code == 0; i++) {
+    for (size_t i = 0; i < pool->count && code == 0; i++) {
         struct thread *thread = &pool->threads[i];
         thread->pool = pool;
-        thread->worker = &pool->roster.workers[i];
+        thread->worker = &workers[i];
         code = pthread_create(&thread->id, &attributes, thread_main, thread);
         thread->joinable = code == 0;
     }
@@ -97,12 +83,20 @@ static int create_threads(struct pool *pool)
     return code;
 }
 
-static int start_threads(struct pool *pool, const struct job *job, struct error *err)
+int pool_open(struct pool *pool, const struct worker_set *set, struct error *err)
 {
-    const size_t count = pool->roster.worker_count;
-    pool->threads = calloc(count, sizeof *pool->threads);
-    atomic_store(&pool->running, count);
-    const int code = pool->threads ? create_threads(pool) : ENOMEM;
+    const struct run_config *config = set->config;
+    const size_t count = set->worker_count;
+    *pool = (struct pool){ .threads = calloc(count, sizeof *pool->threads),
+                           .count = count,
+                           .running = count };
+    if (!pool->threads)
+        return error_sys(err, ENOMEM, "cannot start %zu threads", count);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->changed, NULL);
+    if (io_pipe(pool->done_pipe, err) < 0)
+        return -1;
+    const int code = create_threads(pool, set->workers);
     if (code != 0)
         return error_sys(err, code, "cannot start %zu threads", count);
     pthread_mutex_lock(&pool->lock);
@@ -110,35 +104,10 @@ static int start_threads(struct pool *pool, const struct job *job, struct error 
         pthread_cond_wait(&pool->changed, &pool->lock);
     const int pin_error = pool->pin_error;
     pthread_mutex_unlock(&pool->lock);
-    if (pin_error && job->layout.native) /* stock netperf goes on unpinned */
+    if (pin_error && config->layout.native) /* stock netperf goes on unpinned */
         return error_sys(err, pin_error, "cannot pin to CPU %" PRIu64,
-                         job->spec.ends[job->setup.end].cpu.value);
+                         config->spec.ends[config->setup.end].cpu.value);
     return 0;
-}
-
-uint64_t pool_memory_bytes(const struct layout *layout)
-{
-    uint64_t bytes = roster_memory_bytes(layout);
-    for (size_t i = 0; i < layout->team_count; i++)
-        bytes += (uint64_t)layout->teams[i].worker_count * TOUCHED_STACK_BYTES;
-    return bytes;
-}
-
-struct pool *pool_open(const struct job *job, struct error *err)
-{
-    struct pool *pool = calloc(1, sizeof *pool);
-    if (!pool) {
-        error_sys(err, ENOMEM, "cannot prepare the workers");
-        return NULL;
-    }
-    pool->done_pipe[0] = pool->done_pipe[1] = -1;
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->changed, NULL);
-    if (io_pipe(pool->done_pipe, err) == 0 && roster_open(&pool->roster, job, err) == 0 &&
-        start_threads(pool, job, err) == 0)
-        return pool;
-    pool_close(pool);
-    return NULL;
 }
 
 void pool_start(struct pool *pool)
@@ -149,24 +118,24 @@ void pool_start(struct pool *pool)
     pthread_cond_broadcast(&pool->changed);
 }
 
-void pool_order(struct pool *pool, enum order order)
+void pool_command(struct pool *pool, enum worker_command command)
 {
-    for (size_t i = 0; i < pool->roster.worker_count; i++)
-        atomic_fetch_or(&pool->roster.workers[i].orders, order);
+    for (size_t i = 0; i < pool->count; i++)
+        atomic_fetch_or(&pool->threads[i].worker->commands, command);
 }
 
-static bool is_meant(const struct thread *thread, bool leaders_only)
+static bool is_meant(const struct thread *thread, bool initiators_only)
 {
-    return thread->joinable && (!leaders_only || duty_leads(thread->worker->team->duty));
+    return thread->joinable && (!initiators_only || role_initiates(thread->worker->group->role));
 }
 
 /* Joins the threads that have finished and signals the rest. Returns whether any is left. */
-static bool reap(struct pool *pool, bool leaders_only)
+static bool join_finished(struct pool *pool, bool initiators_only)
 {
     bool left = false;
-    for (size_t i = 0; i < pool->roster.worker_count; i++) {
+    for (size_t i = 0; i < pool->count; i++) {
         struct thread *thread = &pool->threads[i];
-        if (!is_meant(thread, leaders_only))
+        if (!is_meant(thread, initiators_only))
             continue;
         if (atomic_load(&thread->finished)) {
             pthread_join(thread->id, NULL);
@@ -179,41 +148,33 @@ static bool reap(struct pool *pool, bool leaders_only)
     return left;
 }
 
-void pool_stop(struct pool *pool, bool leaders_only)
+void pool_stop(struct pool *pool, bool initiators_only)
 {
-    for (size_t i = 0; i < pool->roster.worker_count; i++) {
-        if (is_meant(&pool->threads[i], leaders_only))
-            atomic_fetch_or(&pool->threads[i].worker->orders, ORDER_STOP);
+    for (size_t i = 0; i < pool->count; i++) {
+        if (is_meant(&pool->threads[i], initiators_only))
+            atomic_fetch_or(&pool->threads[i].worker->commands, WORKER_STOP);
     }
     pool_start(pool);
-    /* A signal is lost if it comes between a worker's look at its orders and its next call. */
-    while (reap(pool, leaders_only))
+    /* A signal is lost if it comes between a worker's look at its commands and its next call. */
+    while (join_finished(pool, initiators_only))
         path_wait(-1, 0, clock_now_ns() + SIGNAL_AGAIN_NS);
 }
 
 void pool_close(struct pool *pool)
 {
-    if (!pool)
+    if (!pool->threads)
         return;
-    if (pool->threads)
-        pool_stop(pool, false);
-    roster_close(&pool->roster);
+    pool_stop(pool, false);
     io_close(&pool->done_pipe[0]);
     io_close(&pool->done_pipe[1]);
     pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->lock);
     free(pool->threads);
-    free(pool);
-}
-
-int pool_done_fd(const struct pool *pool)
-{
-    return pool->done_pipe[0];
 }
 
 int pool_failure(const struct pool *pool, struct error *err)
 {
-    for (size_t i = 0; i < pool->roster.worker_count; i++) {
+    for (size_t i = 0; i < pool->count; i++) {
         const struct thread *thread = &pool->threads[i];
         if (atomic_load(&thread->finished) && thread->worker->failed) {
             *err = thread->worker->failure;
@@ -221,9 +182,4 @@ int pool_failure(const struct pool *pool, struct error *err)
         }
     }
     return 0;
-}
-
-const struct roster *pool_roster(const struct pool *pool)
-{
-    return &pool->roster;
 }

@@ -16,7 +16,8 @@ uint64_t requests_number_bytes(uint64_t capacity, uint64_t message_bytes)
     return rounds_within(capacity, bytes) >= LEAST_ROUNDS ? bytes : 0;
 }
 
-struct requests requests_begin(struct request *slots, uint64_t capacity, uint64_t number_bytes)
+struct requests requests_begin(struct pending_request *slots, uint64_t capacity,
+                               uint64_t number_bytes)
 {
     for (uint64_t i = 0; i < capacity; i++)
         slots[i].number = i;
@@ -37,7 +38,8 @@ uint64_t requests_next_number(struct requests *requests)
 void requests_issue(struct requests *requests, uint64_t start_ns, uint64_t expiry_ns)
 {
     const uint64_t number = requests_next_number(requests);
-    requests->slots[requests->next_slot] = (struct request){ number, start_ns, expiry_ns, true };
+    requests->slots[requests->next_slot] =
+        (struct pending_request){ number, start_ns, expiry_ns, true };
     requests->next_slot = (requests->next_slot + 1) % requests->capacity;
     requests->review_ns = min_u64(requests->review_ns, expiry_ns);
     requests->in_flight++;
@@ -47,7 +49,7 @@ void requests_issue(struct requests *requests, uint64_t start_ns, uint64_t expir
 struct opt_u64 requests_answer(struct requests *requests, struct opt_u64 number)
 {
     const uint64_t oldest = requests->next_slot + requests->capacity - requests->in_flight;
-    struct request *request = &requests->slots[u64_or(number, oldest) % requests->capacity];
+    struct pending_request *request = &requests->slots[u64_or(number, oldest) % requests->capacity];
     if (!request->open || (number.known && number.value != request->number))
         return UNKNOWN_U64;
     request->open = false;
@@ -62,7 +64,7 @@ uint64_t requests_expire(struct requests *requests, uint64_t now_ns)
     uint64_t expired = 0;
     requests->review_ns = NO_DEADLINE;
     for (uint64_t i = 0; i < requests->capacity; i++) {
-        struct request *request = &requests->slots[i];
+        struct pending_request *request = &requests->slots[i];
         if (request->open && request->expiry_ns <= now_ns) {
             request->open = false;
             expired++;

@@ -4,7 +4,7 @@
 
 #include "base/opt.h"
 
-struct request {
+struct pending_request {
     uint64_t number; /* modulo the capacity, its own slot */
     uint64_t start_ns;
     uint64_t expiry_ns;
@@ -12,7 +12,7 @@ struct request {
 };
 
 struct requests {
-    struct request *slots; /* the caller's, zeroed */
+    struct pending_request *slots; /* the caller's, zeroed */
     uint64_t capacity;
     uint64_t rounds; /* how many numbers each slot goes through; 1 where answers carry none */
     uint64_t next_slot;
@@ -23,7 +23,8 @@ struct requests {
 
 /* How many leading bytes of a message can carry a number: 0 if too few to tell rounds apart. */
 uint64_t requests_number_bytes(uint64_t capacity, uint64_t message_bytes);
-struct requests requests_begin(struct request *slots, uint64_t capacity, uint64_t number_bytes);
+struct requests requests_begin(struct pending_request *slots, uint64_t capacity,
+                               uint64_t number_bytes);
 
 /* These two need fewer in flight than the capacity. */
 uint64_t requests_next_number(struct requests *requests);

@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "net/io.h"
 #include "net/socket.h"
 #include "run/host_counters.h"
-#include "run/io/tuning.h"
 #include "run/pool.h"
 #include "run/sample_log.h"
 
@@ -15,23 +13,23 @@
 enum { SAMPLED_FLOWS = 32 };
 
 struct run {
-    struct job job;
+    struct run_config config;
     struct link link;
-    int *fds;
-    struct pool *pool;
+    struct worker_set workers;
+    struct pool pool;
     struct observation seen;
 
-    struct gauges gauges;
+    struct host_counters counters;
     struct tcp_state tcp_at_start;
     struct tcp_state sampled_tcp_at_start;
     struct tcp_state tcp_at_open; /* since the start */
-    struct series series;
+    struct sample_log log;
     struct sample latest;
     uint64_t next_sample_ns; /* these two since the start */
-    uint64_t next_mark_ns;
+    uint64_t next_snapshot_ns;
     uint64_t out_of_order_segments; /* as last sampled, and when they last grew */
     uint64_t out_of_order_at_ns;
-    struct edges edges;
+    struct window_bounds bounds;
     bool window_opened;
     bool window_closed;
 };
@@ -39,40 +37,41 @@ struct run {
 uint64_t run_memory_bytes(const struct spec *spec, enum end end)
 {
     /* Linux doubles the buffers that are asked for, and netperf's calls are sized by them. */
-    const struct conditions conditions = {
+    const struct run_conditions conditions = {
         .cores = os_usable_cores(),
         .send_buffer_bytes = 2 * u64_or(spec->ends[end].send_buffer_bytes, 0),
         .receive_buffer_bytes = 2 * u64_or(spec->ends[end].receive_buffer_bytes, 0),
     };
-    const struct layout layout = layout_of(spec, end, &conditions);
-    return sizeof(struct run) + pool_memory_bytes(&layout);
+    const struct run_layout layout = layout_of(spec, end, &conditions);
+    return sizeof(struct run) + worker_set_memory_bytes(&layout);
 }
 
-static bool receives_tcp_stream(const struct job *job)
+static bool receives_tcp_stream(const struct run_config *config)
 {
-    return job->spec.pattern == PATTERN_STREAM && !job->layout.datagrams &&
-           spec_receives(&job->spec, job->setup.end);
+    return config->spec.pattern == PATTERN_STREAM && !config->layout.datagrams &&
+           spec_receives(&config->spec, config->setup.end);
 }
 
 /* Of a stream in both directions, the flows that this end sends tell the most. */
-static const struct team *telling_team(const struct layout *layout)
+static const struct flow_group *reported_group(const struct run_layout *layout)
 {
-    return &layout->teams[layout->team_count == 2 && layout->teams[1].duty == DUTY_SEND];
+    return &layout->groups[layout->group_count == 2 && layout->groups[1].role == FLOW_SENDER];
+}
+
+static const struct flow_group *other_group(const struct run_layout *layout)
+{
+    return &layout->groups[reported_group(layout) == layout->groups];
 }
 
 static struct tcp_state read_tcp(const struct run *run, size_t most_flows)
 {
-    const struct layout *layout = &run->job.layout;
-    if (layout->datagrams || run->job.setup.fd_count == 0)
+    const struct run_layout *layout = &run->config.layout;
+    if (layout->datagrams || run->config.setup.fd_count == 0)
         return (struct tcp_state){ 0 };
-    const struct team *team = telling_team(layout);
-    struct tcp_state state =
-        tcp_state_of(run->fds + team->first_flow, team->flow_count, most_flows);
-    if (layout->team_count == 2) {
-        const int *receiving = run->fds + (team->first_flow == 0 ? team->flow_count : 0);
+    struct tcp_state state = tcp_state_of(&run->workers, reported_group(layout), most_flows);
+    if (layout->group_count == 2)
         state.out_of_order_segments =
-            tcp_state_of(receiving, team->flow_count, most_flows).out_of_order_segments;
-    }
+            tcp_state_of(&run->workers, other_group(layout), most_flows).out_of_order_segments;
     return state;
 }
 
@@ -84,48 +83,51 @@ static struct tcp_state tcp_since_start(const struct run *run)
 }
 
 /* A connecting client has no socket that lasts, so one is made to try the options on. */
-static int try_options(const struct job *job, struct socket_settings *settings, struct error *err)
+static int try_options(const struct run_config *config, struct socket_settings *settings,
+                       struct error *err)
 {
-    int fd = socket_open(address_family(&job->setup.peer), TRANSPORT_TCP, err);
+    int fd = socket_open(address_family(&config->setup.peer), config->spec.transport, err);
     if (fd < 0)
         return -1;
-    const int applied = socket_apply(fd, TRANSPORT_TCP, &job->spec.ends[END_CLIENT], err);
-    socket_read_settings(fd, TRANSPORT_TCP, settings);
+    const int applied =
+        socket_apply(fd, config->spec.transport, &config->spec.ends[END_CLIENT], err);
+    socket_read_settings(fd, config->spec.transport, settings);
     io_close(&fd);
-    return job->layout.native ? applied : 0;
+    return config->layout.native ? applied : 0;
 }
 
 static int read_settings(const struct run *run, struct socket_settings *settings, struct error *err)
 {
-    const struct job *job = &run->job;
-    if (job->spec.pattern == PATTERN_CONNECT && job->setup.end == END_CLIENT)
-        return try_options(job, settings, err);
-    const int fd = job->setup.fd_count > 0 ? run->fds[telling_team(&job->layout)->first_flow]
-                                           : job->setup.listener;
-    socket_read_settings(fd, job->spec.transport, settings);
-    if (job->layout.team_count == 2) {
+    const struct run_config *config = &run->config;
+    if (config->spec.pattern == PATTERN_CONNECT && config->setup.end == END_CLIENT)
+        return try_options(config, settings, err);
+    const int fd = config->setup.fd_count > 0
+                       ? run->workers.flows[reported_group(&config->layout)->first_flow].fd
+                       : config->setup.listener;
+    socket_read_settings(fd, config->spec.transport, settings);
+    if (config->layout.group_count == 2) {
         struct socket_settings receiving = { 0 };
-        socket_read_settings(run->fds[job->setup.end == END_CLIENT ? job->spec.streams : 0],
-                             job->spec.transport, &receiving);
+        socket_read_settings(run->workers.flows[other_group(&config->layout)->first_flow].fd,
+                             config->spec.transport, &receiving);
         settings->receive_buffer_bytes = receiving.receive_buffer_bytes;
     }
     return 0;
 }
 
-static struct conditions conditions_of(const struct run_setup *setup)
+static struct run_conditions conditions_of(const struct run_setup *setup)
 {
-    struct conditions conditions = {
+    struct run_conditions conditions = {
         .cores = os_usable_cores(),
         .mtu_bytes = setup->link ? u64_or(setup->link->mtu_bytes, 0) : 0,
         .rtt_ns = setup->rtt_ns,
     };
     if (setup->fd_count > 0) {
-        const struct address local = address_of_socket(setup->fds[0]);
-        if (transport_is_stream(setup->spec->transport))
-            conditions.mss_bytes = u64_or(tcp_state_of(setup->fds, 1, 1).mss_bytes, 0);
+        const int fd = setup->fds[0];
+        const struct address local = address_of_socket(fd);
+        conditions.mss_bytes = u64_or(socket_state(fd, setup->spec->transport).mss_bytes, 0);
         conditions.family = address_family(&local);
-        conditions.send_buffer_bytes = buffer_bytes_of(setup->fds[0], SO_SNDBUF);
-        conditions.receive_buffer_bytes = buffer_bytes_of(setup->fds[0], SO_RCVBUF);
+        conditions.send_buffer_bytes = u64_or(os_option_get(fd, OS_OPTION_SEND_BUFFER), 0);
+        conditions.receive_buffer_bytes = u64_or(os_option_get(fd, OS_OPTION_RECEIVE_BUFFER), 0);
     }
     return conditions;
 }
@@ -136,25 +138,19 @@ static int copy_setup(struct run *run, const struct run_setup *setup, struct err
         setup->spec->pattern == PATTERN_CONNECT ? 0 : (size_t)spec_flow_count(setup->spec);
     if (needed > 0 && setup->fd_count != needed)
         return error_set(err, "the test needs %zu data sockets, not %zu", needed, setup->fd_count);
-    run->fds = calloc(needed + 1, sizeof *run->fds);
-    if (!run->fds)
-        return error_sys(err, ENOMEM, "cannot prepare %zu flows", needed);
-    if (needed > 0)
-        memcpy(run->fds, setup->fds, needed * sizeof *run->fds);
-    struct job *job = &run->job;
-    job->spec = *setup->spec;
-    job->setup = *setup;
-    job->setup.spec = &job->spec;
-    job->setup.fds = run->fds;
-    job->setup.fd_count = needed;
+    struct run_config *config = &run->config;
+    config->spec = *setup->spec;
+    config->setup = *setup;
+    config->setup.spec = &config->spec;
+    config->setup.fd_count = needed;
     if (setup->link) {
         run->link = *setup->link;
-        job->setup.link = &run->link;
+        config->setup.link = &run->link;
     }
-    const struct conditions conditions = conditions_of(&job->setup);
-    job->layout = layout_of(&job->spec, setup->end, &conditions);
-    if (!spec_is_netperf(&job->spec))
-        job->setup.payload_fd = -1;
+    const struct run_conditions conditions = conditions_of(&config->setup);
+    config->layout = layout_of(&config->spec, setup->end, &conditions);
+    if (!spec_is_netperf(&config->spec))
+        config->setup.payload_fd = -1;
     return 0;
 }
 
@@ -163,11 +159,13 @@ static int prepare(struct run *run, const struct run_setup *setup, struct error 
     if (copy_setup(run, setup, err) < 0)
         return -1;
     if (setup->spec->pattern == PATTERN_CONNECT &&
-        io_reserve_descriptors(run->job.layout.teams[0].flow_count, err) < 0)
+        io_reserve_descriptors(run->config.layout.groups[0].flow_count, err) < 0)
         return -1;
-    run->pool = pool_open(&run->job, err);
-    if (!run->pool)
+    if (worker_set_open(&run->workers, &run->config, err) < 0 ||
+        pool_open(&run->pool, &run->workers, err) < 0)
         return -1;
+    run->config.setup.fds = NULL; /* the array is the caller's; the flows now hold the sockets */
+    worker_set_list_flows(&run->workers, &run->seen);
     run->tcp_at_start = read_tcp(run, SIZE_MAX);
     run->sampled_tcp_at_start = read_tcp(run, SAMPLED_FLOWS);
     run->tcp_at_open = run->tcp_at_start;
@@ -190,43 +188,38 @@ struct run *run_open(const struct run_setup *setup, struct error *err)
 
 int run_start(struct run *run, struct error *err)
 {
-    if (run->job.start_ns != 0)
+    if (run->config.start_ns != 0)
         return error_set(err, "the test has already started");
-    gauges_begin(&run->gauges, run->job.setup.link);
+    host_counters_begin(&run->counters, run->config.setup.link);
     /* Read in this order, an arrival's stamp never comes out later than the clock. */
-    run->job.start_ns = clock_now_ns();
-    run->job.unix_offset_ns = clock_unix_ns() - run->job.start_ns;
+    run->config.start_ns = clock_now_ns();
+    run->config.unix_offset_ns = clock_unix_ns() - run->config.start_ns;
     run->next_sample_ns = SAMPLE_INTERVAL_NS;
-    edges_add(&run->edges, &(struct mark){ 0 });
-    pool_start(run->pool);
+    window_bounds_add(&run->bounds, &(struct count_snapshot){ .at_ns = 0 });
+    pool_start(&run->pool);
     return 0;
 }
 
 int run_done_fd(const struct run *run)
 {
-    return pool_done_fd(run->pool);
+    return run->pool.done_pipe[0];
 }
 
 int run_failure(const struct run *run, struct error *err)
 {
-    return pool_failure(run->pool, err);
+    return pool_failure(&run->pool, err);
 }
 
-static struct mark mark_now(const struct run *run)
+static struct sample with_counts(struct sample sample, const struct count_snapshot *snapshot)
 {
-    return roster_mark(pool_roster(run->pool));
-}
-
-static struct sample with_counts(struct sample sample, const struct mark *mark)
-{
-    sample.at_ns = mark->at_ns;
-    sample.sent_bytes = mark->totals.sent_bytes;
-    sample.received_bytes = mark->totals.received_bytes;
-    sample.transactions = mark->totals.transactions;
+    sample.at_ns = snapshot->at_ns;
+    sample.sent_bytes = snapshot->totals.sent_bytes;
+    sample.received_bytes = snapshot->totals.received_bytes;
+    sample.transactions = snapshot->totals.transactions;
     return sample;
 }
 
-static void take_sample(struct run *run, const struct mark *mark)
+static void take_sample(struct run *run, const struct count_snapshot *snapshot)
 {
     struct tcp_state tcp = read_tcp(run, SAMPLED_FLOWS);
     tcp_state_subtract(&tcp, &run->sampled_tcp_at_start);
@@ -239,9 +232,9 @@ static void take_sample(struct run *run, const struct mark *mark)
         .in_flight_bytes = tcp.in_flight_bytes,
         .unsent_bytes = tcp.unsent_bytes,
     };
-    run->latest = with_counts(state, mark);
+    run->latest = with_counts(state, snapshot);
     if (tcp.out_of_order_segments.value > run->out_of_order_segments)
-        run->out_of_order_at_ns = mark->at_ns;
+        run->out_of_order_at_ns = snapshot->at_ns;
     run->out_of_order_segments = tcp.out_of_order_segments.value;
 }
 
@@ -252,32 +245,32 @@ static uint64_t next_multiple(uint64_t now_ns, uint64_t interval_ns)
 
 uint64_t run_tick(struct run *run)
 {
-    const struct mark mark = mark_now(run);
-    if (mark.at_ns >= run->next_sample_ns) {
+    const struct count_snapshot snapshot = worker_set_snapshot(&run->workers);
+    if (snapshot.at_ns >= run->next_sample_ns) {
         if (!run->window_closed) {
-            take_sample(run, &mark);
-            series_offer(&run->series, &run->latest);
+            take_sample(run, &snapshot);
+            sample_log_offer(&run->log, &run->latest);
         }
-        run->next_sample_ns = next_multiple(mark.at_ns, SAMPLE_INTERVAL_NS);
+        run->next_sample_ns = next_multiple(snapshot.at_ns, SAMPLE_INTERVAL_NS);
     }
-    if (!run->window_opened || run->window_closed || !receives_tcp_stream(&run->job))
-        return run->job.start_ns + run->next_sample_ns;
-    if (mark.at_ns >= run->next_mark_ns) {
-        edges_add(&run->edges, &mark);
-        run->next_mark_ns = next_multiple(mark.at_ns, EDGE_MARK_INTERVAL_NS);
+    if (!run->window_opened || run->window_closed || !receives_tcp_stream(&run->config))
+        return run->config.start_ns + run->next_sample_ns;
+    if (snapshot.at_ns >= run->next_snapshot_ns) {
+        window_bounds_add(&run->bounds, &snapshot);
+        run->next_snapshot_ns = next_multiple(snapshot.at_ns, SNAPSHOT_INTERVAL_NS);
     }
-    return run->job.start_ns + min_u64(run->next_sample_ns, run->next_mark_ns);
+    return run->config.start_ns + min_u64(run->next_sample_ns, run->next_snapshot_ns);
 }
 
 struct sample run_progress(const struct run *run)
 {
-    const struct mark mark = mark_now(run);
-    return with_counts(run->latest, &mark);
+    const struct count_snapshot snapshot = worker_set_snapshot(&run->workers);
+    return with_counts(run->latest, &snapshot);
 }
 
 uint64_t run_timeouts(const struct run *run)
 {
-    return mark_now(run).totals.timeouts;
+    return worker_set_snapshot(&run->workers).totals.timeouts;
 }
 
 void run_open_window(struct run *run)
@@ -285,47 +278,49 @@ void run_open_window(struct run *run)
     if (run->window_opened || run->window_closed)
         return;
     run->window_opened = true;
-    gauges_close(&run->gauges);
-    gauges_begin(&run->gauges, run->job.setup.link);
-    pool_order(run->pool, ORDER_OPEN_WINDOW);
-    const struct mark mark = mark_now(run);
-    run->edges.count = 0;
-    edges_add(&run->edges, &mark);
+    host_counters_begin(&run->counters, run->config.setup.link);
+    pool_command(&run->pool, WORKER_OPEN_WINDOW);
+    const struct count_snapshot snapshot = worker_set_snapshot(&run->workers);
+    run->bounds.count = 0;
+    window_bounds_add(&run->bounds, &snapshot);
     run->tcp_at_open = tcp_since_start(run);
 }
 
-static enum edge_fit edge_fit_of(const struct run *run)
+static enum bounds_fit bounds_fit_of(const struct run *run)
 {
     if (!run->window_opened)
-        return EDGE_AS_MARKED;
+        return BOUNDS_AS_TAKEN;
     const bool in_order = u64_or(run->seen.tcp.out_of_order_segments, 1) == 0;
-    return receives_tcp_stream(&run->job) && !in_order ? EDGE_CLEAR_OF_HOLES : EDGE_AT_PROGRESS;
+    return receives_tcp_stream(&run->config) && !in_order ? BOUNDS_CLEAR_OF_HOLES
+                                                          : BOUNDS_AT_PROGRESS;
 }
 
 /* A reader's silence is no stall while segments keep arriving behind a hole. */
-static uint64_t excused_silence_ns(const struct run *run, const struct mark *last)
+static uint64_t excused_silence_ns(const struct run *run, const struct count_snapshot *last)
 {
     const uint64_t held_ns = excess_u64(run->out_of_order_at_ns, last->progress_ns);
-    const uint64_t marked_ns = last->at_ns - run->edges.first[0].at_ns;
-    return run->job.layout.pause_ns + min_u64(held_ns, marked_ns / 2);
+    const uint64_t taken_ns = last->at_ns - run->bounds.first[0].at_ns;
+    return run->config.layout.pause_ns + min_u64(held_ns, taken_ns / 2);
 }
 
-static void close_window_at(struct run *run, const struct mark *mark)
+static void close_window_at(struct run *run, const struct count_snapshot *snapshot)
 {
     if (run->window_closed)
         return;
     run->window_closed = true;
     struct observation *seen = &run->seen;
-    pool_order(run->pool, ORDER_CLOSE_WINDOW);
-    edges_add(&run->edges, mark);
+    pool_command(&run->pool, WORKER_CLOSE_WINDOW);
+    window_bounds_add(&run->bounds, snapshot);
     seen->tcp = tcp_since_start(run);
-    take_sample(run, mark);
-    gauges_end(&run->gauges, run->job.setup.link, seen);
+    worker_set_read_flows(&run->workers, seen);
+    take_sample(run, snapshot);
+    host_counters_end(&run->counters, run->config.setup.link, seen);
     (void)read_settings(run, &seen->socket_end, &(struct error){ 0 });
 
     struct tcp_state during = seen->tcp;
     tcp_state_subtract(&during, &run->tcp_at_open);
-    seen->steady = edges_window(&run->edges, edge_fit_of(run), excused_silence_ns(run, mark));
+    seen->steady =
+        window_bounds_fit(&run->bounds, bounds_fit_of(run), excused_silence_ns(run, snapshot));
     seen->steady.acked_bytes = during.acked_bytes;
     seen->steady.retransmitted_segments = during.retransmitted_segments;
     seen->steady.sent_segments = during.sent_segments;
@@ -333,46 +328,48 @@ static void close_window_at(struct run *run, const struct mark *mark)
 
 void run_close_window(struct run *run)
 {
-    const struct mark mark = mark_now(run);
-    close_window_at(run, &mark);
+    const struct count_snapshot snapshot = worker_set_snapshot(&run->workers);
+    close_window_at(run, &snapshot);
 }
 
-/* CPU times are read at the window's marks and judged against its length, which may be less. */
+/* CPU times are read at the window's snapshots and judged against its length, which may be less. */
 static void fit_cpu_to_window(const struct run *run, struct observation *observation)
 {
     struct cpu_usage *cpu = &observation->cpu;
     struct opt_u64 *const times[] = { &cpu->process_ns, &cpu->worker_ns, &cpu->worker_wait_ns,
                                       &cpu->throttled_ns };
-    const uint64_t marked_ns = edges_window(&run->edges, EDGE_AS_MARKED, 0).length_ns;
-    for (size_t i = 0; i < COUNT_OF(times) && marked_ns > 0; i++)
-        times[i]->value = round_u64((double)times[i]->value / (double)marked_ns *
+    const uint64_t taken_ns = window_bounds_fit(&run->bounds, BOUNDS_AS_TAKEN, 0).length_ns;
+    for (size_t i = 0; i < COUNT_OF(times) && taken_ns > 0; i++)
+        times[i]->value = round_u64((double)times[i]->value / (double)taken_ns *
                                     (double)observation->steady.length_ns);
 }
 
 void run_stop_sending(struct run *run)
 {
-    pool_stop(run->pool, true);
+    pool_stop(&run->pool, true);
 }
 
 void run_stop(struct run *run, struct observation *observation)
 {
-    const struct job *job = &run->job;
+    const struct run_config *config = &run->config;
     *observation = (struct observation){ 0 };
     /* A window that lasts to the end takes in everything that the workers did. */
-    pool_stop(run->pool, false);
-    if (job->start_ns == 0)
+    pool_stop(&run->pool, false);
+    if (config->start_ns == 0)
         return;
-    const struct mark mark = mark_now(run);
-    close_window_at(run, &mark);
+    const struct count_snapshot snapshot = worker_set_snapshot(&run->workers);
+    close_window_at(run, &snapshot);
     *observation = run->seen;
-    observation->elapsed_ns = max_u64(mark.at_ns, 1);
-    observation->totals = mark.totals;
-    if (spec_sends(&job->spec, job->setup.end))
-        observation->send_bytes = known_u64(job->layout.send_bytes);
-    if (spec_receives(&job->spec, job->setup.end))
-        observation->receive_bytes = known_u64(job->layout.receive_bytes);
-    series_export(&run->series, &run->latest, observation);
-    roster_report(pool_roster(run->pool), observation);
+    run->seen.flows = NULL;
+    run->seen.flow_count = 0;
+    observation->elapsed_ns = max_u64(snapshot.at_ns, 1);
+    observation->totals = snapshot.totals;
+    if (spec_sends(&config->spec, config->setup.end))
+        observation->send_bytes = known_u64(config->layout.send_bytes);
+    if (spec_receives(&config->spec, config->setup.end))
+        observation->receive_bytes = known_u64(config->layout.receive_bytes);
+    sample_log_export(&run->log, &run->latest, observation);
+    worker_set_report(&run->workers, observation);
     fit_cpu_to_window(run, observation);
 }
 
@@ -380,8 +377,9 @@ void run_close(struct run *run)
 {
     if (!run)
         return;
-    pool_close(run->pool);
-    gauges_close(&run->gauges);
-    free(run->fds);
+    pool_close(&run->pool);
+    worker_set_close(&run->workers);
+    host_counters_close(&run->counters);
+    free(run->seen.flows);
     free(run);
 }

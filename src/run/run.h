@@ -30,7 +30,7 @@ struct run_setup {
     bool client_closes_first; /* connect pattern, client: the peer waits for a half-close */
     bool retries_connects;    /* likewise: any failed connect counts as a timeout */
 
-    int payload_fd; /* netperf engines: a file to fill buffers from or to send; else -1 */
+    int payload_fd; /* netperf payload: a file to fill buffers from or to send; else -1 */
 };
 
 /* What run_open would allocate, for a server to check first. */
@@ -41,7 +41,7 @@ struct run *run_open(const struct run_setup *setup, struct error *err);
 int run_start(struct run *run, struct error *err);
 
 /* Readable once every worker has ended by itself (count reached, end of input, an empty datagram
- * under a netperf engine), or once one has failed. A timed native run is over when any flow ends.
+ * with netperf's payload), or once one has failed. A timed native run is over when any flow ends.
  */
 int run_done_fd(const struct run *run);
 /* Returns -1 with the reason if a worker has failed. A peer's close or reset is no failure. */
@@ -55,7 +55,7 @@ uint64_t run_timeouts(const struct run *run);
 
 /* Bound the steady window. Without the first it opens at the start, without the second it closes
  * at run_stop. Counters and CPU use cover the window, and closing takes the final TCP state.
- * The edges of an opened window move a little, to moments when data had just arrived. */
+ * The bounds of an opened window move a little, to moments when data had just arrived. */
 void run_open_window(struct run *run);
 void run_close_window(struct run *run);
 

@@ -5,7 +5,7 @@
 #include "model/trial.h"
 
 /* A zeroed one is empty. */
-struct series {
+struct sample_log {
     struct sample samples[OBSERVATION_MAX_SAMPLES];
     size_t count;
     unsigned halvings;
@@ -13,9 +13,9 @@ struct series {
 };
 
 /* Offers the next of the evenly spaced samples. Counts are cumulative, so none is lost. */
-void series_offer(struct series *series, const struct sample *sample);
+void sample_log_offer(struct sample_log *log, const struct sample *sample);
 /* Adds a last sample, whatever the spacing, and copies them all to the observation. */
-void series_export(struct series *series, const struct sample *last,
-                   struct observation *observation);
+void sample_log_export(struct sample_log *log, const struct sample *last,
+                       struct observation *observation);
 
 #endif

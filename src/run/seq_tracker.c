@@ -6,9 +6,9 @@
 #define NUMBER_LIMIT (UINT64_C(1) << 48)
 #define JITTER_GAIN (1.0 / 16) /* RFC 3550, section 6.4.1 */
 
-static uint64_t *word_of(const struct ledger *ledger, uint64_t number)
+static uint64_t *word_of(const struct seq_tracker *tracker, uint64_t number)
 {
-    return &ledger->seen[(number & (ledger->span - 1)) / 64];
+    return &tracker->seen[(number & (tracker->span - 1)) / 64];
 }
 
 static uint64_t bit_of(uint64_t number)
@@ -16,65 +16,66 @@ static uint64_t bit_of(uint64_t number)
     return UINT64_C(1) << (number % 64);
 }
 
-static void skip_to(struct ledger *ledger, uint64_t number)
+static void skip_to(struct seq_tracker *tracker, uint64_t number)
 {
-    if (number - ledger->next >= ledger->span) {
-        memset(ledger->seen, 0, (size_t)(ledger->span / 8));
+    if (number - tracker->next >= tracker->span) {
+        memset(tracker->seen, 0, (size_t)(tracker->span / 8));
         return;
     }
-    for (uint64_t skipped = ledger->next; skipped < number; skipped++)
-        *word_of(ledger, skipped) &= ~bit_of(skipped);
+    for (uint64_t skipped = tracker->next; skipped < number; skipped++)
+        *word_of(tracker, skipped) &= ~bit_of(skipped);
 }
 
-bool ledger_enter(struct ledger *ledger, uint64_t number)
+bool seq_tracker_add(struct seq_tracker *tracker, uint64_t number)
 {
     if (number >= NUMBER_LIMIT)
         return false;
     bool remembered = true;
-    if (number >= ledger->next) {
-        skip_to(ledger, number);
-        ledger->next = number + 1;
+    if (number >= tracker->next) {
+        skip_to(tracker, number);
+        tracker->next = number + 1;
     } else {
-        remembered = ledger->next - number <= ledger->span;
-        if (ledger->received == ledger->next ||
-            (remembered && (*word_of(ledger, number) & bit_of(number)))) {
-            ledger->duplicated++;
+        remembered = tracker->next - number <= tracker->span;
+        if (tracker->received == tracker->next ||
+            (remembered && (*word_of(tracker, number) & bit_of(number)))) {
+            tracker->duplicated++;
             return false;
         }
-        ledger->reordered++;
+        tracker->reordered++;
     }
     if (remembered)
-        *word_of(ledger, number) |= bit_of(number);
-    ledger->received++;
+        *word_of(tracker, number) |= bit_of(number);
+    tracker->received++;
     return true;
 }
 
-void ledger_time(struct ledger *ledger, uint64_t sent_ns, uint64_t arrived_ns, bool steady)
+void seq_tracker_time(struct seq_tracker *tracker, uint64_t sent_ns, uint64_t arrived_ns,
+                      bool steady)
 {
-    if (!ledger->timed)
-        ledger->first_transit_ns = arrived_ns - sent_ns;
-    else if (sent_ns == ledger->last_sent_ns)
+    if (!tracker->timed)
+        tracker->first_transit_ns = arrived_ns - sent_ns;
+    else if (sent_ns == tracker->last_sent_ns)
         return;
-    const double transit_ns = (double)(int64_t)(arrived_ns - sent_ns - ledger->first_transit_ns);
-    const double change_ns = fabs(transit_ns - ledger->last_transit_ns);
-    ledger->jitter_ns += (change_ns - ledger->jitter_ns) * JITTER_GAIN;
-    ledger->least_transit_ns = fmin(ledger->least_transit_ns, transit_ns);
-    ledger->last_transit_ns = transit_ns;
-    ledger->last_sent_ns = sent_ns;
-    ledger->timed = true;
+    const double transit_ns = (double)(int64_t)(arrived_ns - sent_ns - tracker->first_transit_ns);
+    const double change_ns = fabs(transit_ns - tracker->last_transit_ns);
+    tracker->jitter_ns += (change_ns - tracker->jitter_ns) * JITTER_GAIN;
+    tracker->least_transit_ns = fmin(tracker->least_transit_ns, transit_ns);
+    tracker->last_transit_ns = transit_ns;
+    tracker->last_sent_ns = sent_ns;
+    tracker->timed = true;
     if (steady) {
-        ledger->steady_transit_sum_ns += transit_ns;
-        ledger->steady_transits++;
+        tracker->steady_transit_sum_ns += transit_ns;
+        tracker->steady_transits++;
     }
 }
 
-void ledger_restart_steady(struct ledger *ledger)
+void seq_tracker_restart_steady(struct seq_tracker *tracker)
 {
-    ledger->steady_transit_sum_ns = 0;
-    ledger->steady_transits = 0;
+    tracker->steady_transit_sum_ns = 0;
+    tracker->steady_transits = 0;
 }
 
-struct datagram_faults ledger_faults(const struct ledger *ledgers, size_t count)
+struct datagram_faults seq_tracker_faults(const struct seq_tracker *trackers, size_t count)
 {
     struct datagram_faults faults = { .missing = known_u64(0),
                                       .reordered = known_u64(0),
@@ -83,15 +84,15 @@ struct datagram_faults ledger_faults(const struct ledger *ledgers, size_t count)
     double delay_sum_ns = 0;
     uint64_t jitters = 0;
     uint64_t delays = 0;
-    for (const struct ledger *ledger = ledgers; ledger < ledgers + count; ledger++) {
-        faults.missing.value += ledger->next - ledger->received;
-        faults.reordered.value += ledger->reordered;
-        faults.duplicated.value += ledger->duplicated;
-        jitter_sum_ns += ledger->jitter_ns;
-        jitters += ledger->received > 1;
-        delay_sum_ns += ledger->steady_transit_sum_ns -
-                        ledger->least_transit_ns * (double)ledger->steady_transits;
-        delays += ledger->steady_transits;
+    for (const struct seq_tracker *tracker = trackers; tracker < trackers + count; tracker++) {
+        faults.missing.value += tracker->next - tracker->received;
+        faults.reordered.value += tracker->reordered;
+        faults.duplicated.value += tracker->duplicated;
+        jitter_sum_ns += tracker->jitter_ns;
+        jitters += tracker->received > 1;
+        delay_sum_ns += tracker->steady_transit_sum_ns -
+                        tracker->least_transit_ns * (double)tracker->steady_transits;
+        delays += tracker->steady_transits;
     }
     if (jitters)
         faults.jitter_ns = known_u64(round_u64(jitter_sum_ns / (double)jitters));

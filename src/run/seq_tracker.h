@@ -4,7 +4,7 @@
 
 #include "model/trial.h"
 
-struct ledger {
+struct seq_tracker {
     uint64_t *seen;     /* one bit for each of the latest `span` numbers; the caller's, zeroed */
     uint64_t span;      /* a power of two, 64 or more */
     uint64_t next;      /* one above the highest number seen */
@@ -24,13 +24,14 @@ struct ledger {
 };
 
 /* Returns whether the number is new. One too late for the span counts while any is missing. */
-bool ledger_enter(struct ledger *ledger, uint64_t number);
+bool seq_tracker_add(struct seq_tracker *tracker, uint64_t number);
 /* Datagrams that one call sent share a time, and only the first of them is timed. */
-void ledger_time(struct ledger *ledger, uint64_t sent_ns, uint64_t arrived_ns, bool steady);
+void seq_tracker_time(struct seq_tracker *tracker, uint64_t sent_ns, uint64_t arrived_ns,
+                      bool steady);
 /* Forgets the transit times that were called steady so far. */
-void ledger_restart_steady(struct ledger *ledger);
+void seq_tracker_restart_steady(struct seq_tracker *tracker);
 
 /* Counts are sums over the flows, and times are means. */
-struct datagram_faults ledger_faults(const struct ledger *ledgers, size_t count);
+struct datagram_faults seq_tracker_faults(const struct seq_tracker *trackers, size_t count);
 
 #endif

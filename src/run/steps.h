@@ -5,20 +5,21 @@
 
 #include "run/worker.h"
 
-enum step {
+enum step_result {
     STEP_AGAIN, /* the next step is worth trying at once */
     STEP_WAIT,  /* until the flow's events or its wake-up time */
     STEP_ENDED, /* for good; after a failure the worker says so */
 };
 
-enum step step_send(struct worker *worker, struct flow *flow);
-enum step step_receive(struct worker *worker, struct flow *flow);
-enum step step_ask(struct worker *worker, struct flow *flow);
-enum step step_answer(struct worker *worker, struct flow *flow);
-enum step step_dial(struct worker *worker, struct flow *flow);
-enum step step_accept(struct worker *worker, struct flow *flow);
+enum step_result step_send(struct worker *worker, struct flow *flow);
+enum step_result step_receive(struct worker *worker, struct flow *flow);
+enum step_result step_request(struct worker *worker, struct flow *flow);
+enum step_result step_respond(struct worker *worker, struct flow *flow);
+enum step_result step_connect(struct worker *worker, struct flow *flow);
+enum step_result step_accept(struct worker *worker, struct flow *flow);
 
-static inline enum step flow_next(struct flow *flow, enum step step, short events, uint64_t wake_ns)
+static inline enum step_result flow_next(struct flow *flow, enum step_result step, short events,
+                                         uint64_t wake_ns)
 {
     flow->events = events;
     flow->wake_ns = wake_ns;
@@ -27,7 +28,7 @@ static inline enum step flow_next(struct flow *flow, enum step step, short event
 
 static inline bool worker_in_window(const struct worker *worker)
 {
-    return !(worker->obeyed & ORDER_CLOSE_WINDOW);
+    return !(worker->applied & WORKER_CLOSE_WINDOW);
 }
 
 static inline void worker_record(struct worker *worker, uint64_t from_ns, uint64_t to_ns)
@@ -43,8 +44,9 @@ bool call_met_close(ssize_t result);
 /* Whether a datagram, or word of an earlier one, was lost in a way that need not end the run. */
 bool call_lost_datagram(const struct worker *worker, ssize_t result);
 /* What follows a call that gave a negative errno: a wait for `events`, or the end. */
-enum step step_after_error(struct worker *worker, struct flow *flow, ssize_t result, short events);
-enum step step_fail(struct worker *worker, int code, const char *action);
+enum step_result step_after_error(struct worker *worker, struct flow *flow, ssize_t result,
+                                  short events);
+enum step_result step_fail(struct worker *worker, int code, const char *action);
 
 /* Sends more of the message under way, and counts it. The message is complete when this returns
  * more than 0 and `sent_part_bytes` is 0. */

@@ -1,8 +1,9 @@
-/* The stream pattern, over TCP or UDP. */
+/* The stream pattern. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <string.h>
 
+#include "os/os.h"
 #include "run/steps.h"
 
 #define OLDEST_ARRIVAL_NS NS_PER_S /* an older stamp means that the wall clock was set */
@@ -26,9 +27,9 @@ static uint64_t load_be64(const uint8_t *from)
 /* Numbers the datagrams of the next call, and returns their size in all. */
 static size_t stamp_datagrams(struct worker *worker, const struct flow *flow, uint64_t now_ns)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     const uint64_t wanted = (layout->flow_quota - flow->done - 1) / layout->send_bytes + 1;
-    const bool batched = worker->sender.way == TECHNIQUE_SEGMENT;
+    const bool batched = worker->sender.technique == TECHNIQUE_SEGMENT;
     const size_t count = (size_t)min_u64(wanted, batched ? layout->batch_datagrams : 1);
     for (size_t i = 0; i < count; i++) {
         uint8_t *header = worker->sender.ring.current + i * layout->send_bytes;
@@ -40,7 +41,7 @@ static size_t stamp_datagrams(struct worker *worker, const struct flow *flow, ui
 
 static size_t next_message_bytes(struct worker *worker, const struct flow *flow, uint64_t now_ns)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     if (layout->numbered)
         return stamp_datagrams(worker, flow, now_ns);
     if (!layout->native)
@@ -53,20 +54,20 @@ static size_t next_message_bytes(struct worker *worker, const struct flow *flow,
 /* The route may refuse what the socket accepted: no checksum offload, or a smaller MTU. */
 static bool gave_up_segmenting(struct worker *worker, ssize_t result)
 {
-    if (worker->sender.way != TECHNIQUE_SEGMENT ||
+    if (worker->sender.technique != TECHNIQUE_SEGMENT ||
         (result != -EINVAL && result != -EIO && result != -EMSGSIZE))
         return false;
     for (size_t i = 0; i < worker->flow_count; i++)
-        (void)path_segment_sends(worker->flows[i].fd, 0);
-    worker->sender.way = TECHNIQUE_SEND;
+        (void)os_option_set(worker->flows[i].fd, OS_OPTION_SEGMENT_SENDS, 0);
+    worker->sender.technique = TECHNIQUE_SEND;
     return true;
 }
 
-static enum step after_send(const struct worker *worker, struct flow *flow, uint64_t now_ns)
+static enum step_result after_send(const struct worker *worker, struct flow *flow, uint64_t now_ns)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     if (flow->sent_part_bytes > 0)
-        return flow_next(flow, worker->team->blocking ? STEP_AGAIN : STEP_WAIT, POLLOUT,
+        return flow_next(flow, worker->group->blocking ? STEP_AGAIN : STEP_WAIT, POLLOUT,
                          NO_DEADLINE);
     if (flow->done >= layout->flow_quota)
         return STEP_ENDED;
@@ -76,15 +77,15 @@ static enum step after_send(const struct worker *worker, struct flow *flow, uint
     return flow_next(flow, due_ns > now_ns ? STEP_WAIT : STEP_AGAIN, 0, due_ns);
 }
 
-enum step step_send(struct worker *worker, struct flow *flow)
+enum step_result step_send(struct worker *worker, struct flow *flow)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     const bool paced = pace_limits(&layout->pace);
     const uint64_t now_ns = paced || layout->numbered || layout->timed ? clock_now_ns() : 0;
     if (paced && flow->sent_part_bytes == 0 && now_ns < pacer_due_ns(&flow->pacer))
         return after_send(worker, flow, now_ns);
     if (paced)
-        tally_date(&worker->tally, now_ns);
+        counts_stamp(&worker->counts, now_ns);
 
     const size_t bytes = next_message_bytes(worker, flow, now_ns);
     const ssize_t sent = flow_send(worker, flow, flow_destination(worker, flow), bytes);
@@ -108,12 +109,12 @@ enum step step_send(struct worker *worker, struct flow *flow)
 static uint64_t arrival_time_ns(const struct worker *worker, uint64_t now_ns)
 {
     const struct opt_u64 unix_ns = worker->receiver.arrival.unix_ns;
-    const uint64_t arrived_ns = unix_ns.value - worker->job->unix_offset_ns;
+    const uint64_t arrived_ns = unix_ns.value - worker->config->unix_offset_ns;
     return unix_ns.known && now_ns - arrived_ns < OLDEST_ARRIVAL_NS ? arrived_ns : now_ns;
 }
 
-/* Enters the datagrams of the last call in the ledger, and returns the bytes of the new ones. */
-static uint64_t enter_datagrams(struct worker *worker, struct flow *flow, size_t bytes,
+/* Adds the datagrams of the last call to the tracker, and returns the bytes of the new ones. */
+static uint64_t track_datagrams(struct worker *worker, struct flow *flow, size_t bytes,
                                 uint64_t now_ns)
 {
     const struct receiver *receiver = &worker->receiver;
@@ -125,44 +126,44 @@ static uint64_t enter_datagrams(struct worker *worker, struct flow *flow, size_t
         const size_t length = (size_t)min_u64(stride, bytes - at);
         const uint8_t *header = receiver->data + at;
         if (length < SPEC_DATAGRAM_HEADER_BYTES || datagram_is_hello(header, length) ||
-            !ledger_enter(flow->ledger, load_be64(header)))
+            !seq_tracker_add(flow->tracker, load_be64(header)))
             continue;
         const uint64_t sent_ns = load_be64(header + SEND_TIME_OFFSET);
-        ledger_time(flow->ledger, sent_ns, arrived_ns, worker_in_window(worker));
+        seq_tracker_time(flow->tracker, sent_ns, arrived_ns, worker_in_window(worker));
         new_bytes += length;
         new_datagrams++;
     }
     if (new_datagrams > 0)
-        tally_date(&worker->tally, arrived_ns);
-    tally_add(&worker->tally.received_datagrams, new_datagrams);
+        counts_stamp(&worker->counts, arrived_ns);
+    ADD_TO_TOTAL(worker, received_datagrams, new_datagrams);
     return new_bytes;
 }
 
 static void count_read(struct worker *worker, struct flow *flow, size_t bytes, uint64_t now_ns)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     uint64_t new_bytes = bytes;
     if (layout->numbered) {
-        new_bytes = enter_datagrams(worker, flow, bytes, now_ns);
+        new_bytes = track_datagrams(worker, flow, bytes, now_ns);
     } else {
-        tally_date(&worker->tally, now_ns);
-        tally_add(&worker->tally.received_datagrams, layout->datagrams);
+        counts_stamp(&worker->counts, now_ns);
+        ADD_TO_TOTAL(worker, received_datagrams, layout->datagrams);
     }
     flow->done += new_bytes;
     flow->moved_bytes += new_bytes;
-    tally_add(&worker->tally.received_bytes, new_bytes);
-    tally_add(&worker->tally.receive_calls, new_bytes > 0);
+    ADD_TO_TOTAL(worker, received_bytes, new_bytes);
+    ADD_TO_TOTAL(worker, receive_calls, new_bytes > 0);
 }
 
-enum step step_receive(struct worker *worker, struct flow *flow)
+enum step_result step_receive(struct worker *worker, struct flow *flow)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     const uint64_t before_ns = layout->timed ? clock_now_ns() : 0;
     const ssize_t received = flow_take(worker, flow, layout->receive_bytes);
     const uint64_t now_ns = clock_now_ns();
     if (received > 0)
         count_read(worker, flow, (size_t)received, now_ns);
-    if (worker->receiver.way != TECHNIQUE_RECV) /* a copying reader has no time to spare */
+    if (worker->receiver.technique != TECHNIQUE_RECV) /* a copying reader has no time to spare */
         batching_follow(&worker->batching, flow->fd, received > 0 ? (uint64_t)received : 0, now_ns);
     if (received < 0)
         return step_after_error(worker, flow, received, POLLIN);
@@ -171,6 +172,7 @@ enum step step_receive(struct worker *worker, struct flow *flow)
     worker_record(worker, before_ns, now_ns);
     if (flow->done >= layout->flow_quota)
         return STEP_ENDED;
-    const bool emptied = worker->batching.napping && worker->receiver.way == TECHNIQUE_DISCARD;
+    const bool emptied =
+        worker->batching.sleeping && worker->receiver.technique == TECHNIQUE_DISCARD;
     return flow_next(flow, emptied ? STEP_WAIT : STEP_AGAIN, POLLIN, NO_DEADLINE);
 }

@@ -1,40 +1,46 @@
 /* Where the steady window really begins and ends. Pure.
  *
  * Data reaches a reader in lumps, and data behind a lost segment reaches it late. A window cut at
- * arbitrary moments gains or loses a lump, and can show a rate above the link's. So each edge is
+ * arbitrary moments gains or loses a lump, and can show a rate above the link's. So each bound is
  * put at a moment when the count had just caught up with the wire. */
 #ifndef NETPROOF_RUN_WINDOW_BOUNDS_H
 #define NETPROOF_RUN_WINDOW_BOUNDS_H
 
 #include "model/trial.h"
 
+enum { TOTALS_COUNT = sizeof(struct totals) / sizeof(uint64_t) };
+
 /* The counts at one moment. Times run from the start. */
-struct mark {
+struct count_snapshot {
     uint64_t at_ns;
     uint64_t progress_ns; /* when they last grew; 0 if unknown */
-    struct totals totals;
+    union {
+        struct totals totals;
+        uint64_t counts[TOTALS_COUNT];
+    };
 };
 
-#define EDGE_MARK_INTERVAL_NS (10 * NS_PER_MS)
-enum { EDGE_MARKS = 32 };
+#define SNAPSHOT_INTERVAL_NS (10 * NS_PER_MS)
+enum { BOUND_SNAPSHOTS = 32 };
 
-/* The first and the latest marks of a window. A zeroed one is empty. */
-struct edges {
-    struct mark first[EDGE_MARKS];
-    struct mark latest[EDGE_MARKS];
+/* The first and the latest snapshots of a window. A zeroed one is empty. */
+struct window_bounds {
+    struct count_snapshot first[BOUND_SNAPSHOTS];
+    struct count_snapshot latest[BOUND_SNAPSHOTS];
     size_t count;
 };
 
-enum edge_fit {
-    EDGE_AS_MARKED,
-    EDGE_AT_PROGRESS,
-    EDGE_CLEAR_OF_HOLES, /* of a TCP stream that may have arrived out of order */
+enum bounds_fit {
+    BOUNDS_AS_TAKEN,
+    BOUNDS_AT_PROGRESS,
+    BOUNDS_CLEAR_OF_HOLES, /* of a TCP stream that may have arrived out of order */
 };
 
-void edges_add(struct edges *edges, const struct mark *mark);
+void window_bounds_add(struct window_bounds *bounds, const struct count_snapshot *snapshot);
 
-/* From the first mark to the last; there must be one. `pause_ns` is the usual time between two
+/* From the first snapshot to the last; there must be one. `pause_ns` is the usual time between two
  * steps of progress, so a silence of that length is no stall. */
-struct window edges_window(const struct edges *edges, enum edge_fit fit, uint64_t pause_ns);
+struct window window_bounds_fit(const struct window_bounds *bounds, enum bounds_fit fit,
+                                uint64_t pause_ns);
 
 #endif

@@ -12,43 +12,39 @@
 #include "run/run.h"
 #include "run/seq_tracker.h"
 #include "run/timers.h"
+#include "run/window_bounds.h"
 
 /* What all workers of a run read, and none writes. */
-struct job {
+struct run_config {
     struct spec spec;
     struct run_setup setup;
-    struct layout layout;
+    struct run_layout layout;
     uint64_t start_ns;
     uint64_t unix_offset_ns; /* the wall clock less the monotonic one */
 };
 
-/* The worker alone writes these, and anyone may read them. */
-struct tally {
+/* The members of struct totals. The worker alone writes these, and anyone may read them. */
+struct worker_counts {
     _Atomic uint64_t progress_ns; /* when the counts last grew; 0 if that is not kept */
-    _Atomic uint64_t sent_bytes;
-    _Atomic uint64_t received_bytes;
-    _Atomic uint64_t send_calls;
-    _Atomic uint64_t receive_calls;
-    _Atomic uint64_t failed_sends;
-    _Atomic uint64_t transactions;
-    _Atomic uint64_t timeouts;
-    _Atomic uint64_t sent_datagrams;
-    _Atomic uint64_t received_datagrams;
+    _Atomic uint64_t totals[TOTALS_COUNT];
 };
 
-static inline void tally_add(_Atomic uint64_t *counter, uint64_t amount)
+#define ADD_TO_TOTAL(worker, total, amount)                                                        \
+    counter_add(&(worker)->counts.totals[offsetof(struct totals, total) / sizeof(uint64_t)], amount)
+
+static inline void counter_add(_Atomic uint64_t *counter, uint64_t amount)
 {
     const uint64_t total = atomic_load_explicit(counter, memory_order_relaxed) + amount;
     atomic_store_explicit(counter, total, memory_order_release);
 }
 
-/* Goes before the counts that it dates. */
-static inline void tally_date(struct tally *tally, uint64_t now_ns)
+/* Goes before the counts that it stamps. */
+static inline void counts_stamp(struct worker_counts *counts, uint64_t now_ns)
 {
-    atomic_store_explicit(&tally->progress_ns, now_ns, memory_order_release);
+    atomic_store_explicit(&counts->progress_ns, now_ns, memory_order_release);
 }
 
-enum stage { STAGE_IDLE, STAGE_CONNECTING, STAGE_SENDING, STAGE_RECEIVING, STAGE_CLOSING };
+enum flow_stage { STAGE_IDLE, STAGE_CONNECTING, STAGE_SENDING, STAGE_RECEIVING, STAGE_CLOSING };
 
 struct flow {
     int fd;
@@ -56,28 +52,30 @@ struct flow {
     uint64_t wake_ns; /* when it is due without them */
     bool ended;
     bool unconnected; /* UDP */
-    enum stage stage;
+    enum flow_stage stage;
     size_t sent_part_bytes; /* of the message under way */
     size_t received_part_bytes;
     uint64_t moved_bytes;
+    uint64_t moved_at_open_bytes; /* of the window */
+    uint64_t steady_bytes;
     uint64_t done;     /* towards the quota: bytes of a stream, else transactions */
     uint64_t number;   /* of the next datagram; connect pattern: of busy ports in a row */
     uint64_t start_ns; /* of the request or connection under way */
     struct pacer pacer;
     struct requests requests;
-    struct ledger *ledger;
+    struct seq_tracker *tracker;
 };
 
-enum order { ORDER_OPEN_WINDOW = 1, ORDER_CLOSE_WINDOW = 2, ORDER_STOP = 4 };
+enum worker_command { WORKER_OPEN_WINDOW = 1, WORKER_CLOSE_WINDOW = 2, WORKER_STOP = 4 };
 
-/* But for the tally and the orders, other threads touch a worker only while it does not run. */
+/* But for the counts and the commands, other threads touch a worker only while it does not run. */
 struct worker {
-    struct tally tally;
-    atomic_uint orders;
-    unsigned obeyed;
-    const struct job *job;
-    const struct team *team;
-    size_t rank; /* within the team */
+    struct worker_counts counts;
+    atomic_uint commands;
+    unsigned applied;
+    const struct run_config *config;
+    const struct flow_group *group;
+    size_t rank; /* within the group */
     struct flow *flows;
     size_t flow_count;
 
@@ -98,9 +96,9 @@ struct worker {
     struct error failure;
 };
 
-/* Allocates for `worker->team` and readies the sockets of `worker->flows`. */
+/* Allocates for `worker->group` and readies the sockets of `worker->flows`. */
 int worker_open(struct worker *worker, struct error *err);
-/* Returns when every flow has ended, upon a failure, or upon ORDER_STOP and a signal. */
+/* Returns when every flow has ended, upon a failure, or upon WORKER_STOP and a signal. */
 void worker_run(struct worker *worker);
 /* Accepts a zeroed worker. */
 void worker_close(struct worker *worker);

@@ -3,78 +3,80 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { POLLED_FLOW_BYTES = 32, READ_ATTEMPTS = 8 };
+#include "net/socket.h"
 
-static bool keeps_ledgers(const struct layout *layout, const struct team *team)
+enum { TOUCHED_STACK_BYTES = 32 * 1024, POLLED_FLOW_BYTES = 32, READ_ATTEMPTS = 8 };
+
+static bool keeps_trackers(const struct run_layout *layout, const struct flow_group *group)
 {
-    return layout->numbered && team->duty == DUTY_RECEIVE;
+    return layout->numbered && group->role == FLOW_RECEIVER;
 }
 
-uint64_t roster_memory_bytes(const struct layout *layout)
+uint64_t worker_set_memory_bytes(const struct run_layout *layout)
 {
     uint64_t bytes = 0;
-    for (const struct team *team = layout->teams; team < layout->teams + layout->team_count;
-         team++) {
-        uint64_t worker_bytes = sizeof(struct worker) + ring_memory_bytes(&team->sender.ring) +
-                                ring_memory_bytes(&team->receiver.ring);
+    for (const struct flow_group *group = layout->groups;
+         group < layout->groups + layout->group_count; group++) {
+        uint64_t worker_bytes = sizeof(struct worker) + TOUCHED_STACK_BYTES +
+                                ring_memory_bytes(&group->sender.ring) +
+                                ring_memory_bytes(&group->receiver.ring);
         uint64_t flow_bytes = sizeof(struct flow) + POLLED_FLOW_BYTES;
-        if (team->sender.way == TECHNIQUE_SPLICE)
+        if (group->sender.technique == TECHNIQUE_SPLICE)
             worker_bytes += PAGE_SOURCE_MEMORY_BYTES;
         if (layout->timed)
             worker_bytes += sizeof(struct histogram);
-        if (team->duty == DUTY_ASK)
-            flow_bytes += layout->request_slots * sizeof(struct request);
-        if (keeps_ledgers(layout, team))
-            flow_bytes += sizeof(struct ledger) + layout->ledger_span / 8;
-        bytes += worker_bytes * team->worker_count + flow_bytes * team->flow_count;
+        if (group->role == FLOW_REQUESTER)
+            flow_bytes += layout->request_slots * sizeof(struct pending_request);
+        if (keeps_trackers(layout, group))
+            flow_bytes += sizeof(struct seq_tracker) + layout->tracker_span / 8;
+        bytes += worker_bytes * group->worker_count + flow_bytes * group->flow_count;
     }
     return bytes;
 }
 
-/* At most one team of a run asks, and at most one keeps ledgers. */
-static bool equip_flows(struct roster *roster, const struct team *team)
+/* At most one group of a run asks, and at most one keeps trackers. */
+static bool prepare_flows(struct worker_set *set, const struct flow_group *group)
 {
-    const struct job *job = roster->job;
-    const struct layout *layout = &job->layout;
+    const struct run_config *config = set->config;
+    const struct run_layout *layout = &config->layout;
     const size_t slots = (size_t)layout->request_slots;
-    const size_t words = (size_t)layout->ledger_span / 64;
-    if (team->duty == DUTY_ASK) {
-        roster->requests = calloc(team->flow_count, slots * sizeof *roster->requests);
-        if (!roster->requests)
+    const size_t words = (size_t)layout->tracker_span / 64;
+    if (group->role == FLOW_REQUESTER) {
+        set->requests = calloc(group->flow_count, slots * sizeof *set->requests);
+        if (!set->requests)
             return false;
-    } else if (keeps_ledgers(layout, team)) {
-        roster->ledgers = calloc(team->flow_count, sizeof *roster->ledgers);
-        roster->ledger_words = calloc(team->flow_count, words * sizeof *roster->ledger_words);
-        if (!roster->ledgers || !roster->ledger_words)
+    } else if (keeps_trackers(layout, group)) {
+        set->trackers = calloc(group->flow_count, sizeof *set->trackers);
+        set->tracker_words = calloc(group->flow_count, words * sizeof *set->tracker_words);
+        if (!set->trackers || !set->tracker_words)
             return false;
     }
-    for (size_t i = 0; i < team->flow_count; i++) {
-        struct flow *flow = &roster->flows[team->first_flow + i];
-        flow->fd = job->setup.fd_count > 0 ? job->setup.fds[team->first_flow + i] : -1;
-        if (team->duty == DUTY_ASK) {
-            flow->requests =
-                requests_begin(roster->requests + i * slots, slots, layout->number_bytes);
-        } else if (keeps_ledgers(layout, team)) {
-            flow->ledger = &roster->ledgers[i];
-            flow->ledger->seen = roster->ledger_words + i * words;
-            flow->ledger->span = layout->ledger_span;
+    for (size_t i = 0; i < group->flow_count; i++) {
+        struct flow *flow = &set->flows[group->first_flow + i];
+        flow->fd = config->setup.fd_count > 0 ? config->setup.fds[group->first_flow + i] : -1;
+        if (group->role == FLOW_REQUESTER) {
+            flow->requests = requests_begin(set->requests + i * slots, slots, layout->number_bytes);
+        } else if (keeps_trackers(layout, group)) {
+            flow->tracker = &set->trackers[i];
+            flow->tracker->seen = set->tracker_words + i * words;
+            flow->tracker->span = layout->tracker_span;
         }
     }
     return true;
 }
 
-static int open_team(struct roster *roster, const struct team *team, struct error *err)
+static int open_group(struct worker_set *set, const struct flow_group *group, struct error *err)
 {
-    if (!equip_flows(roster, team))
-        return error_sys(err, ENOMEM, "cannot prepare %zu flows", team->flow_count);
-    struct flow *next_flow = roster->flows + team->first_flow;
-    for (size_t rank = 0; rank < team->worker_count; rank++) {
-        struct worker *worker = &roster->workers[roster->worker_count++];
-        worker->job = roster->job;
-        worker->team = team;
+    if (!prepare_flows(set, group))
+        return error_sys(err, ENOMEM, "cannot prepare %zu flows", group->flow_count);
+    struct flow *next_flow = set->flows + group->first_flow;
+    for (size_t rank = 0; rank < group->worker_count; rank++) {
+        struct worker *worker = &set->workers[set->worker_count++];
+        worker->config = set->config;
+        worker->group = group;
         worker->rank = rank;
         worker->flows = next_flow;
-        worker->flow_count = (team->flow_count - rank - 1) / team->worker_count + 1;
+        worker->flow_count = (group->flow_count - rank - 1) / group->worker_count + 1;
         next_flow += worker->flow_count;
         if (worker_open(worker, err) < 0)
             return -1;
@@ -82,95 +84,126 @@ static int open_team(struct roster *roster, const struct team *team, struct erro
     return 0;
 }
 
-int roster_open(struct roster *roster, const struct job *job, struct error *err)
+int worker_set_open(struct worker_set *set, const struct run_config *config, struct error *err)
 {
-    const struct layout *layout = &job->layout;
-    const struct team *teams = layout->teams;
-    *roster = (struct roster){
-        .job = job,
-        .workers = calloc(teams[0].worker_count + teams[1].worker_count, sizeof *roster->workers),
-        .flows = calloc(teams[0].flow_count + teams[1].flow_count, sizeof *roster->flows),
+    const struct run_layout *layout = &config->layout;
+    const struct flow_group *groups = layout->groups;
+    *set = (struct worker_set){
+        .config = config,
+        .workers = calloc(groups[0].worker_count + groups[1].worker_count, sizeof *set->workers),
+        .flows = calloc(groups[0].flow_count + groups[1].flow_count, sizeof *set->flows),
     };
-    if (!roster->workers || !roster->flows)
+    if (!set->workers || !set->flows)
         return error_sys(err, ENOMEM, "cannot prepare the flows");
-    for (size_t i = 0; i < layout->team_count; i++) {
-        if (open_team(roster, &teams[i], err) < 0)
+    for (size_t i = 0; i < layout->group_count; i++) {
+        if (open_group(set, &groups[i], err) < 0)
             return -1;
     }
     return 0;
 }
 
-void roster_close(struct roster *roster)
+void worker_set_close(struct worker_set *set)
 {
-    for (size_t i = 0; i < roster->worker_count; i++)
-        worker_close(&roster->workers[i]);
-    free(roster->workers);
-    free(roster->flows);
-    free(roster->requests);
-    free(roster->ledgers);
-    free(roster->ledger_words);
-    *roster = (struct roster){ 0 };
+    for (size_t i = 0; i < set->worker_count; i++)
+        worker_close(&set->workers[i]);
+    free(set->workers);
+    free(set->flows);
+    free(set->requests);
+    free(set->trackers);
+    free(set->tracker_words);
 }
 
-/* The team whose work is the result at this end: the receivers, if it has any. */
-static const struct team *judging_team(const struct layout *layout)
+/* The group whose work is the result at this end: the receivers, if it has any. */
+static const struct flow_group *measured_group(const struct run_layout *layout)
 {
-    const bool second = layout->team_count == 2 && layout->teams[1].duty == DUTY_RECEIVE;
-    return &layout->teams[second];
+    const bool second = layout->group_count == 2 && layout->groups[1].role == FLOW_RECEIVER;
+    return &layout->groups[second];
 }
 
-/* Returns the time of the counts. A date that moved while they were read does not fit them. */
-static uint64_t add_tally(const struct tally *tally, struct totals *totals)
+/* Returns the time of the counts. A stamp that moved while they were read does not fit them. */
+static uint64_t add_counts(const struct worker_counts *counts, struct count_snapshot *sum)
 {
-    struct totals sum = *totals;
-    uint64_t progress_ns = 0;
-    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-        const uint64_t before_ns = tally->progress_ns;
-        sum = (struct totals){
-            .sent_bytes = totals->sent_bytes + tally->sent_bytes,
-            .received_bytes = totals->received_bytes + tally->received_bytes,
-            .send_calls = totals->send_calls + tally->send_calls,
-            .receive_calls = totals->receive_calls + tally->receive_calls,
-            .failed_sends = totals->failed_sends + tally->failed_sends,
-            .transactions = totals->transactions + tally->transactions,
-            .timeouts = totals->timeouts + tally->timeouts,
-            .sent_datagrams = totals->sent_datagrams + tally->sent_datagrams,
-            .received_datagrams = totals->received_datagrams + tally->received_datagrams,
-        };
-        progress_ns = tally->progress_ns;
-        if (progress_ns == before_ns)
-            break;
+    const struct count_snapshot others = *sum;
+    for (int attempt = 1;; attempt++) {
+        const uint64_t before_ns = counts->progress_ns;
+        for (size_t i = 0; i < TOTALS_COUNT; i++)
+            sum->counts[i] = others.counts[i] + counts->totals[i];
+        const uint64_t after_ns = counts->progress_ns;
+        if (after_ns == before_ns || attempt == READ_ATTEMPTS)
+            return after_ns;
     }
-    *totals = sum;
-    return progress_ns;
 }
 
-struct mark roster_mark(const struct roster *roster)
+struct count_snapshot worker_set_snapshot(const struct worker_set *set)
 {
-    const struct job *job = roster->job;
-    const struct team *judges = judging_team(&job->layout);
-    struct mark mark = { 0 };
-    for (size_t i = 0; i < roster->worker_count; i++) {
-        const uint64_t progress_ns = add_tally(&roster->workers[i].tally, &mark.totals);
-        if (roster->workers[i].team == judges)
-            mark.progress_ns = max_u64(mark.progress_ns, excess_u64(progress_ns, job->start_ns));
+    const struct run_config *config = set->config;
+    const struct flow_group *measured = measured_group(&config->layout);
+    struct count_snapshot snapshot = { .at_ns = 0 };
+    for (size_t i = 0; i < set->worker_count; i++) {
+        const uint64_t progress_ns = add_counts(&set->workers[i].counts, &snapshot);
+        if (set->workers[i].group == measured)
+            snapshot.progress_ns =
+                max_u64(snapshot.progress_ns, excess_u64(progress_ns, config->start_ns));
     }
-    mark.at_ns = excess_u64(clock_now_ns(), job->start_ns);
-    return mark;
+    snapshot.at_ns = excess_u64(clock_now_ns(), config->start_ns);
+    return snapshot;
 }
 
-static void report_flows(const struct roster *roster, struct observation *observation)
+/* Which of all the flows has this place in the observation's list. */
+static size_t listed_index(const struct observation *seen, size_t place)
 {
-    const struct team *team = judging_team(&roster->job->layout);
-    if (roster->ledgers)
-        observation->datagrams = ledger_faults(roster->ledgers, team->flow_count);
-    if (roster->job->spec.pattern == PATTERN_CONNECT)
+    return place * (seen->flow_count + (size_t)seen->unlisted_flows) / seen->flow_count;
+}
+
+static struct opt_u64 port_of(struct address address)
+{
+    return address.length > 0 ? known_u64(address_port(&address)) : UNKNOWN_U64;
+}
+
+void worker_set_list_flows(const struct worker_set *set, struct observation *seen)
+{
+    const struct spec *spec = &set->config->spec;
+    const size_t count = (size_t)min_u64(set->config->setup.fd_count, OBSERVATION_MAX_FLOWS);
+    seen->flows = count > 0 ? calloc(count, sizeof *seen->flows) : NULL;
+    seen->flow_count = seen->flows ? count : 0;
+    seen->unlisted_flows = set->config->setup.fd_count - seen->flow_count;
+    for (size_t i = 0; i < seen->flow_count; i++) {
+        const size_t index = listed_index(seen, i);
+        const bool reverse = spec->direction == DIRECTION_REVERSE || index >= spec->streams;
+        seen->flows[i].direction = reverse ? DIRECTION_REVERSE : DIRECTION_FORWARD;
+        seen->flows[i].local_port = port_of(address_of_socket(set->flows[index].fd));
+        seen->flows[i].remote_port = port_of(address_of_peer(set->flows[index].fd));
+    }
+}
+
+void worker_set_read_flows(const struct worker_set *set, struct observation *seen)
+{
+    for (size_t i = 0; i < seen->flow_count; i++) {
+        const struct tcp_state state =
+            socket_state(set->flows[listed_index(seen, i)].fd, set->config->spec.transport);
+        seen->flows[i].sent_segments = state.sent_segments;
+        seen->flows[i].retransmitted_segments = state.retransmitted_segments;
+        seen->flows[i].rtt_ns = state.rtt_ns;
+    }
+}
+
+static void report_flows(const struct worker_set *set, struct observation *observation)
+{
+    const struct flow_group *group = measured_group(&set->config->layout);
+    if (set->trackers)
+        observation->datagrams = seq_tracker_faults(set->trackers, group->flow_count);
+    if (set->config->spec.pattern == PATTERN_CONNECT)
         return;
+    for (size_t i = 0; i < observation->flow_count; i++) {
+        const struct flow *flow = &set->flows[listed_index(observation, i)];
+        observation->flows[i].bytes = flow->moved_bytes;
+        observation->flows[i].steady_bytes = flow->steady_bytes;
+    }
     uint64_t least = UINT64_MAX;
     uint64_t most = 0;
-    for (size_t i = 0; i < team->flow_count; i++) {
-        least = min_u64(least, roster->flows[team->first_flow + i].moved_bytes);
-        most = max_u64(most, roster->flows[team->first_flow + i].moved_bytes);
+    for (size_t i = 0; i < group->flow_count; i++) {
+        least = min_u64(least, set->flows[group->first_flow + i].moved_bytes);
+        most = max_u64(most, set->flows[group->first_flow + i].moved_bytes);
     }
     observation->slowest_flow_bytes = known_u64(least);
     observation->fastest_flow_bytes = known_u64(most);
@@ -181,14 +214,14 @@ static uint64_t demand_ns(const struct worker *worker)
     return u64_or(opt_sum(worker->running_ns, worker->waiting_ns), 0);
 }
 
-void roster_report(const struct roster *roster, struct observation *observation)
+void worker_set_report(const struct worker_set *set, struct observation *observation)
 {
-    const struct worker *busiest = roster->workers;
+    const struct worker *busiest = set->workers;
     unsigned techniques = 0;
-    if (roster->job->layout.timed)
+    if (set->config->layout.timed)
         observation->latency = calloc(1, sizeof *observation->latency);
-    for (size_t i = 0; i < roster->worker_count; i++) {
-        const struct worker *worker = &roster->workers[i];
+    for (size_t i = 0; i < set->worker_count; i++) {
+        const struct worker *worker = &set->workers[i];
         techniques |= worker->techniques;
         if (demand_ns(worker) > demand_ns(busiest))
             busiest = worker;
@@ -200,11 +233,11 @@ void roster_report(const struct roster *roster, struct observation *observation)
         observation->latency = NULL;
     }
     techniques_text(techniques, observation->engine, sizeof observation->engine);
-    observation->workers = roster->worker_count;
+    observation->workers = set->worker_count;
     observation->cpu.worker_ns = busiest->running_ns;
     observation->cpu.worker_wait_ns = busiest->waiting_ns;
     observation->cpu.spinning = techniques & TECHNIQUE_SPINNING;
     if (busiest->connection.send_buffer_bytes.known)
         observation->socket_end = busiest->connection;
-    report_flows(roster, observation);
+    report_flows(set, observation);
 }

@@ -2,27 +2,30 @@
 #ifndef NETPROOF_RUN_WORKER_SET_H
 #define NETPROOF_RUN_WORKER_SET_H
 
-#include "run/window_bounds.h"
 #include "run/worker.h"
 
-struct roster {
-    const struct job *job;
+struct worker_set {
+    const struct run_config *config;
     struct worker *workers;
     size_t worker_count;
     struct flow *flows;
-    struct request *requests;
-    struct ledger *ledgers;
-    uint64_t *ledger_words;
+    struct pending_request *requests;
+    struct seq_tracker *trackers;
+    uint64_t *tracker_words;
 };
 
-uint64_t roster_memory_bytes(const struct layout *layout);
-int roster_open(struct roster *roster, const struct job *job, struct error *err);
-/* Accepts a zeroed or half-built roster. */
-void roster_close(struct roster *roster);
+uint64_t worker_set_memory_bytes(const struct run_layout *layout);
+int worker_set_open(struct worker_set *set, const struct run_config *config, struct error *err);
+/* Accepts a zeroed or half-built set. */
+void worker_set_close(struct worker_set *set);
 
 /* The counts so far. Safe while the workers run. */
-struct mark roster_mark(const struct roster *roster);
+struct count_snapshot worker_set_snapshot(const struct worker_set *set);
+/* Lists the flows with their ports, which a connection no longer tells once it has been reset. */
+void worker_set_list_flows(const struct worker_set *set, struct observation *seen);
+/* Adds the state of each listed connection. */
+void worker_set_read_flows(const struct worker_set *set, struct observation *seen);
 /* Adds what only stopped workers can tell. */
-void roster_report(const struct roster *roster, struct observation *observation);
+void worker_set_report(const struct worker_set *set, struct observation *observation);
 
 #endif

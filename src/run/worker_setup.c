@@ -4,8 +4,7 @@
 
 #include "base/random.h"
 #include "net/io.h"
-#include "os/os.h"
-#include "run/io/tuning.h"
+#include "net/socket.h"
 #include "run/worker.h"
 
 #define ALL_DATAGRAM_BUFFERS_BYTES (64 * MIB)
@@ -13,88 +12,91 @@
 
 static const struct end_spec *own_spec(const struct worker *worker)
 {
-    return &worker->job->spec.ends[worker->job->setup.end];
+    return &worker->config->spec.ends[worker->config->setup.end];
 }
 
 static void tune_datagram_socket(struct worker *worker, struct flow *flow)
 {
-    const struct layout *layout = &worker->job->layout;
-    const enum duty duty = worker->team->duty;
+    const struct run_layout *layout = &worker->config->layout;
+    const enum flow_role role = worker->group->role;
     flow->unconnected = address_of_peer(flow->fd).length == 0;
-    if (duty == DUTY_SEND && !layout->native)
+    if (role == FLOW_SENDER && !layout->native)
         (void)os_option_set(flow->fd, OS_OPTION_REPORT_SEND_ERRORS, 1);
-    if (duty == DUTY_ASK && worker->team->blocking)
-        tune_receive_timeout(flow->fd, layout->timeout_ns);
-    if (duty != DUTY_SEND && layout->native && !own_spec(worker)->receive_buffer_bytes.known)
-        tune_grow_buffer(flow->fd, SO_RCVBUF,
-                         min_u64(ALL_DATAGRAM_BUFFERS_BYTES / worker->team->flow_count,
-                                 MOST_DATAGRAM_BUFFER_BYTES));
-    if (worker->sender.way == TECHNIQUE_SEGMENT &&
-        path_segment_sends(flow->fd, layout->send_bytes) < 0)
-        worker->sender.way = TECHNIQUE_SEND;
+    if (role == FLOW_REQUESTER && worker->group->blocking)
+        socket_set_receive_timeout(flow->fd, layout->timeout_ns);
+    const uint64_t buffer_bytes =
+        min_u64(ALL_DATAGRAM_BUFFERS_BYTES / worker->group->flow_count, MOST_DATAGRAM_BUFFER_BYTES);
+    if (role != FLOW_SENDER && layout->native && !own_spec(worker)->receive_buffer_bytes.known &&
+        buffer_bytes > os_option_get(flow->fd, OS_OPTION_RECEIVE_BUFFER).value)
+        socket_set_buffer(flow->fd, OS_OPTION_RECEIVE_BUFFER, known_u64(buffer_bytes));
+    if (worker->sender.technique == TECHNIQUE_SEGMENT &&
+        os_option_set(flow->fd, OS_OPTION_SEGMENT_SENDS, layout->send_bytes) < 0)
+        worker->sender.technique = TECHNIQUE_SEND;
     /* A coalesced read does not tell its source, so the socket has to do the filtering. */
-    if (worker->receiver.way == TECHNIQUE_COALESCE &&
-        (flow->unconnected || path_coalesce_receives(flow->fd) < 0))
-        worker->receiver.way = TECHNIQUE_RECV;
+    if (worker->receiver.technique == TECHNIQUE_COALESCE &&
+        (flow->unconnected || os_option_set(flow->fd, OS_OPTION_COALESCE_RECEIVES, 1) < 0))
+        worker->receiver.technique = TECHNIQUE_RECV;
+    if (worker->receiver.technique == TECHNIQUE_COALESCE)
+        (void)os_option_set(flow->fd, OS_OPTION_STAMP_ARRIVALS, 1);
 }
 
 static void tune_stream_socket(struct worker *worker, const struct flow *flow)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     const struct end_spec *own = own_spec(worker);
     /* The runner chose these small writes, and Nagle's rule would bunch them up again. */
-    if (worker->team->duty == DUTY_SEND && layout->native && layout->pace.ns_per_unit > 0 &&
+    if (worker->group->role == FLOW_SENDER && layout->native && layout->pace.ns_per_unit > 0 &&
         !own->send_bytes.known)
-        tune_no_delay(flow->fd);
+        (void)os_option_set(flow->fd, OS_OPTION_NO_DELAY, 1);
 }
 
 static void tune_sockets(struct worker *worker)
 {
-    const struct job *job = worker->job;
+    const struct run_config *config = worker->config;
     for (struct flow *flow = worker->flows; flow < worker->flows + worker->flow_count; flow++) {
         if (flow->fd < 0)
             continue;
-        io_set_blocking(flow->fd, worker->team->blocking);
-        if (job->layout.datagrams)
+        io_set_blocking(flow->fd, worker->group->blocking);
+        if (config->layout.datagrams)
             tune_datagram_socket(worker, flow);
         else
             tune_stream_socket(worker, flow);
     }
-    if (worker->team->duty == DUTY_ACCEPT) {
-        io_set_blocking(job->setup.listener, worker->team->blocking);
-        worker->sender.flags = job->layout.tuned ? path_more_flag() : 0;
+    if (worker->group->role == FLOW_ACCEPTOR) {
+        io_set_blocking(config->setup.listener, worker->group->blocking);
+        worker->sender.flags = config->layout.tuned ? path_more_flag() : 0;
     }
 }
 
 static void allow_batching(struct worker *worker)
 {
-    const struct layout *layout = &worker->job->layout;
+    const struct run_layout *layout = &worker->config->layout;
     struct batching *batching = &worker->batching;
-    if (worker->job->spec.busy_poll || !layout->tuned || own_spec(worker)->receive_bytes.known)
+    if (worker->config->spec.busy_poll || !layout->tuned || own_spec(worker)->receive_bytes.known)
         return;
-    if (worker->receiver.way == TECHNIQUE_COALESCE) {
-        batching->nap_policy = NAP_IF_BUFFERED; /* the kernel's stamps keep jitter true */
-    } else if (worker->receiver.way == TECHNIQUE_DISCARD) {
-        batching->may_mark = worker->team->blocking;
-        if (worker->flow_count > CROWD_FLOWS)
-            batching->nap_policy = NAP_IF_BUSY;
+    if (worker->receiver.technique == TECHNIQUE_COALESCE) {
+        batching->sleep_policy = SLEEP_IF_BUFFERED; /* the kernel's stamps keep jitter true */
+    } else if (worker->receiver.technique == TECHNIQUE_DISCARD) {
+        batching->may_mark = worker->group->blocking;
+        if (worker->flow_count > MANY_FLOWS)
+            batching->sleep_policy = SLEEP_IF_BUSY;
         else if (layout->pace.ns_per_unit == 0)
-            batching->nap_policy = NAP_IF_FASTER;
+            batching->sleep_policy = SLEEP_IF_FASTER;
     }
 }
 
 int worker_open(struct worker *worker, struct error *err)
 {
-    const struct job *job = worker->job;
-    if (sender_open(&worker->sender, &worker->team->sender, job->setup.payload_fd, err) < 0 ||
-        receiver_open(&worker->receiver, &worker->team->receiver, err) < 0)
+    const struct run_config *config = worker->config;
+    if (sender_open(&worker->sender, &worker->group->sender, config->setup.payload_fd, err) < 0 ||
+        receiver_open(&worker->receiver, &worker->group->receiver, err) < 0)
         return -1;
     if (worker->flow_count > 1 &&
-        (poller_open(&worker->poller, worker->flow_count, job->spec.engine == ENGINE_PORTABLE,
-                     err) < 0 ||
+        (poller_open(&worker->poller, worker->flow_count,
+                     config->layout.native && !config->layout.tuned, err) < 0 ||
          timers_open(&worker->timers, (uint32_t)worker->flow_count, err) < 0))
         return -1;
-    if (job->layout.timed) {
+    if (config->layout.timed) {
         worker->latency = calloc(1, sizeof *worker->latency);
         if (!worker->latency)
             return error_sys(err, ENOMEM, "cannot allocate a histogram");
@@ -113,5 +115,4 @@ void worker_close(struct worker *worker)
     poller_close(&worker->poller);
     timers_close(&worker->timers);
     free(worker->latency);
-    worker->latency = NULL;
 }

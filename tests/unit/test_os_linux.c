@@ -84,16 +84,17 @@ TEST(a_pinned_process_has_one_core_and_it_is_the_busiest)
     while (core-- && os_thread_pin(core) < 0)
         continue;
     assert_int_equal(os_usable_cores(), 1);
-    struct cpu_snapshot *start = os_cpu_snapshot();
+    struct cpu_snapshot start = { 0 }, end = { 0 };
+    assert_true(os_cpu_read(&start));
     for (const uint64_t until_ns = clock_now_ns() + 100000000; clock_now_ns() < until_ns;)
         continue;
-    struct cpu_snapshot *end = os_cpu_snapshot();
+    assert_true(os_cpu_read(&end));
     struct cpu_usage usage = { 0 };
-    os_cpu_usage(start, end, &usage);
+    os_cpu_usage(&start, &end, &usage);
     assert_int_equal(usage.busiest_core.value, core);
     assert_true(usage.busiest_core_share.value > 0.5);
-    os_cpu_snapshot_free(start);
-    os_cpu_snapshot_free(end);
+    free(start.cores);
+    free(end.cores);
 }
 
 static bool drops_to(bool keep, const char *permitted, const char *or_permitted)

@@ -8,10 +8,12 @@
 #include "os/clock.h"
 #include "run/run.h"
 
-enum { MOST_FLOWS = 24 };
+enum { MANY_STREAMS = 24, MOST_FLOWS = OBSERVATION_MAX_FLOWS + 72 };
 #define PATIENCE_NS (30 * NS_PER_S)
 
-static const enum engine engines[] = { ENGINE_AUTO, ENGINE_PORTABLE, ENGINE_NETPERF };
+static const struct engine engines[] = { { IO_FASTEST, PAYLOAD_NATIVE },
+                                         { IO_PORTABLE, PAYLOAD_NATIVE },
+                                         { IO_PORTABLE, PAYLOAD_NETPERF } };
 
 struct rig {
     struct spec spec;
@@ -114,7 +116,7 @@ static void run_to_count(struct rig *rig, const struct spec *spec)
     rig_finish(rig, END_SERVER);
 }
 
-static struct spec exchange_spec(enum pattern pattern, enum engine engine, uint64_t count)
+static struct spec exchange_spec(enum pattern pattern, struct engine engine, uint64_t count)
 {
     struct spec spec = spec_default();
     spec.pattern = pattern;
@@ -130,8 +132,8 @@ TEST(a_native_stream_moves_exactly_its_count)
 {
     for (unsigned i = 0; i < 8; i++) {
         struct spec spec = spec_default();
-        spec.engine = i & 1 ? ENGINE_PORTABLE : ENGINE_AUTO;
-        spec.streams = i & 2 ? MOST_FLOWS / 2 : 1;
+        spec.engine.io = i & 1 ? IO_PORTABLE : IO_FASTEST;
+        spec.streams = i & 2 ? MANY_STREAMS / 2 : 1;
         spec.busy_poll = i & 4;
         spec.direction = DIRECTION_BOTH;
         spec.count = 12 * 700001;
@@ -147,11 +149,67 @@ TEST(a_native_stream_moves_exactly_its_count)
     }
 }
 
+TEST(both_ends_list_the_same_flows_and_say_how_many_are_left_out)
+{
+    const uint64_t streams[] = { 2, MOST_FLOWS / 2 };
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        struct spec spec = spec_default();
+        spec.streams = streams[i];
+        spec.direction = DIRECTION_BOTH;
+        spec.count = spec.streams * 5000;
+        struct rig rig;
+        run_to_count(&rig, &spec);
+        const size_t listed = i == 0 ? 4 : OBSERVATION_MAX_FLOWS;
+        assert_int_equal(rig.client_saw->flow_count, listed);
+        assert_int_equal(rig.client_saw->unlisted_flows, 2 * spec.streams - listed);
+        for (size_t f = 0; f < listed; f++) {
+            const struct flow_figures *near = &rig.client_saw->flows[f];
+            const struct flow_figures *far = &rig.server_saw->flows[f];
+            assert_int_equal(near->direction,
+                             f < listed / 2 ? DIRECTION_FORWARD : DIRECTION_REVERSE);
+            assert_int_equal(far->direction, near->direction);
+            assert_int_equal(near->remote_port.value, address_port(&rig.server));
+            assert_int_equal(near->local_port.value, far->remote_port.value);
+            assert_int_equal(near->bytes, 5000);
+            assert_int_equal(far->steady_bytes, 5000);
+        }
+        rig_close(&rig);
+    }
+}
+
+static void send_and_await(struct rig *rig, size_t bytes, uint64_t total_bytes)
+{
+    static const char zeros[1000];
+    const uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
+    check(io_write_all(rig->fds[END_CLIENT][0], zeros, bytes, deadline_ns, &err));
+    while (run_progress(rig->runs[END_SERVER]).received_bytes < total_bytes)
+        assert_true(poll(NULL, 0, 1) == 0 && clock_now_ns() < deadline_ns);
+}
+
+TEST(a_flows_steady_bytes_leave_out_the_warm_up_and_the_tail)
+{
+    const struct spec spec = spec_default();
+    struct rig rig;
+    rig_open(&rig, &spec);
+    rig_start(&rig, END_SERVER);
+    send_and_await(&rig, 1000, 1000);
+    run_open_window(rig.runs[END_SERVER]);
+    send_and_await(&rig, 1, 1001);
+    send_and_await(&rig, 500, 1501);
+    run_close_window(rig.runs[END_SERVER]);
+    send_and_await(&rig, 1, 1502);
+    send_and_await(&rig, 200, 1702);
+    run_stop(rig.runs[END_SERVER], &rig.trial.ends[END_SERVER]);
+    assert_int_equal(rig.server_saw->flows[0].bytes, 1702);
+    assert_in_range(rig.server_saw->flows[0].steady_bytes, 500, 502);
+    rig_close(&rig);
+}
+
 TEST(netperf_sends_whole_buffers_of_its_text)
 {
-    for (enum engine engine = ENGINE_NETPERF; engine <= ENGINE_SENDFILE; engine++) {
+    for (enum io_method io = IO_PORTABLE; io <= IO_SENDFILE; io++) {
         struct spec spec = spec_default();
-        spec.engine = engine;
+        spec.engine = (struct engine){ io, PAYLOAD_NETPERF };
         spec.count = 10000;
         spec.ends[END_CLIENT].send_bytes = known_u64(3000);
         spec.ends[END_CLIENT].send_ring = (struct ring_spec){ 64, 3, 3 };
@@ -176,7 +234,7 @@ TEST(every_request_is_answered_and_timed)
         struct spec spec = exchange_spec(PATTERN_RR, engines[i / 8], 120);
         spec.transport = i & 1 ? TRANSPORT_UDP : TRANSPORT_TCP;
         spec.extra_in_flight = i & 2 ? 5 : 0;
-        spec.streams = i & 4 && !spec_is_netperf(&spec) ? MOST_FLOWS : 1;
+        spec.streams = i & 4 && !spec_is_netperf(&spec) ? MANY_STREAMS : 1;
         spec.response_timeout_ns = known_u64(PATIENCE_NS);
         struct rig rig;
         run_to_count(&rig, &spec);
@@ -190,7 +248,7 @@ TEST(every_request_is_answered_and_timed)
 
 TEST(large_messages_in_flight_do_not_deadlock)
 {
-    struct spec spec = exchange_spec(PATTERN_RR, ENGINE_AUTO, 6);
+    struct spec spec = exchange_spec(PATTERN_RR, engines[0], 6);
     spec.request_bytes = spec.response_bytes = 12 * MIB;
     spec.extra_in_flight = 3;
     struct rig rig;
@@ -218,7 +276,7 @@ TEST(unanswered_requests_time_out)
 
 TEST(a_stall_shows_in_every_request_that_it_delays)
 {
-    struct spec spec = exchange_spec(PATTERN_RR, ENGINE_AUTO, 20);
+    struct spec spec = exchange_spec(PATTERN_RR, engines[0], 20);
     spec.rate_transactions_per_second = known_u64(1000);
     struct rig rig;
     rig_open(&rig, &spec);
@@ -248,10 +306,10 @@ TEST(each_transaction_has_its_own_connection)
 
 TEST(hellos_and_scraps_are_not_data)
 {
-    for (enum engine engine = ENGINE_AUTO; engine <= ENGINE_PORTABLE; engine++) {
+    for (enum io_method io = IO_FASTEST; io <= IO_PORTABLE; io++) {
         struct spec spec = spec_default();
         spec.transport = TRANSPORT_UDP;
-        spec.engine = engine;
+        spec.engine.io = io;
         spec.count = 100 * 200;
         spec.ends[END_CLIENT].send_bytes = known_u64(200);
         struct rig rig;
@@ -295,6 +353,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_native_stream_moves_exactly_its_count),
+        cmocka_unit_test(both_ends_list_the_same_flows_and_say_how_many_are_left_out),
+        cmocka_unit_test(a_flows_steady_bytes_leave_out_the_warm_up_and_the_tail),
         cmocka_unit_test(netperf_sends_whole_buffers_of_its_text),
         cmocka_unit_test(every_request_is_answered_and_timed),
         cmocka_unit_test(large_messages_in_flight_do_not_deadlock),

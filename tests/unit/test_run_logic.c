@@ -1,4 +1,4 @@
-/* The pure parts of the runner: pacing, accounting, window edges and layout. */
+/* The pure parts of the runner: pacing, accounting, window bounds and layout. */
 #include "unit.h"
 
 #include "base/random.h"
@@ -76,16 +76,16 @@ TEST(timers_give_the_earliest)
     timers_close(&timers);
 }
 
-TEST(ledger_tells_loss_from_reordering_and_duplicates)
+TEST(seq_tracker_tells_loss_from_reordering_and_duplicates)
 {
     uint64_t seen[1] = { 0 };
-    struct ledger ledger = { .seen = seen, .span = 64 };
+    struct seq_tracker tracker = { .seen = seen, .span = 64 };
     /* 65 shares a bit with 1; 4 arrives too late to be remembered. */
     const uint64_t numbers[] = { 0, 1, 3, 2, 2, 0, 66, 65, 1000, 4, UINT64_MAX };
     const bool fresh[] = { 1, 1, 1, 1, 0, 0, 1, 1, 1, 1, 0 };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        assert_int_equal(ledger_enter(&ledger, numbers[i]), fresh[i]);
-    const struct datagram_faults faults = ledger_faults(&ledger, 1);
+        assert_int_equal(seq_tracker_add(&tracker, numbers[i]), fresh[i]);
+    const struct datagram_faults faults = seq_tracker_faults(&tracker, 1);
     assert_int_equal(faults.missing.value, 1001 - 8);
     assert_int_equal(faults.reordered.value, 3);
     assert_int_equal(faults.duplicated.value, 2);
@@ -94,20 +94,20 @@ TEST(ledger_tells_loss_from_reordering_and_duplicates)
 TEST(jitter_and_queue_delay_need_no_common_clock)
 {
     uint64_t seen[1] = { 0 };
-    struct ledger ledger = { .seen = seen, .span = 64 };
+    struct seq_tracker tracker = { .seen = seen, .span = 64 };
     for (uint64_t i = 0; i < 1000; i++) {
         const uint64_t transit_ns = i % 2 ? 3000 : 1000;
-        ledger_enter(&ledger, i);
-        ledger_time(&ledger, 900 * NS_PER_S + i * 10000, i * 10000 + transit_ns, true);
+        seq_tracker_add(&tracker, i);
+        seq_tracker_time(&tracker, 900 * NS_PER_S + i * 10000, i * 10000 + transit_ns, true);
     }
-    const struct datagram_faults faults = ledger_faults(&ledger, 1);
+    const struct datagram_faults faults = seq_tracker_faults(&tracker, 1);
     assert_int_equal(faults.jitter_ns.value, 2000);
     assert_int_equal(faults.queue_delay_ns.value, 1000);
 }
 
 TEST(a_late_answer_is_not_taken_for_a_new_one)
 {
-    struct request slots[1] = { 0 };
+    struct pending_request slots[1] = { 0 };
     struct requests requests = requests_begin(slots, 1, requests_number_bytes(1, 1));
     for (uint64_t now_ns = 0; now_ns < 60000; now_ns += 100) {
         const uint64_t lost = requests_next_number(&requests);
@@ -124,7 +124,7 @@ TEST(a_late_answer_is_not_taken_for_a_new_one)
 
 TEST(unnumbered_answers_close_the_oldest_request)
 {
-    struct request slots[3] = { 0 };
+    struct pending_request slots[3] = { 0 };
     struct requests requests = requests_begin(slots, 3, 0);
     assert_false(requests_answer(&requests, UNKNOWN_U64).known);
     for (uint64_t i = 0; i < 20; i++) {
@@ -138,52 +138,53 @@ TEST(unnumbered_answers_close_the_oldest_request)
 /* One byte crosses the wire each 80 ns, and is read in lumps. From `hole_ns`, for `held_ns`, the
  * reader gets `trickle_share` of it. The window is from 1 s to 1.5 s. */
 static double share_of_link(uint64_t lump_ns, uint64_t hole_ns, uint64_t held_ns,
-                            double trickle_share, enum edge_fit fit)
+                            double trickle_share, enum bounds_fit fit)
 {
-    static struct edges edges;
-    edges.count = 0;
-    for (uint64_t at_ns = NS_PER_S; at_ns <= 1500 * NS_PER_MS; at_ns += EDGE_MARK_INTERVAL_NS) {
+    static struct window_bounds bounds;
+    bounds.count = 0;
+    for (uint64_t at_ns = NS_PER_S; at_ns <= 1500 * NS_PER_MS; at_ns += SNAPSHOT_INTERVAL_NS) {
         uint64_t read_ns = at_ns / lump_ns * lump_ns;
         uint64_t crossed_ns = read_ns;
         if (read_ns >= hole_ns && read_ns < hole_ns + held_ns) {
             crossed_ns = hole_ns + round_u64((double)(read_ns - hole_ns) * trickle_share);
             read_ns = trickle_share > 0 ? read_ns : hole_ns;
         }
-        edges_add(&edges, &(struct mark){ at_ns, read_ns, { .received_bytes = crossed_ns / 80 } });
+        window_bounds_add(&bounds, &(struct count_snapshot){
+                                       at_ns, read_ns, .totals.received_bytes = crossed_ns / 80 });
     }
-    const struct window window = edges_window(&edges, fit, 0);
+    const struct window window = window_bounds_fit(&bounds, fit, 0);
     return (double)window.totals.received_bytes * 80 / (double)window.length_ns;
 }
 
 TEST(coarse_reads_do_not_move_the_rate)
 {
-    assert_true(share_of_link(37 * NS_PER_MS, 0, 0, 0, EDGE_AS_MARKED) < 0.97);
-    assert_near(share_of_link(37 * NS_PER_MS, 0, 0, 0, EDGE_AT_PROGRESS), 1, 0.0001);
+    assert_true(share_of_link(37 * NS_PER_MS, 0, 0, 0, BOUNDS_AS_TAKEN) < 0.97);
+    assert_near(share_of_link(37 * NS_PER_MS, 0, 0, 0, BOUNDS_AT_PROGRESS), 1, 0.0001);
 }
 
 TEST(data_behind_a_hole_does_not_beat_the_link)
 {
     const uint64_t hole_ns = 950 * NS_PER_MS;
     const uint64_t held_ns = 100 * NS_PER_MS;
-    assert_true(share_of_link(NS_PER_MS, hole_ns, held_ns, 0, EDGE_AS_MARKED) > 1.05);
-    assert_near(share_of_link(NS_PER_MS, hole_ns, held_ns, 0, EDGE_AT_PROGRESS), 1, 0.001);
-    assert_true(share_of_link(NS_PER_MS, hole_ns, held_ns, 0.3, EDGE_AT_PROGRESS) > 1.05);
-    assert_near(share_of_link(NS_PER_MS, hole_ns, held_ns, 0.3, EDGE_CLEAR_OF_HOLES), 1, 0.001);
+    assert_true(share_of_link(NS_PER_MS, hole_ns, held_ns, 0, BOUNDS_AS_TAKEN) > 1.05);
+    assert_near(share_of_link(NS_PER_MS, hole_ns, held_ns, 0, BOUNDS_AT_PROGRESS), 1, 0.001);
+    assert_true(share_of_link(NS_PER_MS, hole_ns, held_ns, 0.3, BOUNDS_AT_PROGRESS) > 1.05);
+    assert_near(share_of_link(NS_PER_MS, hole_ns, held_ns, 0.3, BOUNDS_CLEAR_OF_HOLES), 1, 0.001);
 }
 
 TEST(a_real_stall_still_counts)
 {
-    assert_near(share_of_link(NS_PER_MS, 1100 * NS_PER_MS, NS_PER_S, 0, EDGE_CLEAR_OF_HOLES), 0.25,
-                0.01);
+    assert_near(share_of_link(NS_PER_MS, 1100 * NS_PER_MS, NS_PER_S, 0, BOUNDS_CLEAR_OF_HOLES),
+                0.25, 0.01);
 }
 
-TEST(a_long_series_stays_bounded_and_even)
+TEST(a_long_sample_log_stays_bounded_and_even)
 {
-    static struct series series;
+    static struct sample_log log;
     struct observation observation = { 0 };
     for (uint64_t i = 1; i <= 100000; i++)
-        series_offer(&series, &(struct sample){ .at_ns = i * 50 });
-    series_export(&series, &(struct sample){ .at_ns = 5000001 }, &observation);
+        sample_log_offer(&log, &(struct sample){ .at_ns = i * 50 });
+    sample_log_export(&log, &(struct sample){ .at_ns = 5000001 }, &observation);
     assert_in_range(observation.sample_count, OBSERVATION_MAX_SAMPLES / 2, OBSERVATION_MAX_SAMPLES);
     for (size_t i = 0; i + 1 < observation.sample_count; i++)
         assert_int_equal(observation.samples[i].at_ns, (i + 1) * observation.samples[0].at_ns);
@@ -191,24 +192,24 @@ TEST(a_long_series_stays_bounded_and_even)
     record_free(&observation_record, &observation);
 }
 
-static int napping_periods(double with_bits_per_second, double without_bits_per_second)
+static int sleeping_periods(double with_bits_per_second, double without_bits_per_second)
 {
-    struct nap_contest contest = { 0 };
-    int naps = 0;
+    struct sleep_comparison comparison = { 0 };
+    int sleeps = 0;
     for (int period = 0; period < 1000; period++) {
-        naps += contest.napping;
-        nap_contest_period(&contest,
-                           contest.napping ? with_bits_per_second : without_bits_per_second);
+        sleeps += comparison.sleeping;
+        sleep_comparison_period(&comparison, comparison.sleeping ? with_bits_per_second
+                                                                 : without_bits_per_second);
     }
-    return naps;
+    return sleeps;
 }
 
 TEST(reads_are_batched_only_where_that_is_harmless)
 {
-    assert_in_range(napping_periods(80e9, 55e9), 980, 1000);
-    assert_in_range(napping_periods(23.5e9, 23.5e9), 1, 20);
-    assert_in_range(napping_periods(5e9, 40e9), 1, 20);
-    assert_int_equal(napping_periods(20e9, 9.4e9), 0);
+    assert_in_range(sleeping_periods(80e9, 55e9), 980, 1000);
+    assert_in_range(sleeping_periods(23.5e9, 23.5e9), 1, 20);
+    assert_in_range(sleeping_periods(5e9, 40e9), 1, 20);
+    assert_int_equal(sleeping_periods(20e9, 9.4e9), 0);
     assert_int_equal(low_water_mark_bytes(1e9, 32 * MIB), 0);
     assert_int_equal(low_water_mark_bytes(40e9, 128 * KIB), 0);
     assert_int_equal(low_water_mark_bytes(10e9, 32 * MIB), MIB);
@@ -218,7 +219,7 @@ TEST(a_datagram_fills_the_path)
 {
     struct spec spec = spec_default();
     spec.transport = TRANSPORT_UDP;
-    const struct conditions paths[] = {
+    const struct run_conditions paths[] = {
         { .cores = 1, .mtu_bytes = 1500, .family = FAMILY_IPV4 },
         { .cores = 1, .mtu_bytes = 1500, .family = FAMILY_IPV6 },
         { .cores = 1, .mtu_bytes = 65536, .family = FAMILY_IPV4 },
@@ -236,17 +237,19 @@ TEST(many_flows_share_a_worker_for_each_core)
     struct spec spec = spec_default();
     spec.streams = 10000;
     spec.direction = DIRECTION_BOTH;
-    const struct layout layout = layout_of(&spec, END_SERVER, &(struct conditions){ .cores = 8 });
-    assert_int_equal(layout.teams[0].duty, DUTY_RECEIVE);
-    assert_int_equal(layout.teams[1].first_flow, 10000);
-    assert_int_equal(layout.teams[1].worker_count, 8);
+    const struct run_layout layout =
+        layout_of(&spec, END_SERVER, &(struct run_conditions){ .cores = 8 });
+    assert_int_equal(layout.groups[0].role, FLOW_RECEIVER);
+    assert_int_equal(layout.groups[1].first_flow, 10000);
+    assert_int_equal(layout.groups[1].worker_count, 8);
 }
 
 TEST(a_burst_without_an_interval_is_no_limit)
 {
     struct spec spec = spec_default();
     spec.ends[END_CLIENT].burst_calls = 4;
-    const struct layout layout = layout_of(&spec, END_CLIENT, &(struct conditions){ .cores = 1 });
+    const struct run_layout layout =
+        layout_of(&spec, END_CLIENT, &(struct run_conditions){ .cores = 1 });
     assert_false(pace_limits(&layout.pace));
 }
 
@@ -257,14 +260,14 @@ int main(void)
         cmocka_unit_test(datagrams_do_not_burst_after_a_stall),
         cmocka_unit_test(bursts_keep_to_their_ticks_and_skip_missed_ones),
         cmocka_unit_test(timers_give_the_earliest),
-        cmocka_unit_test(ledger_tells_loss_from_reordering_and_duplicates),
+        cmocka_unit_test(seq_tracker_tells_loss_from_reordering_and_duplicates),
         cmocka_unit_test(jitter_and_queue_delay_need_no_common_clock),
         cmocka_unit_test(a_late_answer_is_not_taken_for_a_new_one),
         cmocka_unit_test(unnumbered_answers_close_the_oldest_request),
         cmocka_unit_test(coarse_reads_do_not_move_the_rate),
         cmocka_unit_test(data_behind_a_hole_does_not_beat_the_link),
         cmocka_unit_test(a_real_stall_still_counts),
-        cmocka_unit_test(a_long_series_stays_bounded_and_even),
+        cmocka_unit_test(a_long_sample_log_stays_bounded_and_even),
         cmocka_unit_test(reads_are_batched_only_where_that_is_harmless),
         cmocka_unit_test(a_datagram_fills_the_path),
         cmocka_unit_test(many_flows_share_a_worker_for_each_core),

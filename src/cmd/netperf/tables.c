@@ -95,7 +95,7 @@ static void print_stream_details(const struct table_output *out)
           a, b, a, b, a, b, a, b);
     PRINT("%5" I "   %5" I "  %5" I "   %5" I " ", near->alignment_bytes, far->alignment_bytes,
           near->offset_bytes, far->offset_bytes);
-    if (out->options->spec.engine == ENGINE_SENDFILE)
+    if (out->options->spec.engine.io == IO_SENDFILE)
         PRINT("%6.4g", (double)near->bytes);
     else
         PRINT("%6" I, near->bytes);

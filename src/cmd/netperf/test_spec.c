@@ -103,7 +103,7 @@ static int derive_workload(struct netperf_options *options, struct error *err)
                                              : PATTERN_STREAM;
     spec->direction = direction == NETPERF_RECEIVES ? DIRECTION_REVERSE : DIRECTION_FORWARD;
     if (options->test->type == NETPERF_CLASSIC_STREAM)
-        spec->engine = ENGINE_SENDFILE;
+        spec->engine.io = IO_SENDFILE;
     if (shape->timeout_s.known && transport_is_datagram(spec->transport))
         spec->response_timeout_ns = known_u64(shape->timeout_s.value * NS_PER_S);
     derive_sizes(options, direction);

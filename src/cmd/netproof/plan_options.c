@@ -93,7 +93,7 @@ static const struct option_def workload[] = {
     { "pin", 0, "LOCAL,REMOTE", "run each end on one CPU", set_pins, AT(plan.spec.ends),
       RANGE(COUNT, 0, UINT16_MAX) },
     { "portable", 0, NULL, "move data with plain POSIX calls, as an ordinary program would",
-      option_switch, AT(plan.spec.engine), .min = ENGINE_AUTO, .max = ENGINE_PORTABLE },
+      option_switch, AT(plan.spec.engine.io), .min = IO_FASTEST, .max = IO_PORTABLE },
 };
 
 static const struct option_def connection[] = {

@@ -26,25 +26,6 @@ ssize_t path_discard(int fd, size_t bytes)
     return -ENOTSUP;
 }
 
-/* SO_RCVLOWAT is in POSIX, but nothing promises a wake-up when the window closes below it. */
-int path_set_low_water(int fd, size_t bytes)
-{
-    (void)fd, (void)bytes;
-    return -ENOTSUP;
-}
-
-int path_limit_unsent(int fd, size_t bytes)
-{
-    (void)fd, (void)bytes;
-    return -ENOTSUP;
-}
-
-int path_fast_open(int fd)
-{
-    (void)fd;
-    return -ENOTSUP;
-}
-
 int path_more_flag(void)
 {
     return 0;

@@ -4,7 +4,7 @@ void os_keep_congestion_choice(void)
 {
 }
 
-int os_shed_rights(void)
+int os_drop_rights(void)
 {
     return 0;
 }

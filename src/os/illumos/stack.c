@@ -11,14 +11,14 @@ void os_stack_counters(struct stack_counters *counters)
     kstats_close(chain);
 }
 
-struct buffer {
+struct buffer_option {
     int fd;
     int option;
 };
 
 static bool accepts(void *context, uint64_t bytes)
 {
-    const struct buffer *buffer = context;
+    const struct buffer_option *buffer = context;
     const int size = (int)bytes;
     return setsockopt(buffer->fd, SOL_SOCKET, buffer->option, &size, sizeof size) == 0;
 }
@@ -27,7 +27,7 @@ static bool accepts(void *context, uint64_t bytes)
  * and no private library. */
 static void measure(int option, struct opt_u64 *start_bytes, struct opt_u64 *max_bytes)
 {
-    struct buffer buffer = { socket(AF_INET, SOCK_STREAM, 0), option };
+    struct buffer_option buffer = { socket(AF_INET, SOCK_STREAM, 0), option };
     if (buffer.fd < 0)
         return;
     int size;

@@ -50,7 +50,7 @@ static void take_device(const struct nlmsghdr *reply, void *context)
 struct device device_by_index(uint32_t index)
 {
     struct device device = { 0 };
-    struct request request;
+    struct netlink_buffer request;
     const struct ifinfomsg head = { .ifi_index = (int)index };
     if (index)
         netlink_ask(netlink_request(&request, RTM_GETLINK, 0, &head, sizeof head), take_device,
@@ -92,7 +92,7 @@ static void take_member(const struct nlmsghdr *reply, void *context)
 struct members device_members(uint32_t master_index)
 {
     struct member_search search = { .master_index = master_index };
-    struct request request;
+    struct netlink_buffer request;
     const struct ifinfomsg head = { 0 };
     struct nlmsghdr *message =
         netlink_request(&request, RTM_GETLINK, NLM_F_DUMP, &head, sizeof head);

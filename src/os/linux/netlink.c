@@ -8,10 +8,10 @@
 /* The most that the kernel puts in one datagram of a dump. */
 enum { REPLY_BYTES = 32768 };
 
-struct nlmsghdr *netlink_request(struct request *request, uint16_t type, uint16_t flags,
+struct nlmsghdr *netlink_request(struct netlink_buffer *request, uint16_t type, uint16_t flags,
                                  const void *head, size_t head_bytes)
 {
-    *request = (struct request){ 0 };
+    *request = (struct netlink_buffer){ 0 };
     struct nlmsghdr *message = mnl_nlmsg_put_header(request->bytes);
     message->nlmsg_type = type;
     /* A dump has its own last message; a single answer is ended by the acknowledgement. */
@@ -20,14 +20,14 @@ struct nlmsghdr *netlink_request(struct request *request, uint16_t type, uint16_
     return message;
 }
 
-struct visit {
+struct netlink_callback {
     netlink_visitor *visitor;
     void *context;
 };
 
 static int pass_on(const struct nlmsghdr *reply, void *data)
 {
-    const struct visit *visit = data;
+    const struct netlink_callback *visit = data;
     visit->visitor(reply, visit->context);
     return MNL_CB_OK;
 }
@@ -39,7 +39,7 @@ bool netlink_ask(const struct nlmsghdr *request, netlink_visitor *visit, void *c
     if (!socket)
         return false;
     _Alignas(struct nlmsghdr) char reply[REPLY_BYTES];
-    struct visit data = { visit, context };
+    struct netlink_callback data = { visit, context };
     int status =
         mnl_socket_sendto(socket, request, request->nlmsg_len) < 0 ? MNL_CB_ERROR : MNL_CB_OK;
     while (status == MNL_CB_OK) {

@@ -7,12 +7,12 @@
 
 #include "base/opt.h"
 
-struct request {
+struct netlink_buffer {
     _Alignas(struct nlmsghdr) char bytes[256];
 };
 
 /* Starts a request with the given fixed part. Attributes may be added to what it returns. */
-struct nlmsghdr *netlink_request(struct request *request, uint16_t type, uint16_t flags,
+struct nlmsghdr *netlink_request(struct netlink_buffer *request, uint16_t type, uint16_t flags,
                                  const void *head, size_t head_bytes);
 
 typedef void netlink_visitor(const struct nlmsghdr *reply, void *context);

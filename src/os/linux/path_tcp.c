@@ -1,8 +1,6 @@
 /* Linux's short cuts for TCP. Pages reach a socket by reference, through a pipe. */
 #include <errno.h>
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -100,27 +98,6 @@ ssize_t path_discard(int fd, size_t bytes)
     if (taken >= 0)
         return taken;
     return errno == EFAULT || errno == EINVAL || errno == ENOSYS ? -ENOTSUP : -errno;
-}
-
-static int set_option(int fd, int level, int name, size_t value)
-{
-    const int number = (int)value;
-    return setsockopt(fd, level, name, &number, sizeof number) < 0 ? -errno : 0;
-}
-
-int path_set_low_water(int fd, size_t bytes)
-{
-    return set_option(fd, SOL_SOCKET, SO_RCVLOWAT, bytes);
-}
-
-int path_limit_unsent(int fd, size_t bytes)
-{
-    return set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, bytes);
-}
-
-int path_fast_open(int fd)
-{
-    return set_option(fd, IPPROTO_TCP, TCP_FASTOPEN_CONNECT, 1);
 }
 
 int path_more_flag(void)

@@ -1,4 +1,4 @@
-/* Many datagrams in each call: UDP_SEGMENT and UDP_GRO. */
+/* Many datagrams in each receive: UDP_GRO. */
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/udp.h>
@@ -9,21 +9,6 @@
 
 /* musl's CMSG_NXTHDR compares signed with unsigned. */
 #pragma GCC diagnostic ignored "-Wsign-compare"
-
-int path_segment_sends(int fd, size_t bytes)
-{
-    const int size = (int)bytes;
-    return setsockopt(fd, IPPROTO_UDP, UDP_SEGMENT, &size, sizeof size) < 0 ? -errno : 0;
-}
-
-int path_coalesce_receives(int fd)
-{
-    const int on = 1;
-    if (setsockopt(fd, IPPROTO_UDP, UDP_GRO, &on, sizeof on) < 0)
-        return -errno;
-    (void)setsockopt(fd, SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on);
-    return 0;
-}
 
 static void read_note(const struct cmsghdr *note, struct arrival *arrival)
 {

@@ -31,7 +31,7 @@ struct queue {
 static bool ask_about(uint32_t device_index, uint16_t type, uint32_t parent, netlink_visitor *visit,
                       void *context)
 {
-    struct request request;
+    struct netlink_buffer request;
     const struct tcmsg head = { .tcm_ifindex = (int)device_index, .tcm_parent = parent };
     return netlink_ask(netlink_request(&request, type, NLM_F_DUMP, &head, sizeof head), visit,
                        context);

@@ -35,7 +35,7 @@ void os_keep_congestion_choice(void)
     free(allowed);
 }
 
-int os_shed_rights(void)
+int os_drop_rights(void)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
         return -errno;

@@ -27,7 +27,7 @@ struct route route_find(const struct ip *local, const struct ip *peer)
     const struct rtmsg head = { .rtm_family = (unsigned char)peer->family,
                                 .rtm_dst_len = bits,
                                 .rtm_src_len = has_source ? bits : 0 };
-    struct request request;
+    struct netlink_buffer request;
     struct nlmsghdr *message = netlink_request(&request, RTM_GETROUTE, 0, &head, sizeof head);
     mnl_attr_put(message, RTA_DST, peer->length, peer->bytes);
     if (has_source)
@@ -75,7 +75,7 @@ static void take_forwarding_entry(const struct nlmsghdr *reply, void *context)
 
 static void search_neighbours(int family, netlink_visitor *visit, struct port_search *search)
 {
-    struct request request;
+    struct netlink_buffer request;
     const struct ndmsg head = { .ndm_family = (uint8_t)family };
     netlink_ask(netlink_request(&request, RTM_GETNEIGH, NLM_F_DUMP, &head, sizeof head), visit,
                 search);

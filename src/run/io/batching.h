@@ -1,8 +1,9 @@
 /* Makes the reader of a fast stream read less often, and leaves a slow stream alone.
  *
- * A low-water mark saves wake-ups and delays no acknowledgement, so it is always safe. Short naps
+ * A low-water mark saves wake-ups and delays no acknowledgement, so it is always safe. Short sleeps
  * also save acknowledgements, which speeds up a sender that is short of CPU and slows down one
- * that is short of window. So naps are tried now and then, and kept only while they clearly win. */
+ * that is short of window. So sleeps are tried now and then, and kept only while they clearly win.
+ */
 #ifndef NETPROOF_RUN_IO_BATCHING_H
 #define NETPROOF_RUN_IO_BATCHING_H
 
@@ -11,37 +12,37 @@
 
 #include "base/number.h"
 
-#define BATCHING_NAP_NS (150 * NS_PER_US)
+#define BATCHING_SLEEP_NS (150 * NS_PER_US)
 
-/* Compares rates with and without naps, period by period. Pure. A zeroed one starts without. */
-struct nap_contest {
-    bool napping;      /* in the present period */
-    bool naps_win;     /* `napping` differs from this during a challenge */
-    unsigned defences; /* challenges that the winner has survived in a row */
-    unsigned periods;  /* since the last challenge */
+/* Compares rates with and without sleeps, period by period. Pure. A zeroed one starts without. */
+struct sleep_comparison {
+    bool sleeping;        /* in the present period */
+    bool sleeps_win;      /* `sleeping` differs from this while the loser is tried again */
+    unsigned repeat_wins; /* retries in a row that changed nothing */
+    unsigned periods;     /* since the last retry */
     double winner_bits_per_second;
 };
 
-void nap_contest_period(struct nap_contest *contest, double bits_per_second);
+void sleep_comparison_period(struct sleep_comparison *comparison, double bits_per_second);
 
 /* The low-water mark for a rate: a power of two, or 0 for none. */
 uint64_t low_water_mark_bytes(double bits_per_second, uint64_t receive_buffer_bytes);
 
-enum nap_policy {
-    NAP_NEVER,
-    NAP_IF_FASTER,   /* TCP */
-    NAP_IF_BUSY,     /* a crowd of TCP flows, whose windows together are ample */
-    NAP_IF_BUFFERED, /* UDP, where a nap costs nothing while the buffer has ample room */
+enum sleep_policy {
+    SLEEP_NEVER,
+    SLEEP_IF_FASTER,   /* TCP */
+    SLEEP_IF_BUSY,     /* many TCP flows, whose windows together are ample */
+    SLEEP_IF_BUFFERED, /* UDP, where a sleep costs nothing while the buffer has ample room */
 };
 
 /* A zeroed one does nothing. */
 struct batching {
     bool may_mark;
-    enum nap_policy nap_policy;
+    enum sleep_policy sleep_policy;
     bool used;
     uint64_t mark_bytes;
-    bool napping; /* the reader should nap once it has read all that there is */
-    struct nap_contest contest;
+    bool sleeping; /* the reader should sleep once it has read all that there is */
+    struct sleep_comparison comparison;
     uint64_t since_ns;
     uint64_t seen_bytes;
 };

@@ -8,7 +8,7 @@ int poller_open(struct poller *poller, size_t slot_count, bool portable, struct 
 {
     const int queue = portable ? -ENOTSUP : path_queue_open();
     *poller = (struct poller){
-        .way = queue >= 0 ? TECHNIQUE_QUEUE : TECHNIQUE_POLL,
+        .technique = queue >= 0 ? TECHNIQUE_QUEUE : TECHNIQUE_POLL,
         .queue = queue,
         .slots = calloc(slot_count, sizeof *poller->slots),
         .ready = calloc(slot_count + PATH_QUEUE_BATCH, sizeof *poller->ready),
@@ -23,7 +23,7 @@ int poller_open(struct poller *poller, size_t slot_count, bool portable, struct 
 
 void poller_close(struct poller *poller)
 {
-    if (poller->way == TECHNIQUE_QUEUE)
+    if (poller->technique == TECHNIQUE_QUEUE)
         close(poller->queue);
     free(poller->slots);
     free(poller->ready);
@@ -36,7 +36,7 @@ int poller_watch(struct poller *poller, uint32_t slot, int fd, short events)
     if (events == before)
         return 0;
     poller->slots[slot] = (struct pollfd){ .fd = events ? fd : -1, .events = events };
-    if (poller->way == TECHNIQUE_POLL)
+    if (poller->technique == TECHNIQUE_POLL)
         return 0;
     return path_queue_watch(poller->queue, fd, before, events, slot);
 }
@@ -70,6 +70,6 @@ static size_t wait_with_poll(struct poller *poller, uint64_t deadline_ns)
 
 size_t poller_wait(struct poller *poller, uint64_t deadline_ns)
 {
-    return poller->way == TECHNIQUE_QUEUE ? wait_on_queue(poller, deadline_ns)
-                                          : wait_with_poll(poller, deadline_ns);
+    return poller->technique == TECHNIQUE_QUEUE ? wait_on_queue(poller, deadline_ns)
+                                                : wait_with_poll(poller, deadline_ns);
 }

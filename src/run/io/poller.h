@@ -9,7 +9,7 @@
 #include "run/io/technique.h"
 
 struct poller {
-    enum technique way; /* QUEUE or POLL */
+    enum technique technique; /* QUEUE or POLL */
     int queue;
     struct pollfd *slots;
     uint32_t *ready; /* slot numbers, after poller_wait */

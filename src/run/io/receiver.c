@@ -4,7 +4,7 @@
 
 int receiver_open(struct receiver *receiver, const struct receiver_plan *plan, struct error *err)
 {
-    *receiver = (struct receiver){ .way = plan->way };
+    *receiver = (struct receiver){ .technique = plan->technique };
     return ring_open(&receiver->ring, &plan->ring, err);
 }
 
@@ -20,7 +20,7 @@ static ssize_t receive_into_ring(struct receiver *receiver, int fd, struct addre
     const size_t room = (size_t)min_u64(bytes, receiver->ring.buffer_bytes);
     receiver->data = to;
     ring_advance(&receiver->ring);
-    if (receiver->way == TECHNIQUE_COALESCE) {
+    if (receiver->technique == TECHNIQUE_COALESCE) {
         receiver->arrival = (struct arrival){ 0 };
         return path_receive_run(fd, to, room, &receiver->arrival);
     }
@@ -34,14 +34,14 @@ static ssize_t receive_into_ring(struct receiver *receiver, int fd, struct addre
 ssize_t receiver_receive(struct receiver *receiver, int fd, struct address *from, size_t bytes)
 {
     ssize_t received = 0;
-    if (receiver->way == TECHNIQUE_DISCARD) {
+    if (receiver->technique == TECHNIQUE_DISCARD) {
         received = path_discard(fd, bytes);
         if (received == -ENOTSUP)
-            receiver->way = TECHNIQUE_RECV;
+            receiver->technique = TECHNIQUE_RECV;
     }
-    if (receiver->way != TECHNIQUE_DISCARD)
+    if (receiver->technique != TECHNIQUE_DISCARD)
         received = receive_into_ring(receiver, fd, from, bytes);
     if (received > 0)
-        receiver->used |= receiver->way;
+        receiver->used |= receiver->technique;
     return received;
 }

@@ -1,4 +1,4 @@
-/* One worker's way of receiving. A way that the system refuses gives way to plain recv(). */
+/* One worker's way of receiving. A technique that the system refuses falls back to plain recv(). */
 #ifndef NETPROOF_RUN_IO_RECEIVER_H
 #define NETPROOF_RUN_IO_RECEIVER_H
 
@@ -8,14 +8,14 @@
 #include "run/io/technique.h"
 
 struct receiver_plan {
-    enum technique way; /* RECV, DISCARD or COALESCE */
+    enum technique technique; /* RECV, DISCARD or COALESCE */
     struct ring_shape ring;
 };
 
 struct receiver {
-    enum technique way;
+    enum technique technique;
     unsigned used; /* techniques that have moved data */
-    struct ring ring;
+    struct buffer_ring ring;
     const uint8_t *data;    /* of the last call, unless it discarded */
     struct arrival arrival; /* of the last call, if it coalesced */
 };

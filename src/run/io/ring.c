@@ -29,9 +29,9 @@ uint64_t ring_memory_bytes(const struct ring_shape *shape)
     return min_u64(round_u64(bytes), GIB * GIB / SPEC_MAX_STREAMS) + shape->place.alignment_bytes;
 }
 
-int ring_open(struct ring *ring, const struct ring_shape *shape, struct error *err)
+int ring_open(struct buffer_ring *ring, const struct ring_shape *shape, struct error *err)
 {
-    *ring = (struct ring){ 0 };
+    *ring = (struct buffer_ring){ 0 };
     const uint64_t bytes = ring_memory_bytes(shape);
     if (bytes == 0)
         return 0;
@@ -48,19 +48,19 @@ int ring_open(struct ring *ring, const struct ring_shape *shape, struct error *e
     return 0;
 }
 
-void ring_close(struct ring *ring)
+void ring_close(struct buffer_ring *ring)
 {
     free(ring->memory);
-    *ring = (struct ring){ 0 };
+    *ring = (struct buffer_ring){ 0 };
 }
 
-void ring_fill_random(struct ring *ring)
+void ring_fill_random(struct buffer_ring *ring)
 {
     const size_t bytes = (size_t)(ring->last - ring->first) + ring->buffer_bytes;
     random_fill(&(struct random){ clock_now_ns() }, ring->first, bytes);
 }
 
-void ring_fill_pattern(struct ring *ring, const void *pattern, size_t pattern_bytes)
+void ring_fill_pattern(struct buffer_ring *ring, const void *pattern, size_t pattern_bytes)
 {
     for (size_t at = 0; at < ring->buffer_bytes; at += pattern_bytes)
         memcpy(ring->first + at, pattern, (size_t)min_u64(pattern_bytes, ring->buffer_bytes - at));
@@ -68,7 +68,7 @@ void ring_fill_pattern(struct ring *ring, const void *pattern, size_t pattern_by
         memcpy(ring->current, ring->first, ring->buffer_bytes);
 }
 
-int ring_fill_file(struct ring *ring, int file, struct error *err)
+int ring_fill_file(struct buffer_ring *ring, int file, struct error *err)
 {
     off_t offset = 0;
     do {

@@ -12,7 +12,7 @@ struct ring_shape {
     struct ring_spec place; /* with no defaults left in it */
 };
 
-struct ring {
+struct buffer_ring {
     void *memory;
     uint8_t *first;
     uint8_t *last;
@@ -22,16 +22,16 @@ struct ring {
 };
 
 uint64_t ring_memory_bytes(const struct ring_shape *shape);
-int ring_open(struct ring *ring, const struct ring_shape *shape, struct error *err);
-void ring_close(struct ring *ring);
+int ring_open(struct buffer_ring *ring, const struct ring_shape *shape, struct error *err);
+void ring_close(struct buffer_ring *ring);
 
-void ring_fill_random(struct ring *ring);
+void ring_fill_random(struct buffer_ring *ring);
 /* Every buffer starts with the pattern, repeated. */
-void ring_fill_pattern(struct ring *ring, const void *pattern, size_t pattern_bytes);
+void ring_fill_pattern(struct buffer_ring *ring, const void *pattern, size_t pattern_bytes);
 /* The file runs on from one buffer to the next, and starts again at its end. */
-int ring_fill_file(struct ring *ring, int file, struct error *err);
+int ring_fill_file(struct buffer_ring *ring, int file, struct error *err);
 
-static inline void ring_advance(struct ring *ring)
+static inline void ring_advance(struct buffer_ring *ring)
 {
     ring->current = ring->current == ring->last ? ring->first : ring->current + ring->stride_bytes;
 }

@@ -7,11 +7,11 @@
 static int fill_ring(struct sender *sender, const struct sender_plan *plan, int payload_fd,
                      struct error *err)
 {
-    static const char stock_text[] = "netperf";
+    static const char netperf_text[] = "netperf";
     if (payload_fd >= 0)
         return ring_fill_file(&sender->ring, payload_fd, err);
-    if (plan->stock_payload)
-        ring_fill_pattern(&sender->ring, stock_text, sizeof stock_text);
+    if (plan->netperf_payload)
+        ring_fill_pattern(&sender->ring, netperf_text, sizeof netperf_text);
     else
         ring_fill_random(&sender->ring);
     return 0;
@@ -19,7 +19,7 @@ static int fill_ring(struct sender *sender, const struct sender_plan *plan, int 
 
 static int write_scratch_file(struct sender *sender, struct error *err)
 {
-    struct ring *ring = &sender->ring;
+    struct buffer_ring *ring = &sender->ring;
     sender->scratch = tmpfile();
     if (!sender->scratch)
         return error_sys(err, errno, "cannot make a temporary file to send");
@@ -42,27 +42,27 @@ static int open_file(struct sender *sender, struct error *err)
         return error_sys(err, errno, "cannot examine the file to send");
     sender->file_bytes = (uint64_t)status.st_size;
     if (sender->file_bytes == 0)
-        sender->way = TECHNIQUE_SEND; /* a device: the ring holds what it gave */
+        sender->technique = TECHNIQUE_SEND; /* a device: the ring holds what it gave */
     return 0;
 }
 
 int sender_open(struct sender *sender, const struct sender_plan *plan, int payload_fd,
                 struct error *err)
 {
-    *sender = (struct sender){ .way = plan->way, .file = payload_fd };
+    *sender = (struct sender){ .technique = plan->technique, .file = payload_fd };
     if (ring_open(&sender->ring, &plan->ring, err) < 0)
         return -1;
     if (!sender->ring.memory)
         return 0;
-    if (sender->way == TECHNIQUE_SPLICE) {
+    if (sender->technique == TECHNIQUE_SPLICE) {
         sender->pages = path_pages_open(sender->ring.buffer_bytes);
         if (sender->pages)
             return 0;
-        sender->way = TECHNIQUE_SEND;
+        sender->technique = TECHNIQUE_SEND;
     }
     if (fill_ring(sender, plan, payload_fd, err) < 0)
         return -1;
-    return sender->way == TECHNIQUE_SENDFILE ? open_file(sender, err) : 0;
+    return sender->technique == TECHNIQUE_SENDFILE ? open_file(sender, err) : 0;
 }
 
 void sender_close(struct sender *sender)
@@ -92,7 +92,7 @@ static ssize_t send_from_ring(struct sender *sender, int fd, const struct addres
     ssize_t sent = 0;
     if (to)
         sent = sendto(fd, from, left, sender->flags, &to->as.any, to->length);
-    else if (sender->way == TECHNIQUE_WRITE)
+    else if (sender->technique == TECHNIQUE_WRITE)
         sent = write(fd, from, left);
     else
         sent = send(fd, from, left, sender->flags);
@@ -108,18 +108,18 @@ ssize_t sender_send(struct sender *sender, int fd, const struct address *to, siz
 {
     ssize_t sent = 0;
     bool copies = true;
-    if (sender->way == TECHNIQUE_SPLICE || sender->way == TECHNIQUE_SENDFILE) {
+    if (sender->technique == TECHNIQUE_SPLICE || sender->technique == TECHNIQUE_SENDFILE) {
         sent = sender->pages ? path_pages_send(sender->pages, fd, bytes - done)
                              : send_from_file(sender, fd, bytes - done);
         copies = sent == -ENOTSUP;
         if (copies && sender->pages)
             ring_fill_random(&sender->ring);
         if (copies)
-            sender->way = TECHNIQUE_SEND;
+            sender->technique = TECHNIQUE_SEND;
     }
     if (copies)
         sent = send_from_ring(sender, fd, to, done, bytes);
     if (sent > 0)
-        sender->used |= sender->way;
+        sender->used |= sender->technique;
     return sent;
 }

@@ -1,4 +1,4 @@
-/* One worker's way of sending. A way that the system refuses gives way to plain send(). */
+/* One worker's way of sending. A technique that the system refuses falls back to plain send(). */
 #ifndef NETPROOF_RUN_IO_SENDER_H
 #define NETPROOF_RUN_IO_SENDER_H
 
@@ -10,16 +10,16 @@
 #include "run/io/technique.h"
 
 struct sender_plan {
-    enum technique way; /* SEND, WRITE, SENDFILE, SPLICE or SEGMENT */
+    enum technique technique; /* SEND, WRITE, SENDFILE, SPLICE or SEGMENT */
     struct ring_shape ring;
-    bool stock_payload; /* netperf's text in place of random bytes */
+    bool netperf_payload; /* netperf's text in place of random bytes */
 };
 
 struct sender {
-    enum technique way;
+    enum technique technique;
     unsigned used; /* techniques that have moved data */
     int flags;     /* for send() */
-    struct ring ring;
+    struct buffer_ring ring;
     struct page_source *pages;
     FILE *scratch; /* the file to send when none was given */
     int file;

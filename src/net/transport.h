@@ -1,0 +1,35 @@
+/* The sockets of each transport in model/transport.h. */
+#ifndef NETPROOF_NET_TRANSPORT_H
+#define NETPROOF_NET_TRANSPORT_H
+
+#include "os/os.h"
+
+/* A function that is NULL has nothing to do. */
+struct transport_ops {
+    int type; /* these two as socket() takes them */
+    int protocol;
+    /* These two concern the options that are the transport's own. */
+    int (*tune)(int fd, const struct end_spec *end, struct error *err);
+    void (*read_settings)(int fd, struct socket_settings *settings);
+    void (*read_state)(int fd, struct tcp_state *state);
+};
+
+#define DECLARE_TRANSPORT(constant, name, ...) extern const struct transport_ops name##_transport;
+TRANSPORTS(DECLARE_TRANSPORT)
+
+struct wanted_option {
+    enum os_option option;
+    struct opt_u64 value; /* unknown leaves it alone */
+    const char *what;
+};
+
+#define SWITCH_ON_IF(wanted)                                                                       \
+    {                                                                                              \
+        .value = 1, .known = (wanted)                                                              \
+    }
+
+/* Tries them all, and returns the first failure. An earlier one, in `status`, comes first. */
+int socket_set_options(int fd, const struct wanted_option *options, size_t count, int status,
+                       struct error *err);
+
+#endif

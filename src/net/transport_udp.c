@@ -1,0 +1,3 @@
+#include "net/transport.h"
+
+const struct transport_ops udp_transport = { .type = SOCK_DGRAM };
