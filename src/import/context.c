@@ -23,8 +23,7 @@ static const struct {
 
 double review_share_of(const struct review *review, uint64_t link_bits_per_second)
 {
-    return review->headline.per_second.value /
-           ((double)link_bits_per_second * wire_efficiency(&review->framing));
+    return review->rate / ((double)link_bits_per_second * wire_efficiency(&review->framing));
 }
 
 static bool link_fits(const struct review *review, size_t index)
@@ -98,14 +97,13 @@ static void list_unseen(const struct review *review)
 static void note_implications(const struct review *review)
 {
     struct reading *reading = review->reading;
-    const double rate = review->headline.per_second.value;
     const char *space = reading->note[0] ? " " : "";
 
-    if (review->parsed->pattern != PATTERN_STREAM && rate > 0)
+    if (review->parsed->pattern != PATTERN_STREAM && review->rate > 0)
         TEXT_APPEND(reading->note, "%sOne at a time, each transaction takes %s.", space,
-                    format_duration(round_u64(1e9 / rate)).text);
+                    format_duration(round_u64(1e9 / review->rate)).text);
     else if (reading->implied_rtt_ns.known && !review->rtt_ns.known && !review->parsed->loopback &&
-             review->result->summary.verdict == VERDICT_UNKNOWN)
+             review->summary->verdict == VERDICT_UNKNOWN)
         TEXT_APPEND(reading->note, "%sThe socket buffer would be the limit at a round trip of %s.",
                     space, format_duration(reading->implied_rtt_ns.value).text);
 }
@@ -113,7 +111,7 @@ static void note_implications(const struct review *review)
 void review_context(struct review *review)
 {
     if (review->parsed->pattern == PATTERN_STREAM && !review->parsed->loopback &&
-        review->result->summary.verdict == VERDICT_UNKNOWN)
+        review->summary->verdict == VERDICT_UNKNOWN)
         list_fits(review);
     note_implications(review);
     list_unseen(review);

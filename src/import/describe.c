@@ -5,24 +5,13 @@
 #include "base/units.h"
 #include "import/review.h"
 
-static bool counts_tell(const struct figure *figure)
-{
-    return figure->bytes.known && figure->seconds.value > 0;
-}
+/* Rounding then moves a figure by over 2%, which is more than repeated tests differ. */
+#define COARSE_STEP_SHARE 0.04
 
 static struct figure figure_from_counts(struct figure figure)
 {
     figure.per_second = amount_exact(8 * figure.bytes.value / figure.seconds.value);
     return figure;
-}
-
-static struct figure figure_from_timeline(const struct timeline *timeline)
-{
-    return (struct figure){
-        .per_second = { timeline->work / timeline->seconds,
-                        2 * timeline->rounding / timeline->seconds, true },
-        .seconds = amount_exact(timeline->seconds),
-    };
 }
 
 /* The receiver's word comes first: a sender counts what its kernel took, not what arrived. */
@@ -35,15 +24,17 @@ static enum basis choose_headline(const struct parsed_test *parsed, struct figur
         *headline = parsed->received;
         return BASIS_RECEIVER;
     }
-    if (counts_tell(&parsed->received)) {
+    if (figure_has_counts(&parsed->received)) {
         *headline = figure_from_counts(parsed->received);
         return BASIS_COUNTS;
     }
-    const bool has_sent = parsed->sent.per_second.known || counts_tell(&parsed->sent);
+    const bool has_sent = parsed->sent.per_second.known || figure_has_counts(&parsed->sent);
     const bool whole_run_received =
-        !parsed->timeline_at_sender && timeline->seconds > 0.9 * parsed->sent.seconds.value;
+        !parsed->timeline_at_sender &&
+        timeline->seconds > WHOLE_RUN_SHARE * parsed->sent.seconds.value;
     if (!has_sent || (timeline->seconds > 0 && whole_run_received)) {
-        *headline = figure_from_timeline(timeline);
+        *headline =
+            (struct figure){ timeline_mean(timeline), .seconds = amount_exact(timeline->seconds) };
         return BASIS_INTERVALS;
     }
     *headline = parsed->sent.per_second.known ? parsed->sent : figure_from_counts(parsed->sent);
@@ -117,7 +108,7 @@ static void write_note(const struct review *review)
         TEXT_APPEND(reading->note, " The unit is taken from the command line.");
     if (parsed->in_bytes)
         TEXT_APPEND(reading->note, " The bit rate is divided by the size of a transaction.");
-    if (rate.value > 0 && rate.step > 0.04 * rate.value)
+    if (rate.value > 0 && rate.step > COARSE_STEP_SHARE * rate.value)
         TEXT_APPEND(reading->note, " So few digits leave it in doubt by %s.",
                     format_percent(rate.step / 2 / rate.value).text);
     if (reading->note[0])
@@ -150,7 +141,7 @@ static void fill_request(const struct parsed_test *parsed, struct result *result
 static void fill_summary(const struct review *review)
 {
     const struct parsed_test *parsed = review->parsed;
-    struct summary *summary = &review->result->summary;
+    struct summary *summary = review->summary;
     const struct opt_f64 rate = known_f64(review->headline.per_second.value);
     const struct estimate estimate = { .mean = rate, .min = rate, .max = rate };
 
@@ -164,7 +155,8 @@ static void fill_summary(const struct review *review)
     if (parsed->pattern != PATTERN_STREAM)
         return;
     const double bytes = rate.value * review->headline.seconds.value / 8;
-    const double segments = bytes / (double)max_u64(u64_or(parsed->mss_bytes, 1448), 536);
+    const double segments =
+        bytes / (double)max_u64(u64_or(parsed->mss_bytes, USUAL_MSS_BYTES), DEFAULT_MSS_BYTES);
     const double again = (double)u64_or(parsed->retransmissions, 0);
     if (parsed->retransmissions.known && segments > 0)
         summary->retransmitted_share = known_f64(again / (segments + again));
@@ -233,6 +225,7 @@ void review_describe(struct review *review)
     struct reading *reading = review->reading;
 
     reading->basis = choose_headline(review->parsed, &review->headline);
+    review->rate = review->headline.per_second.value;
     TEXT_COPY(reading->printed, review->headline.printed.text);
     fill_request(review->parsed, review->result);
     fill_summary(review);

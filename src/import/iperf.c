@@ -1,4 +1,4 @@
-#include "import/iperf.h"
+#include "import/readers.h"
 
 #include <string.h>
 
@@ -120,21 +120,6 @@ static void read_window(struct parsed_test *setup, const char **at, const struct
         setup->send_buffer_bytes = whole_of(size[0], bytes_in_unit(size[1]));
 }
 
-static void read_failure(struct iperf_reader *reader, const char *at)
-{
-    char sentence[200];
-    int length = 0;
-
-    at = skip_noise(at);
-    while (length < 100 && at[length] && at[length] != '\n')
-        length++;
-    if (!reader->run.paste->problem[0]) {
-        TEXT_FORMAT(sentence, "iperf reports an error: %.*s", length, at);
-        paste_set_problem(reader->run.paste, sentence);
-    }
-    reader->run.interrupted = true;
-}
-
 static bool read_remark(struct iperf_reader *reader, const char **at)
 {
     struct iperf_run *run = &reader->run;
@@ -172,7 +157,10 @@ static bool read_remark(struct iperf_reader *reader, const char **at)
     } else if (scan(at, "iperf3 interrupt", t)) {
         run->interrupted = true;
     } else if (scan(at, "iperf3 error", t) || scan(at, "connect failed", t)) {
-        read_failure(reader, *at);
+        const char *reason = skip_noise(*at);
+        paste_set_problem(run->paste, "iperf reports an error: %.*s", quoted_length(reason, "\n"),
+                          reason);
+        run->interrupted = true;
     } else {
         return false;
     }
@@ -283,7 +271,7 @@ static void set_span(struct iperf_row *row, struct token start, struct token end
 static void identify_tool(struct iperf_reader *reader, struct token time, const char *details)
 {
     const char *known = reader->run.setup.tool;
-    const bool two_decimals = fabs(time.step - 0.01) < 1e-9;
+    const bool two_decimals = has_two_decimals(time);
 
     if (!known)
         reader->run.setup.tool = two_decimals ? IPERF3 : IPERF2;
@@ -340,8 +328,8 @@ static bool read_csv_row(struct iperf_reader *reader, const char **at, struct ip
     const bool sum = !scan(&end, " %h %i %h %i", ends);
     if (!scan(&end, " %i %d-%d %i %i", t))
         return false;
-    /* At the very end, a rate far below the bytes beside it has lost digits. */
-    if (!*end && t[4].value * (t[2].value - t[1].value) < 4 * t[3].value)
+    /* At the very end, a rate under half that of the bytes beside it has lost digits. */
+    if (!*end && t[4].value * (t[2].value - t[1].value) < 8 * t[3].value / 2)
         return false;
     if (run->setup.tool != IPERF2)
         begin_run(reader, IPERF2, !sum && ends[1].value == IPERF2_PORT);

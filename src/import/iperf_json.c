@@ -1,26 +1,13 @@
-#include "import/iperf_json.h"
+#include "import/readers.h"
 
 #include <string.h>
 
-#include "import/iperf_run.h"
-
 enum { MAX_SUM_KEYS = 24 };
-
-/* The flat object that iperf3 writes for an interval or a total. */
-struct sum {
-    struct figure figure;
-    struct opt_u64 retransmissions;
-    struct opt_u64 datagrams;
-    struct opt_u64 lost_datagrams;
-    struct opt_u64 jitter_ns;
-    enum answer omitted; /* known only in an interval */
-};
 
 static void end_way(struct iperf_json_reader *reader, struct parsed_test *parsed)
 {
     const enum end here = reader->at_server ? END_SERVER : END_CLIENT;
 
-    parsed->tool = "iperf3";
     parsed_set_address(parsed, here, reader->local_host);
     parsed_set_address(parsed, other_end(here), reader->remote_host);
     parsed->cpu_share[here] = reader->cpu_share[0];
@@ -53,7 +40,7 @@ void iperf_json_finish(struct iperf_json_reader *reader)
     *reader = (struct iperf_json_reader){ .paste = reader->paste };
 }
 
-static void set_number(struct sum *sum, struct token key, struct token value)
+static void set_number(struct iperf_row *sum, struct token key, struct token value)
 {
     if (token_is(key, "bits_per_second")) {
         sum->figure.per_second = amount_exact(value.value);
@@ -73,12 +60,12 @@ static void set_number(struct sum *sum, struct token key, struct token value)
     }
 }
 
-/* Fails on an object that is cut short. */
-static bool read_sum(const char **at, struct sum *sum)
+/* The flat object that iperf3 writes for an interval or a total. Fails on one that is cut short.
+ * `omitted` becomes known only in an interval. */
+static bool read_sum(const char **at, struct iperf_row *sum, enum answer *omitted)
 {
     struct token t[2];
 
-    *sum = (struct sum){ 0 };
     for (int keys = 0; keys < MAX_SUM_KEYS; keys++) {
         if (scan(at, " }", t))
             return sum->figure.per_second.known;
@@ -87,12 +74,12 @@ static bool read_sum(const char **at, struct sum *sum)
         else if (!scan(at, " %w %w", t))
             return false;
         else if (token_is(t[0], "omitted"))
-            sum->omitted = answer_of(t[1].text[0] == 't' || t[1].text[0] == 'T');
+            *omitted = answer_of(t[1].text[0] == 't' || t[1].text[0] == 'T');
     }
     return false;
 }
 
-static void take_loss(struct parsed_test *parsed, const struct sum *sum)
+static void take_loss(struct parsed_test *parsed, const struct iperf_row *sum)
 {
     if (u64_or(sum->datagrams, 0) == 0)
         return;
@@ -104,7 +91,8 @@ static void take_loss(struct parsed_test *parsed, const struct sum *sum)
 
 static bool read_sums(struct iperf_json_reader *reader, const char **at, struct token key)
 {
-    struct sum sum;
+    struct iperf_row sum = { 0 };
+    enum answer omitted = ANSWER_UNKNOWN;
     const char *end = *at;
     const struct phrase name = token_phrase(key);
     const bool sent = strncmp(name.text, "sum_sent", 8) == 0;
@@ -113,22 +101,21 @@ static bool read_sums(struct iperf_json_reader *reader, const char **at, struct 
     struct parsed_test *parsed = &reader->ways[back];
 
     if (!(sent || received || token_is(key, "sum") || token_is(key, "sum_bidir_reverse")) ||
-        !scan(&end, " {", NULL) || !read_sum(&end, &sum))
+        !scan(&end, " {", NULL) || !read_sum(&end, &sum, &omitted))
         return false;
     if (received && parsed->received.per_second.known)
         iperf_json_finish(reader);
-    if (!parsed->position)
-        parsed->position = key.text;
+    parsed_mark(parsed, "iperf3", key.text);
     if (received) {
         parsed->received = sum.figure;
         take_loss(parsed, &sum);
     } else if (sent) {
         parsed->sent = sum.figure;
         parsed->retransmissions = sum.retransmissions;
-    } else if (sum.omitted == ANSWER_NO) {
+    } else if (omitted == ANSWER_NO) {
         timeline_add(&parsed->timeline, &sum.figure, back ? UNKNOWN_U64 : reader->cwnd_bytes,
                      back ? UNKNOWN_U64 : reader->rtt_ns);
-    } else if (sum.omitted == ANSWER_UNKNOWN) {
+    } else if (omitted == ANSWER_UNKNOWN) {
         /* Before 3.11 a UDP test has only this total: the sender's rate and the receiver's loss. */
         parsed->sent = sum.figure;
         take_loss(parsed, &sum);
@@ -172,16 +159,10 @@ static bool take_number(struct iperf_json_reader *reader, struct token key, stru
 
 static void read_failure(struct iperf_json_reader *reader, const char *at)
 {
-    char sentence[200];
-    int length = 0;
-
-    while (length < 100 && at[length] && at[length] != '"' && at[length] != '\n')
-        length++;
     reader->failed = true;
-    if (reader->paste->problem[0] || parsed_has_figure(&reader->ways[0]))
-        return;
-    TEXT_FORMAT(sentence, "iperf3 reports an error: %.*s", length, at);
-    paste_set_problem(reader->paste, sentence);
+    if (!parsed_has_figure(&reader->ways[0]))
+        paste_set_problem(reader->paste, "iperf3 reports an error: %.*s", quoted_length(at, "\"\n"),
+                          at);
 }
 
 static bool take_word(struct iperf_json_reader *reader, struct token key, struct token value)

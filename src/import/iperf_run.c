@@ -6,8 +6,14 @@
 #define UNBUFFERABLE_BYTES (16.0 * (double)MIB)
 /* Interim lines come each second unless someone asks otherwise. */
 #define LONGEST_USUAL_INTERVAL_SECONDS 1.5
-#define SHORTEST_USUAL_RUN_SECONDS 5
-#define LARGEST_UNFRAGMENTED_BYTES 1472.0
+#define SHORTEST_USUAL_RUN_SECONDS 5 /* half the default; a first row so long is no interval */
+#define SECOND_INTERVAL_RATIO                                                                      \
+    1.5                            /* a summary after one interval covers that and most of another \
+                                    */
+#define BUFFER_FILLING_INTERVALS 2 /* a sender that goes on for longer is being acknowledged */
+#define ALL_STREAMS_SHARE 0.9      /* of their total; rounding and uneven ends explain no more */
+#define LARGEST_UNFRAGMENTED_BYTES 1472.0 /* at an MTU of 1500 */
+#define BYTE_COUNT_ROUNDING 1.02          /* iperf prints bytes to three digits */
 
 static bool row_known(const struct iperf_row *row)
 {
@@ -68,10 +74,10 @@ static bool stream_take(struct iperf_run *run, struct iperf_stream *stream,
     const bool lone_first = stream->timeline.count == 1 && row_known(&stream->first);
 
     if (row->side == SIDE_UNMARKED && from_start) {
-        if (stream->timeline.count > 0 && seconds < 0.9 * stream->end_seconds)
+        if (stream->timeline.count > 0 && seconds < WHOLE_RUN_SHARE * stream->end_seconds)
             return false;
         if (lone_first && stream->end_seconds > LONGEST_USUAL_INTERVAL_SECONDS &&
-            (seconds < 1.5 * stream->end_seconds ||
+            (seconds < SECOND_INTERVAL_RATIO * stream->end_seconds ||
              stream->end_seconds >= SHORTEST_USUAL_RUN_SECONDS))
             return false;
     }
@@ -246,8 +252,9 @@ void iperf_drop_placeholders(struct parsed_test *parsed, bool far_end_silent)
 {
     const bool moved = parsed->received.bytes.value > 0 ||
                        (parsed->timeline.work > 0 && !parsed->timeline_at_sender);
-    const bool flowed = parsed->sent.bytes.value > UNBUFFERABLE_BYTES ||
-                        (parsed->timeline.count > 2 && parsed->timeline.idle_seconds < 1);
+    const bool flowed =
+        parsed->sent.bytes.value > UNBUFFERABLE_BYTES ||
+        (parsed->timeline.count > BUFFER_FILLING_INTERVALS && parsed->timeline.idle_seconds < 1);
 
     if (parsed->sent.per_second.known && parsed->sent.bytes.value == 0 && moved)
         parsed->sent = (struct figure){ 0 };
@@ -270,7 +277,8 @@ void iperf_infer_datagram_size(struct parsed_test *parsed)
     else if (arrived > 0)
         bytes = parsed->received.bytes.value / arrived;
     /* Rounding must not push a full datagram over the edge of a packet. */
-    if (bytes > LARGEST_UNFRAGMENTED_BYTES && bytes < 1.02 * LARGEST_UNFRAGMENTED_BYTES)
+    if (bytes > LARGEST_UNFRAGMENTED_BYTES &&
+        bytes < BYTE_COUNT_ROUNDING * LARGEST_UNFRAGMENTED_BYTES)
         bytes = LARGEST_UNFRAGMENTED_BYTES;
     if (bytes >= 1 && bytes <= (double)SPEC_MAX_DATAGRAM_BYTES)
         parsed->message_bytes = known_u64(round_u64(bytes));
@@ -298,7 +306,7 @@ static void end_way(struct iperf_run *run, struct one_way *way, bool inbound, bo
     /* People trim the streams and keep their total. */
     const struct figure *total = parsed.received.per_second.known ? &parsed.received : &parsed.sent;
     if (way->sum && connections < 2 &&
-        parsed.streams_per_second.value < 0.9 * total->per_second.value) {
+        parsed.streams_per_second.value < ALL_STREAMS_SHARE * total->per_second.value) {
         parsed.streams = 0;
         parsed.streams_per_second.known = false;
     }

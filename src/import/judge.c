@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "base/list.h"
-#include "import/read.h"
 #include "import/review.h"
+#include "model/document.h"
 
 struct finding *review_add_finding(struct review *review, enum cause cause, enum role role,
                                    enum end end, enum confidence confidence)
@@ -16,12 +16,6 @@ struct finding *review_add_finding(struct review *review, enum cause cause, enum
     *finding =
         (struct finding){ .cause = cause, .role = role, .end = end, .confidence = confidence };
     return finding;
-}
-
-bool review_falls_short(const struct review *review)
-{
-    const enum verdict verdict = review->result->summary.verdict;
-    return verdict == VERDICT_DEGRADED || verdict == VERDICT_RED_FLAG;
 }
 
 /* A stated MTU comes first. A printed MSS near the usual one adds nothing: systems differ on
@@ -37,14 +31,15 @@ static struct framing framing_of(const struct review *review)
 
     if (parsed->transport == TRANSPORT_UDP)
         framing.payload_bytes = parsed->message_bytes;
-    else if (!framing.mtu_bytes.known && mss > 536 && (mss < 1428 || mss > 1460))
+    else if (!framing.mtu_bytes.known && mss > DEFAULT_MSS_BYTES &&
+             (mss < LEAST_USUAL_MSS_BYTES || mss > MOST_USUAL_MSS_BYTES))
         framing.payload_bytes = parsed->mss_bytes;
     return framing;
 }
 
 static void set_ceiling(struct review *review)
 {
-    struct summary *summary = &review->result->summary;
+    struct summary *summary = review->summary;
     const struct opt_u64 link = review->result->criteria.link_bits_per_second;
     const struct amount rate = review->headline.per_second;
 
@@ -63,7 +58,9 @@ static void set_ceiling(struct review *review)
 
 static void judge(const struct parsed_test *parsed, struct result *result, struct reading *reading)
 {
-    struct review review = { .parsed = parsed, .result = result, .reading = reading };
+    struct review review = {
+        .parsed = parsed, .result = result, .reading = reading, .summary = &result->summary
+    };
 
     review.rtt_ns = result->criteria.rtt_ns.known ? result->criteria.rtt_ns : parsed->rtt_ns;
     review_describe(&review);
@@ -85,16 +82,12 @@ static int judge_all(const struct paste *paste, const struct criteria *criteria,
             return error_sys(err, ENOMEM, "judge the input");
         result->criteria = *criteria;
         judge(&paste->items[i], result, reading);
-        if (i > 0)
-            continue;
-        check->summary = result->summary;
-        for (size_t f = 0; f < result->finding_count; f++) {
-            struct finding *copy = LIST_GROW(check->findings, check->finding_count);
-            if (!copy)
-                return error_sys(err, ENOMEM, "judge the input");
-            *copy = result->findings[f];
-        }
     }
+    const struct result *first = &check->results[0];
+    check->summary = first->summary;
+    if (findings_append(&check->findings, &check->finding_count, first->findings,
+                        first->finding_count) < 0)
+        return error_sys(err, ENOMEM, "judge the input");
     if (paste->problem[0])
         TEXT_FORMAT(check->notice, "Part of the input gave no result: %s.", paste->problem);
     return 0;

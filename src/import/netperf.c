@@ -1,9 +1,18 @@
-#include "import/netperf.h"
+#include "import/readers.h"
 
 #include <string.h>
 #include <strings.h>
 
 #define TRANSACTIONS "Trans/s"
+#define LEAST_TIMESTAMP_SECONDS 1e8 /* 1973: an interim line in CSV ends with the Unix time */
+
+enum {
+    LINUX_SEND_BYTES = 16384, /* the sizes with which Linux starts a buffer that it then grows */
+    LINUX_RECEIVE_BYTES = 87380,
+    NEWER_LINUX_RECEIVE_BYTES = 131072, /* people also ask for this size */
+    MAX_WORDS_BEFORE_PEER = 16,         /* a banner has 6; the rest allows for mail's debris */
+    MAX_BANNER_TAIL_BYTES = 120, /* the notes after the peer, such as " : demo : first burst 0" */
+};
 
 static const struct netperf_banner {
     const char *banner;
@@ -153,7 +162,7 @@ static void read_peer(struct parsed_test *setup, const char **at)
     struct token t[SCAN_MAX_TOKENS];
     const char *ahead = *at;
 
-    for (int words = 0; words < 16 && !scan_sees(ahead, " to"); words++)
+    for (int words = 0; words < MAX_WORDS_BEFORE_PEER && !scan_sees(ahead, " to"); words++)
         ahead = skip_word(skip_noise(ahead));
     if (!scan(&ahead, " to=20 %h", t) && !scan(&ahead, " to %h", t))
         return;
@@ -217,9 +226,7 @@ static void begin_row(struct netperf_reader *reader, const char *at)
     if (reader->has_row)
         end_result(reader);
     reader->has_row = true;
-    reader->parsed.tool = "netperf";
-    if (!reader->parsed.position)
-        reader->parsed.position = at;
+    parsed_mark(&reader->parsed, "netperf", at);
 }
 
 static struct figure row_figure(struct netperf_reader *reader, struct token rate)
@@ -230,13 +237,16 @@ static struct figure row_figure(struct netperf_reader *reader, struct token rate
     return netperf_figure(rate, unit, &reader->parsed, reader->paste);
 }
 
-/* The table shows the sizes at the start. Linux grows the buffers that have these defaults. */
+/* The table shows the sizes at the start. */
 static void set_buffers(struct parsed_test *parsed, struct token send, struct token receive)
 {
-    parsed->starting_buffers = send.value == 16384 || receive.value == 87380;
-    if (send.value != 16384)
+    const bool send_grows = send.value == LINUX_SEND_BYTES;
+
+    parsed->starting_buffers = send_grows || receive.value == LINUX_RECEIVE_BYTES;
+    if (!send_grows)
         parsed->send_buffer_bytes = whole_of(send, 1);
-    if (receive.value != 87380 && !(receive.value == 131072 && send.value == 16384))
+    if (receive.value != LINUX_RECEIVE_BYTES &&
+        !(receive.value == NEWER_LINUX_RECEIVE_BYTES && send_grows))
         parsed->receive_buffer_bytes = whole_of(receive, 1);
 }
 
@@ -334,7 +344,8 @@ static bool read_lone_number(struct netperf_reader *reader, const char **at)
         return false;
     const bool asked =
         command_line_option(&reader->command, 'v', &verbosity) && token_is(verbosity, "0");
-    const bool below_banner = reader->banner_end && *at - reader->banner_end < 120;
+    const bool below_banner =
+        reader->banner_end && *at - reader->banner_end < MAX_BANNER_TAIL_BYTES;
     const bool alone = alone_on_line(*at, end);
     if (asked ? !alone && !below_banner : !alone || !below_banner)
         return false;
@@ -377,7 +388,7 @@ static bool read_interim(struct netperf_reader *reader, const char **at)
         t[1] = t[3];
         t[2] = t[5];
     } else if (!scan(&end, "Interim result %d %w over %d seconds", t) &&
-               !(scan(&end, "%d,%w,%d,%d", t) && t[3].value > 1e8)) {
+               !(scan(&end, "%d,%w,%d,%d", t) && t[3].value > LEAST_TIMESTAMP_SECONDS)) {
         return false;
     }
     if (reader->has_row || reader->selection.count > 0)
@@ -388,11 +399,9 @@ static bool read_interim(struct netperf_reader *reader, const char **at)
     struct figure interval = netperf_figure(t[0], token_phrase(t[1]).text, parsed, reader->paste);
     interval.seconds = amount_of(t[2], 1);
     timeline_add(&parsed->timeline, &interval, UNKNOWN_U64, UNKNOWN_U64);
-    parsed->tool = "netperf";
     parsed->timeline_at_sender =
         parsed->pattern == PATTERN_STREAM && parsed->direction == DIRECTION_FORWARD;
-    if (!parsed->position)
-        parsed->position = *at;
+    parsed_mark(parsed, "netperf", *at);
     *at = end;
     return true;
 }
@@ -447,9 +456,7 @@ static bool read_selected(struct netperf_reader *reader, const char **at)
     if (reader->has_row || selection_overlaps(&reader->selection, &found))
         end_result(reader);
     selection_merge(&reader->selection, &found);
-    reader->parsed.tool = "netperf";
-    if (!reader->parsed.position)
-        reader->parsed.position = start;
+    parsed_mark(&reader->parsed, "netperf", start);
     return true;
 }
 

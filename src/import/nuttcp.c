@@ -1,11 +1,9 @@
-#include "import/nuttcp.h"
+#include "import/readers.h"
 
-#include "import/command_line.h"
-#include "import/iperf_run.h"
+enum { MAX_DETAILS = 8 }; /* more than nuttcp prints after a rate */
 
 void nuttcp_finish(struct nuttcp_reader *reader)
 {
-    reader->parsed.tool = "nuttcp";
     iperf_infer_datagram_size(&reader->parsed);
     paste_add(reader->paste, &reader->parsed);
     reader->parsed = reader->setup;
@@ -52,7 +50,7 @@ static bool read_details(struct parsed_test *parsed, const char **at)
     struct token t[3];
     bool last = false;
 
-    for (int details = 0; details < 8; details++) {
+    for (int details = 0; details < MAX_DETAILS; details++) {
         if (scan(at, " %i %%TX %i %%RX", t) || scan(at, " tx_cpu %i rx_cpu %i", t)) {
             parsed->cpu_share[sender] = known_f64(t[0].value / 100);
             parsed->cpu_share[other_end(sender)] = known_f64(t[1].value / 100);
@@ -88,12 +86,12 @@ static bool read_brief(struct nuttcp_reader *reader, const char **at)
         return false;
     if (parsed->received.per_second.known || parsed->sent.per_second.known)
         nuttcp_finish(reader);
-    if (!parsed->position)
-        parsed->position = t[0].text;
+    parsed_mark(parsed, "nuttcp", t[0].text);
 
     const struct figure figure = figure_from(t[0], t[1], t[2]);
     /* A line that covers all the time so far is the last, even with its end cut off. */
-    last |= parsed->timeline.count > 1 && figure.seconds.value > 0.9 * parsed->timeline.seconds;
+    last |= parsed->timeline.count > 1 &&
+            figure.seconds.value > WHOLE_RUN_SHARE * parsed->timeline.seconds;
     if (read_details(parsed, at) || last)
         parsed->received = figure;
     else
@@ -111,8 +109,7 @@ static bool read_verbose(struct nuttcp_reader *reader, const char **at)
         if (figure->per_second.known)
             nuttcp_finish(reader);
         *figure = figure_from(t[1], t[2], t[4]);
-        if (!parsed->position)
-            parsed->position = t[0].text;
+        parsed_mark(parsed, "nuttcp", t[0].text);
     } else if (scan(at, "nuttcp-%w buflen %i nstream %i port %i %w", t)) {
         if (parsed->sent.per_second.known && parsed->received.per_second.known)
             nuttcp_finish(reader);

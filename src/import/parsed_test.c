@@ -5,7 +5,9 @@
 
 #include "base/list.h"
 
-#define LARGEST_AMOUNT 1e17
+#define LARGEST_AMOUNT                                                                             \
+    1e17 /* beyond any measurement, and still a uint64_t when counted in bits                      \
+          */
 
 struct amount amount_exact(double value)
 {
@@ -134,6 +136,12 @@ void timeline_add(struct timeline *timeline, const struct figure *interval,
                (struct timeline_point){ timeline->seconds, timeline->work, cwnd_bytes, rtt_ns });
 }
 
+struct amount timeline_mean(const struct timeline *timeline)
+{
+    return (struct amount){ timeline->work / timeline->seconds,
+                            2 * timeline->rounding / timeline->seconds, true };
+}
+
 void timeline_free(struct timeline *timeline)
 {
     free(timeline->points);
@@ -157,19 +165,27 @@ void parsed_set_address(struct parsed_test *parsed, enum end end, struct token h
         parsed->loopback = true;
 }
 
+void parsed_mark(struct parsed_test *parsed, const char *tool, const char *at)
+{
+    parsed->tool = tool;
+    if (!parsed->position)
+        parsed->position = at;
+}
+
 enum end parsed_sender(const struct parsed_test *parsed)
 {
     return parsed->direction == DIRECTION_REVERSE ? END_SERVER : END_CLIENT;
 }
 
-static bool figure_usable(const struct figure *figure)
+bool figure_has_counts(const struct figure *figure)
 {
-    return figure->per_second.known || (figure->bytes.known && figure->seconds.value > 0);
+    return figure->bytes.known && figure->seconds.value > 0;
 }
 
 bool parsed_has_figure(const struct parsed_test *parsed)
 {
-    return figure_usable(&parsed->sent) || figure_usable(&parsed->received) ||
+    return parsed->sent.per_second.known || figure_has_counts(&parsed->sent) ||
+           parsed->received.per_second.known || figure_has_counts(&parsed->received) ||
            parsed->timeline.seconds > 0;
 }
 
@@ -191,10 +207,13 @@ bool paste_add(struct paste *paste, struct parsed_test *parsed)
     return true;
 }
 
-void paste_set_problem(struct paste *paste, const char *sentence)
+void paste_set_problem(struct paste *paste, const char *format, ...)
 {
+    va_list args;
+    va_start(args, format);
     if (!paste->problem[0])
-        TEXT_COPY(paste->problem, sentence);
+        text_vformat(paste->problem, sizeof paste->problem, format, args);
+    va_end(args);
 }
 
 void paste_free(struct paste *paste)

@@ -7,6 +7,9 @@
 
 enum { PASTE_MAX_RESULTS = 1000 };
 
+/* Lines that cover this share of a run stand for all of it: tools drop or cut the last interval. */
+#define WHOLE_RUN_SHARE 0.9
+
 /* A printed number, which stands for anything within half a step of it. */
 struct amount {
     double value;
@@ -100,21 +103,31 @@ double bits_in_unit(struct token word);
 /* Bytes in one of this unit: "KBytes", "MByte". 0 for any other word. */
 double bytes_in_unit(struct token word);
 
+bool figure_has_counts(const struct figure *figure);
 struct figure figure_of(struct token number, double unit, const char *unit_name);
 /* Adds a parallel stream. */
 void figure_add(struct figure *total, const struct figure *part);
 
 void timeline_add(struct timeline *timeline, const struct figure *interval,
                   struct opt_u64 cwnd_bytes, struct opt_u64 rtt_ns);
+/* The timeline must cover some time. */
+struct amount timeline_mean(const struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
 
 void parsed_set_address(struct parsed_test *parsed, enum end end, struct token host);
+/* Notes who printed the test, and the first place at which it was seen. */
+void parsed_mark(struct parsed_test *parsed, const char *tool, const char *at);
 enum end parsed_sender(const struct parsed_test *parsed);
 bool parsed_has_figure(const struct parsed_test *parsed);
 
 /* Takes over the parsed test's timeline, and keeps the parsed test if it has a figure. */
 bool paste_add(struct paste *paste, struct parsed_test *parsed);
-void paste_set_problem(struct paste *paste, const char *sentence);
+/* Only the first problem is kept. */
+void paste_set_problem(struct paste *paste, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Fills a zeroed paste in the order of the text, which may hold any bytes, in linear time. Fails,
+ * naming the cause, when there is no result or too many. It needs paste_free either way. */
+int paste_read(const char *text, size_t length, struct paste *paste, struct error *err);
 void paste_free(struct paste *paste);
 
 #endif

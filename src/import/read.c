@@ -1,13 +1,9 @@
-#include "import/read.h"
-
+/* Tries every reader at every word of a paste. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/iperf.h"
-#include "import/iperf_json.h"
-#include "import/netperf.h"
-#include "import/nuttcp.h"
+#include "import/readers.h"
 
 /* Newlines before the text, so that a reader may look a little way back from anywhere. */
 enum { MARGIN_BYTES = 2 };

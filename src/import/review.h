@@ -6,21 +6,29 @@
 #include "import/parsed_test.h"
 #include "model/check.h"
 
+enum {
+    DEFAULT_MSS_BYTES = 536,      /* what TCP assumes when none was agreed (RFC 9293) */
+    USUAL_MSS_BYTES = 1448,       /* of an MTU of 1500, with IPv4 and timestamps */
+    LEAST_USUAL_MSS_BYTES = 1428, /* with IPv6 */
+    MOST_USUAL_MSS_BYTES = 1460,  /* with IPv4 and no timestamps */
+};
+
 struct review {
     const struct parsed_test *parsed;
     struct result *result;
     struct reading *reading;
+    struct summary *summary; /* the result's */
     struct figure headline;
+    double rate; /* the headline's */
     struct opt_u64 rtt_ns;
     struct framing framing;
-    struct finding spare; /* written to in place of a new finding when memory is short */
+    struct finding spare; /* written to in place of a finding that is not kept */
+    char ruled_out[400];  /* sentences on the causes that the paste speaks against */
 };
 
 /* Appends a finding for the caller to word. Rules run in the order of their rank. */
 struct finding *review_add_finding(struct review *review, enum cause cause, enum role role,
                                    enum end end, enum confidence confidence);
-/* Whether the verdict calls for an explanation. */
-bool review_falls_short(const struct review *review);
 /* The slowest standard link that can carry the headline; 0 if there is none. */
 uint64_t review_slowest_link(const struct review *review);
 double review_share_of(const struct review *review, uint64_t link_bits_per_second);

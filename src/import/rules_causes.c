@@ -1,5 +1,6 @@
 /* Why a pasted figure may fall short. A paste allows no experiment, so nothing is confirmed, and
- * without evidence for one cause the diagnosis is a list of candidates. */
+ * without evidence for one cause the diagnosis is a list of candidates. Each rule adds a cause
+ * that the paste speaks for, or one that it leaves open, or tells what speaks against it. */
 #include <string.h>
 
 #include "base/units.h"
@@ -15,50 +16,44 @@
 #define SMALL_MESSAGE_BYTES 1024
 #define FASTEST_HALF_DUPLEX 100e6
 
-/* Each rule adds a cause that the paste speaks for, or one that it leaves open, or tells what
- * speaks against it. */
-struct cause_search {
-    struct review *review;
-    const struct parsed_test *parsed;
-    const struct summary *summary;
-    double rate;
-    bool short_of_link;
-    char ruled_out[400];
-};
+static bool falls_short(const struct review *review)
+{
+    return verdict_falls_short(review->summary->verdict);
+}
 
 /* A cause that the paste speaks for. With no shortfall to explain it is a warning. */
-static struct finding *likely(struct cause_search *q, enum cause cause, enum end end)
+static struct finding *likely(struct review *review, enum cause cause, enum end end)
 {
-    return review_add_finding(q->review, cause, q->short_of_link ? ROLE_LIMIT : ROLE_WARNING, end,
+    return review_add_finding(review, cause, falls_short(review) ? ROLE_LIMIT : ROLE_WARNING, end,
                               CONFIDENCE_LIKELY);
 }
 
-static struct finding *possible(struct cause_search *q, enum cause cause, enum end end)
+static struct finding *possible(struct review *review, enum cause cause, enum end end)
 {
-    return q->short_of_link
-               ? review_add_finding(q->review, cause, ROLE_LIMIT, end, CONFIDENCE_POSSIBLE)
-               : &q->review->spare;
+    return falls_short(review)
+               ? review_add_finding(review, cause, ROLE_LIMIT, end, CONFIDENCE_POSSIBLE)
+               : &review->spare;
 }
 
-static void consider_slower_link(struct cause_search *q)
+static void consider_slower_link(struct review *review)
 {
-    const uint64_t link = review_slowest_link(q->review);
+    const uint64_t link = review_slowest_link(review);
 
-    if (!q->short_of_link || link == 0 ||
-        (double)link >= q->summary->ceiling.link_bits_per_second.value)
+    if (!falls_short(review) || link == 0 ||
+        (double)link >= review->summary->ceiling.link_bits_per_second.value)
         return;
-    const double share = review_share_of(q->review, link);
+    const double share = review_share_of(review, link);
     const struct phrase speed = format_rate((double)link);
     if (share >= HEALTHY_SHARE) {
         struct finding *found =
-            (share >= PLATEAU_SHARE ? likely : possible)(q, CAUSE_NARROW_LINK, END_PATH);
+            (share >= PLATEAU_SHARE ? likely : possible)(review, CAUSE_NARROW_LINK, END_PATH);
         TEXT_FORMAT(found->headline, "The rate sits at the ceiling of a %s link", speed.text);
         TEXT_FORMAT(found->evidence, "It is %s of what such a link carries.",
                     format_percent(share).text);
         TEXT_COPY(found->advice, "If both cards run at full speed, the slow hop is a switch, an "
                                  "uplink or a shaper between them.");
     }
-    struct finding *found = possible(q, CAUSE_LINK_SPEED, END_PATH);
+    struct finding *found = possible(review, CAUSE_LINK_SPEED, END_PATH);
     TEXT_FORMAT(found->headline, "A port may have negotiated only %s", speed.text);
     TEXT_FORMAT(found->evidence, "The figure fits such a link, at %s of its ceiling.",
                 format_percent(share).text);
@@ -66,21 +61,21 @@ static void consider_slower_link(struct cause_search *q)
               "Read the speed with `ethtool DEVICE` at both ends, and on the switch.");
 }
 
-static void consider_pacing(struct cause_search *q)
+static void consider_pacing(struct review *review)
 {
-    const struct parsed_test *parsed = q->parsed;
+    const struct parsed_test *parsed = review->parsed;
     const double asked =
         f64_or(parsed->asked_bits_per_second, 0) * (double)max_u64(parsed->streams, 1);
-    const bool as_asked = q->rate > 0.93 * asked && q->rate < 1.1 * asked;
+    const bool as_asked = review->rate > 0.93 * asked && review->rate < 1.1 * asked;
     const bool paced = parsed->transport == TRANSPORT_UDP && strcmp(parsed->tool, "netperf") != 0;
     const bool by_default =
-        paced && fabs(q->rate / (double)max_u64(parsed->streams, 1) - 1.025e6) < 0.04e6;
+        paced && fabs(review->rate / (double)max_u64(parsed->streams, 1) - 1.025e6) < 0.04e6;
 
-    if (q->summary->verdict == VERDICT_HEALTHY || (!as_asked && !paced) ||
-        (!as_asked && f64_or(q->summary->datagrams.loss_share, 0) >= HEAVY_LOSS))
+    if (review->summary->verdict == VERDICT_HEALTHY || (!as_asked && !paced) ||
+        (!as_asked && f64_or(review->summary->datagrams.loss_share, 0) >= HEAVY_LOSS))
         return;
-    struct finding *found =
-        (as_asked || by_default ? likely : possible)(q, CAUSE_RATE_LIMIT, parsed_sender(parsed));
+    struct finding *found = (as_asked || by_default ? likely : possible)(review, CAUSE_RATE_LIMIT,
+                                                                         parsed_sender(parsed));
     TEXT_COPY(found->headline, as_asked || by_default ? "The sender was told to go no faster"
                                                       : "The sender may have been told this rate");
     if (as_asked)
@@ -92,13 +87,13 @@ static void consider_pacing(struct cause_search *q)
               "`netproof test HOST --udp` searches for the highest rate that passes.");
 }
 
-static void consider_datagram_loss(struct cause_search *q)
+static void consider_datagram_loss(struct review *review)
 {
-    const struct datagram_summary *datagrams = &q->summary->datagrams;
+    const struct datagram_summary *datagrams = &review->summary->datagrams;
 
     if (f64_or(datagrams->loss_share, 0) < HEAVY_LOSS)
         return;
-    struct finding *found = likely(q, CAUSE_LOSS, END_PATH);
+    struct finding *found = likely(review, CAUSE_LOSS, END_PATH);
     TEXT_FORMAT(found->headline, "%s of the datagrams never arrived",
                 format_percent(datagrams->loss_share.value).text);
     TEXT_FORMAT(found->evidence,
@@ -109,28 +104,28 @@ static void consider_datagram_loss(struct cause_search *q)
               "above its limit. `nstat UdpRcvbufErrors` shows the receiver's drops.");
 }
 
-static void consider_retransmissions(struct cause_search *q)
+static void consider_retransmissions(struct review *review)
 {
-    const struct opt_f64 share = q->summary->retransmitted_share;
+    const struct opt_f64 share = review->summary->retransmitted_share;
     const bool heavy = share.known && share.value >= HEAVY_LOSS;
 
-    if (q->parsed->retransmissions.known && q->parsed->retransmissions.value == 0) {
-        TEXT_APPEND(q->ruled_out, " Nothing was sent twice, which rules out loss.");
+    if (review->parsed->retransmissions.known && review->parsed->retransmissions.value == 0) {
+        TEXT_APPEND(review->ruled_out, " Nothing was sent twice, which rules out loss.");
         return;
     }
-    struct finding *found = (heavy ? likely : possible)(q, CAUSE_LOSS, END_PATH);
+    struct finding *found = (heavy ? likely : possible)(review, CAUSE_LOSS, END_PATH);
     TEXT_COPY(found->headline, heavy ? "Packets are being lost" : "Packets may be getting lost");
     if (share.known)
         TEXT_FORMAT(found->evidence, "%s segments were sent again, about %s of all.",
-                    format_count(q->parsed->retransmissions.value).text,
+                    format_count(review->parsed->retransmissions.value).text,
                     format_percent(share.value).text);
     else
         TEXT_COPY(found->evidence, "The paste does not count retransmissions.");
     TEXT_COPY(found->advice, "Send UDP at a low rate with `netproof test HOST --udp --rate 10M`: "
                              "a faulty link loses at any rate, a full queue does not.");
-    if (q->rate >= FASTEST_HALF_DUPLEX)
+    if (review->rate >= FASTEST_HALF_DUPLEX)
         return;
-    found = possible(q, CAUSE_DUPLEX_MISMATCH, END_PATH);
+    found = possible(review, CAUSE_DUPLEX_MISMATCH, END_PATH);
     TEXT_COPY(found->headline, "Two ports may disagree on duplex");
     TEXT_COPY(found->evidence, "That happens at 10 and 100 Mbit/s, and data then collides with "
                                "acknowledgements.");
@@ -138,29 +133,32 @@ static void consider_retransmissions(struct cause_search *q)
                              "`ip -s -s link` shows collisions and CRC errors.");
 }
 
-static void consider_buffer(struct cause_search *q, bool sending, uint64_t bytes)
+static void consider_buffer(struct review *review, bool sending, uint64_t bytes)
 {
-    const enum end end = sending ? parsed_sender(q->parsed) : other_end(parsed_sender(q->parsed));
+    const enum end end =
+        sending ? parsed_sender(review->parsed) : other_end(parsed_sender(review->parsed));
     const enum cause cause = sending ? CAUSE_SEND_BUFFER : CAUSE_RECEIVE_WINDOW;
     const char *name = sending ? "send buffer" : "receive window";
-    const double bits = 8 * (double)bytes * (double)max_u64(q->parsed->streams, 1);
-    const uint64_t implied_ns = round_u64(bits / q->rate * 1e9);
+    const double bits = 8 * (double)bytes * (double)max_u64(review->parsed->streams, 1);
+    const uint64_t implied_ns = round_u64(bits / review->rate * 1e9);
     const struct phrase implied = format_duration(implied_ns);
-    const struct opt_u64 rtt_ns = q->review->rtt_ns;
+    const struct opt_u64 rtt_ns = review->rtt_ns;
     const double allowed = bits / seconds_of(max_u64(u64_or(rtt_ns, 1), 1));
-    const double use = q->rate / allowed;
-    const bool too_small = allowed < f64_or(q->summary->ceiling.goodput_bits_per_second, 0);
+    const double use = review->rate / allowed;
+    const bool too_small = allowed < f64_or(review->summary->ceiling.goodput_bits_per_second, 0);
 
-    q->review->reading->implied_rtt_ns = known_u64(implied_ns);
+    review->reading->implied_rtt_ns = known_u64(implied_ns);
     if (rtt_ns.known && (use > MOST_BUFFER_USE || (use < LEAST_BUFFER_USE && !too_small))) {
-        TEXT_APPEND(q->ruled_out, " The %s would be the limit at a round trip of %s, not at %s.",
-                    name, implied.text, format_duration(rtt_ns.value).text);
+        TEXT_APPEND(review->ruled_out,
+                    " The %s would be the limit at a round trip of %s, not at %s.", name,
+                    implied.text, format_duration(rtt_ns.value).text);
         return;
     }
-    const bool lossless = q->parsed->retransmissions.known && q->parsed->retransmissions.value == 0;
-    const bool fits = rtt_ns.known && q->summary->verdict != VERDICT_HEALTHY &&
+    const bool lossless =
+        review->parsed->retransmissions.known && review->parsed->retransmissions.value == 0;
+    const bool fits = rtt_ns.known && review->summary->verdict != VERDICT_HEALTHY &&
                       use >= (too_small && lossless ? LEAST_LOSSLESS_USE : LEAST_BUFFER_USE);
-    struct finding *found = (fits ? likely : possible)(q, cause, end);
+    struct finding *found = (fits ? likely : possible)(review, cause, end);
     TEXT_FORMAT(found->headline, fits ? "The %s limits this test" : "The %s may be too small",
                 name);
     if (rtt_ns.known)
@@ -175,58 +173,59 @@ static void consider_buffer(struct cause_search *q, bool sending, uint64_t bytes
                 rtt_ns.known ? "" : "Give the time from `ping HOST` as `--rtt`. ");
 }
 
-static void consider_buffers(struct cause_search *q)
+static void consider_buffers(struct review *review)
 {
-    const uint64_t send = u64_or(q->parsed->send_buffer_bytes, 0);
-    const uint64_t receive = u64_or(q->parsed->receive_buffer_bytes, 0);
-    const struct opt_u64 rtt_ns = q->review->rtt_ns;
+    const uint64_t send = u64_or(review->parsed->send_buffer_bytes, 0);
+    const uint64_t receive = u64_or(review->parsed->receive_buffer_bytes, 0);
+    const struct opt_u64 rtt_ns = review->rtt_ns;
 
-    if (q->rate <= 0)
+    if (review->rate <= 0)
         return;
     if (send > 0 && (receive == 0 || send <= receive)) {
-        consider_buffer(q, true, send);
+        consider_buffer(review, true, send);
     } else if (receive > 0) {
-        consider_buffer(q, false, receive);
+        consider_buffer(review, false, receive);
     } else {
         struct finding *found =
-            possible(q, CAUSE_RECEIVE_WINDOW, other_end(parsed_sender(q->parsed)));
-        const double streams = (double)max_u64(q->parsed->streams, 1);
+            possible(review, CAUSE_RECEIVE_WINDOW, other_end(parsed_sender(review->parsed)));
+        const double streams = (double)max_u64(review->parsed->streams, 1);
         TEXT_COPY(found->headline, "A socket buffer may be too small for the round trip");
-        TEXT_COPY(found->evidence, q->parsed->starting_buffers
+        TEXT_COPY(found->evidence, review->parsed->starting_buffers
                                        ? "The sizes printed are those at the start, and then grow."
                                        : "The paste does not show the buffers.");
         if (rtt_ns.known)
             TEXT_APPEND(
                 found->evidence, " At %s this rate keeps %s in flight on each stream.",
                 format_duration(rtt_ns.value).text,
-                format_bytes(round_u64(q->rate / 8 / streams * seconds_of(rtt_ns.value))).text);
+                format_bytes(round_u64(review->rate / 8 / streams * seconds_of(rtt_ns.value)))
+                    .text);
         TEXT_COPY(found->advice,
                   "With `netproof test HOST --streams 4` the rate would rise in step.");
     }
 }
 
-static void consider_cpu(struct cause_search *q)
+static void consider_cpu(struct review *review)
 {
-    const enum end sender = parsed_sender(q->parsed);
-    const struct opt_f64 *shares = q->parsed->cpu_share;
+    const enum end sender = parsed_sender(review->parsed);
+    const struct opt_f64 *shares = review->parsed->cpu_share;
     const enum end busier = f64_or(shares[other_end(sender)], 0) > f64_or(shares[sender], 0)
                                 ? other_end(sender)
                                 : sender;
     const char *name = busier == sender ? "sender" : "receiver";
     const bool busy = f64_or(shares[busier], 0) >= SATURATED_CPU;
 
-    if (q->summary->verdict == VERDICT_HEALTHY)
+    if (review->summary->verdict == VERDICT_HEALTHY)
         return;
     /* netperf's share is of all cores, and one full core can hide in it. */
     if (shares[END_CLIENT].known && shares[END_SERVER].known &&
         shares[busier].value <
-            (strcmp(q->parsed->tool, "netperf") == 0 ? IDLE_CPU / 10 : IDLE_CPU)) {
-        TEXT_APPEND(q->ruled_out, " Neither end used more than %s of its CPU.",
+            (strcmp(review->parsed->tool, "netperf") == 0 ? IDLE_CPU / 10 : IDLE_CPU)) {
+        TEXT_APPEND(review->ruled_out, " Neither end used more than %s of its CPU.",
                     format_percent(shares[busier].value).text);
         return;
     }
     struct finding *found = (busy ? likely : possible)(
-        q, busier == sender ? CAUSE_SENDER_CPU : CAUSE_RECEIVER_CPU, busier);
+        review, busier == sender ? CAUSE_SENDER_CPU : CAUSE_RECEIVER_CPU, busier);
     if (busy)
         TEXT_FORMAT(found->headline, "The %s is out of CPU", name);
     else
@@ -240,23 +239,23 @@ static void consider_cpu(struct cause_search *q)
               "Watch each core at both ends with `mpstat -P ALL 1` during the test.");
 }
 
-static void consider_small_writes(struct cause_search *q)
+static void consider_small_writes(struct review *review)
 {
-    const struct opt_u64 bytes = q->parsed->message_bytes;
+    const struct opt_u64 bytes = review->parsed->message_bytes;
 
     if (!bytes.known || bytes.value == 0 || bytes.value >= SMALL_MESSAGE_BYTES)
         return;
-    struct finding *found = possible(q, CAUSE_SMALL_WRITES, parsed_sender(q->parsed));
+    struct finding *found = possible(review, CAUSE_SMALL_WRITES, parsed_sender(review->parsed));
     TEXT_COPY(found->headline, "The messages may be too small to fill the link");
     TEXT_FORMAT(found->evidence, "At %s each, this rate takes %s calls a second.",
                 format_bytes(bytes.value).text,
-                format_count(round_u64(q->rate / 8 / (double)bytes.value)).text);
+                format_count(round_u64(review->rate / 8 / (double)bytes.value)).text);
     TEXT_COPY(found->advice, "Larger messages would raise the rate.");
 }
 
-static void consider_other_traffic(struct cause_search *q)
+static void consider_other_traffic(struct review *review)
 {
-    struct finding *found = possible(q, CAUSE_POLICER, END_PATH);
+    struct finding *found = possible(review, CAUSE_POLICER, END_PATH);
 
     TEXT_COPY(found->headline, "A shaper, a policer or other traffic may take the rest");
     TEXT_COPY(found->evidence, "A paste shows only its own flow.");
@@ -285,45 +284,40 @@ static void rank(struct finding *findings, size_t count)
     }
 }
 
-static void conclude(struct cause_search *q)
+static void conclude(struct review *review)
 {
-    struct result *result = q->review->result;
+    struct result *result = review->result;
 
     rank(result->findings, result->finding_count);
-    if (!q->short_of_link ||
+    if (!falls_short(review) ||
         (result->finding_count > 0 && result->findings[0].confidence == CONFIDENCE_LIKELY))
         return;
-    struct finding *found = possible(q, CAUSE_UNDETERMINED, END_PATH);
+    struct finding *found = possible(review, CAUSE_UNDETERMINED, END_PATH);
     TEXT_COPY(found->headline, "The paste does not show why this falls short");
     TEXT_FORMAT(found->evidence,
                 "It reaches %s of the %s possible, so it says little of what the "
                 "systems can do.%s ",
-                format_rate(q->rate).text,
-                format_rate(q->summary->ceiling.goodput_bits_per_second.value).text, q->ruled_out);
+                format_rate(review->rate).text,
+                format_rate(review->summary->ceiling.goodput_bits_per_second.value).text,
+                review->ruled_out);
     TEXT_COPY(found->advice, "`netproof test HOST` runs the experiments that tell them apart.");
     rank(result->findings, result->finding_count);
 }
 
 void review_causes(struct review *review)
 {
-    struct cause_search q = { .review = review,
-                              .parsed = review->parsed,
-                              .summary = &review->result->summary,
-                              .rate = review->headline.per_second.value,
-                              .short_of_link = review_falls_short(review) };
-
-    if (q.parsed->pattern != PATTERN_STREAM)
+    if (review->parsed->pattern != PATTERN_STREAM)
         return;
-    consider_pacing(&q);
-    consider_slower_link(&q);
-    if (q.parsed->transport == TRANSPORT_UDP) {
-        consider_datagram_loss(&q);
+    consider_pacing(review);
+    consider_slower_link(review);
+    if (review->parsed->transport == TRANSPORT_UDP) {
+        consider_datagram_loss(review);
     } else {
-        consider_retransmissions(&q);
-        consider_buffers(&q);
+        consider_retransmissions(review);
+        consider_buffers(review);
     }
-    consider_cpu(&q);
-    consider_small_writes(&q);
-    consider_other_traffic(&q);
-    conclude(&q);
+    consider_cpu(review);
+    consider_small_writes(review);
+    consider_other_traffic(review);
+    conclude(review);
 }

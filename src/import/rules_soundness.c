@@ -51,12 +51,11 @@ static bool contradicts_intervals(const struct parsed_test *parsed, char *eviden
     if (timeline->count < 2 || timeline->seconds <= 0 ||
         fabs(timeline->seconds - total->seconds.value) > 0.02 * timeline->seconds)
         return false;
-    const struct amount mean = { timeline->work / timeline->seconds,
-                                 2 * timeline->rounding / timeline->seconds, true };
-    if (parsed->pattern != PATTERN_STREAM || !disagree(mean, total->per_second))
+    if (parsed->pattern != PATTERN_STREAM || !disagree(timeline_mean(timeline), total->per_second))
         return false;
     text_format(evidence, size, "The interim lines average %s, but the summary says %s.",
-                format_rate(mean.value).text, format_rate(total->per_second.value).text);
+                format_rate(timeline_mean(timeline).value).text,
+                format_rate(total->per_second.value).text);
     return true;
 }
 
@@ -88,7 +87,7 @@ static bool contradicts_totals(const struct review *review, char *evidence, size
 static bool find_contradiction(struct review *review)
 {
     const struct parsed_test *parsed = review->parsed;
-    struct summary *summary = &review->result->summary;
+    struct summary *summary = review->summary;
     char evidence[300];
 
     if (!contradicts_counts(&parsed->sent, evidence, sizeof evidence) &&
@@ -97,7 +96,7 @@ static bool find_contradiction(struct review *review)
         !contradicts_intervals(parsed, evidence, sizeof evidence))
         return false;
     /* A zero that the counts belie is no figure at all. */
-    if (review->headline.per_second.value == 0) {
+    if (review->rate == 0) {
         *summary = (struct summary){ .ceiling = summary->ceiling };
         review->reading->note[0] = '\0';
     }
@@ -120,9 +119,8 @@ static bool counted_at_sender(const struct review *review)
 
 static bool find_excess(struct review *review)
 {
-    const struct summary *summary = &review->result->summary;
+    const struct summary *summary = review->summary;
     const double link = summary->ceiling.link_bits_per_second.value;
-    const double rate = review->headline.per_second.value;
     const struct framing jumbo = { .transport = review->parsed->transport,
                                    .mtu_bytes = known_u64(JUMBO_MTU_BYTES) };
 
@@ -132,11 +130,12 @@ static bool find_excess(struct review *review)
         review_add_finding(review, CAUSE_ABOVE_LINK, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
     TEXT_FORMAT(found->headline, "A link of %s cannot carry this figure", format_rate(link).text);
     TEXT_FORMAT(found->evidence, "The paste says %s; after framing the link has room for %s.",
-                format_rate(rate).text,
+                format_rate(review->rate).text,
                 format_rate(summary->ceiling.goodput_bits_per_second.value).text);
     if (review->parsed->loopback)
         TEXT_COPY(found->advice, "The traffic never left the host. Test between two machines.");
-    else if (!review->framing.mtu_bytes.known && rate <= 1.005 * link * wire_efficiency(&jumbo))
+    else if (!review->framing.mtu_bytes.known &&
+             review->rate <= 1.005 * link * wire_efficiency(&jumbo))
         TEXT_COPY(found->advice, "Jumbo frames would explain it. If they were on, check again "
                                  "with `--mtu 9000`.");
     else if (counted_at_sender(review))
@@ -177,7 +176,7 @@ static bool find_stall(struct review *review)
 
     if (!nothing && !stopped)
         return false;
-    review->result->summary.verdict = VERDICT_RED_FLAG;
+    review->summary->verdict = VERDICT_RED_FLAG;
     struct finding *found =
         review_add_finding(review, CAUSE_STALL, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
     TEXT_COPY(found->headline, "The transfer stalled, so this figure is no rate of the link");
@@ -214,7 +213,7 @@ static struct finding *warn(struct review *review, enum cause cause, enum end en
 static void warn_of_sender(struct review *review)
 {
     const struct parsed_test *parsed = review->parsed;
-    const struct ceiling *ceiling = &review->result->summary.ceiling;
+    const struct ceiling *ceiling = &review->summary->ceiling;
     const double sent = parsed->sent.per_second.value;
 
     if (counted_at_sender(review) && parsed->pattern == PATTERN_STREAM) {
@@ -225,7 +224,7 @@ static void warn_of_sender(struct review *review)
                                        : "It includes data that was still in the send buffer.");
         TEXT_COPY(found->advice, "Ask for the receiver's output.");
     } else if (ceiling->source != CEILING_UNKNOWN && parsed->transport == TRANSPORT_TCP &&
-               review->result->summary.verdict != VERDICT_IMPLAUSIBLE &&
+               review->summary->verdict != VERDICT_IMPLAUSIBLE &&
                sent > ceiling->link_bits_per_second.value) {
         struct finding *found = warn(review, CAUSE_ABOVE_LINK, parsed_sender(parsed),
                                      "The sender's line claims more than the link can carry");

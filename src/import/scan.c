@@ -9,7 +9,9 @@
 enum {
     MAX_DIGITS = 24,
     MAX_WORD_BYTES = 64,
-    FOLD_COLUMN = 60, /* mail folds long lines with "="; short ones end so for other reasons */
+    MAX_QUOTED_BYTES = 100,
+    MAX_TAG_BYTES = 200, /* longer text between < and > is more likely prose than HTML */
+    FOLD_COLUMN = 60,    /* mail folds long lines with "="; short ones end so for other reasons */
 };
 
 static bool starts_with(const char *text, const char *start)
@@ -37,7 +39,7 @@ static size_t markup_length(const char *at)
     if (at[0] != '<' || !(is_letter(at[1]) || at[1] == '/'))
         return 0;
     const size_t length = 1 + strcspn(at + 1, "<>[\n");
-    return at[length] == '>' && length < 200 ? length + 1 : 0;
+    return at[length] == '>' && length < MAX_TAG_BYTES ? length + 1 : 0;
 }
 
 /* Returns how many bytes at `at` stand for `*meaning`, which is NUL for nothing at all. */
@@ -132,6 +134,15 @@ const char *skip_word(const char *at)
     return at;
 }
 
+int quoted_length(const char *at, const char *stops)
+{
+    int length = 0;
+
+    while (length < MAX_QUOTED_BYTES && !strchr(stops, at[length]))
+        length++;
+    return length;
+}
+
 static const char *skip_host(const char *at)
 {
     while (is_word_start(*at) || (*at && strchr("_.:-", *at)))
@@ -197,7 +208,7 @@ static bool read_token(const char **at, char kind, struct token *token)
     case 'd':
         return token->step < 1;
     case '2':
-        return fabs(token->step - 0.01) < 1e-9;
+        return has_two_decimals(*token);
     default:
         return true;
     }

@@ -3,6 +3,7 @@
 #ifndef NETPROOF_IMPORT_SCAN_H
 #define NETPROOF_IMPORT_SCAN_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -61,10 +62,18 @@ bool scan_sees(const char *at, const char *pattern);
 const char *skip_word(const char *at);
 const char *skip_noise(const char *at);
 
+/* How much of a tool's error message to quote: up to one of `stops`, and no more than a line. */
+int quoted_length(const char *at, const char *stops);
+
 static inline bool token_is(struct token token, const char *word)
 {
     return token.length > 0 && token.text[0] == word[0] && strlen(word) == token.length &&
            memcmp(token.text, word, token.length) == 0;
+}
+
+static inline bool has_two_decimals(struct token number)
+{
+    return fabs(number.step - 0.01) < 1e-9;
 }
 
 bool token_is_any(struct token token, const char *const *words, size_t count);

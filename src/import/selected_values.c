@@ -34,7 +34,7 @@ struct figure netperf_figure(struct token rate, const char *unit, struct parsed_
     return figure_of(rate, bits / (8 * (double)bytes), unit);
 }
 
-static struct opt_u64 number(const struct selected_values *selection, enum selector selector,
+static struct opt_u64 number(const struct selected_values *selection, enum selector_id selector,
                              double unit)
 {
     const struct token value = selection->values[selector];
@@ -52,7 +52,7 @@ static void apply_kind(const struct token *values, struct parsed_test *parsed)
     else if (token_is(direction, "Connect") || token_is(direction, "Connection"))
         parsed->pattern = PATTERN_CONNECT;
     /* A stream's transaction rate is always 1. */
-    const bool transacts = token_is(values[SELECT_UNITS], "Trans/s") ||
+    const bool transacts = token_is(values[SELECT_THROUGHPUT_UNITS], "Trans/s") ||
                            values[SELECT_TRANSACTION_RATE].value > 1 ||
                            values[SELECT_REQUEST_SIZE].value > 0;
     if (transacts && parsed->pattern == PATTERN_STREAM)
@@ -65,13 +65,13 @@ static void apply_details(const struct selected_values *s, struct parsed_test *p
 
     parsed->request_bytes = number(s, SELECT_REQUEST_SIZE, 1);
     parsed->response_bytes = number(s, SELECT_RESPONSE_SIZE, 1);
-    parsed->mss_bytes = number(s, SELECT_MSS, 1);
-    parsed->cpu_share[END_CLIENT] = cpu_share_of(s->values[SELECT_LOCAL_CPU]);
-    parsed->cpu_share[END_SERVER] = cpu_share_of(s->values[SELECT_REMOTE_CPU]);
-    TEXT_COPY(parsed->congestion, token_phrase(s->values[SELECT_CONGESTION]).text);
+    parsed->mss_bytes = number(s, SELECT_TRANSPORT_MSS, 1);
+    parsed->cpu_share[END_CLIENT] = cpu_share_of(s->values[SELECT_LOCAL_CPU_UTIL]);
+    parsed->cpu_share[END_SERVER] = cpu_share_of(s->values[SELECT_REMOTE_CPU_UTIL]);
+    TEXT_COPY(parsed->congestion, token_phrase(s->values[SELECT_LOCAL_CONG_CONTROL]).text);
     if (!parsed->retransmissions.known)
-        parsed->retransmissions =
-            number(s, forward ? SELECT_LOCAL_RETRANSMISSIONS : SELECT_REMOTE_RETRANSMISSIONS, 1);
+        parsed->retransmissions = number(
+            s, forward ? SELECT_LOCAL_TRANSPORT_RETRANS : SELECT_REMOTE_TRANSPORT_RETRANS, 1);
     if (parsed->pattern != PATTERN_STREAM) {
         parsed->latency = (struct latency){ .min_ns = number(s, SELECT_MIN_LATENCY, 1e3),
                                             .mean_ns = number(s, SELECT_MEAN_LATENCY, 1e3),
@@ -83,10 +83,9 @@ static void apply_details(const struct selected_values *s, struct parsed_test *p
     }
     parsed->message_bytes =
         number(s, forward ? SELECT_LOCAL_SEND_SIZE : SELECT_REMOTE_SEND_SIZE, 1);
-    parsed->send_buffer_bytes =
-        number(s, forward ? SELECT_LOCAL_SEND_BUFFER : SELECT_REMOTE_SEND_BUFFER, 1);
+    parsed->send_buffer_bytes = number(s, forward ? SELECT_LSS_SIZE_END : SELECT_RSS_SIZE_END, 1);
     parsed->receive_buffer_bytes =
-        number(s, forward ? SELECT_REMOTE_RECEIVE_BUFFER : SELECT_LOCAL_RECEIVE_BUFFER, 1);
+        number(s, forward ? SELECT_RSR_SIZE_END : SELECT_LSR_SIZE_END, 1);
 }
 
 /* Fewer decimals than netperf prints mean that the paste ends inside the figure. */
@@ -109,10 +108,12 @@ static void apply_rates(const struct token *values, const char *unit, struct par
         return;
     }
     if (parsed->pattern == PATTERN_STREAM) {
-        const struct token sent = values[forward ? SELECT_LOCAL_SENT : SELECT_REMOTE_SENT];
+        const struct token sent =
+            values[forward ? SELECT_LOCAL_SEND_THROUGHPUT : SELECT_REMOTE_SEND_THROUGHPUT];
         parsed->sent = netperf_figure(unless_cut(sent, 0.01), unit, parsed, paste);
         if (received.length == 0)
-            received = values[forward ? SELECT_REMOTE_RECEIVED : SELECT_LOCAL_RECEIVED];
+            received =
+                values[forward ? SELECT_REMOTE_RECV_THROUGHPUT : SELECT_LOCAL_RECV_THROUGHPUT];
     }
     parsed->received = netperf_figure(unless_cut(received, 0.01), unit, parsed, paste);
 }
@@ -121,14 +122,14 @@ void selection_apply(const struct selected_values *selection, const char *unit,
                      struct parsed_test *parsed, struct paste *paste)
 {
     const struct token *values = selection->values;
-    const struct phrase printed_unit = token_phrase(values[SELECT_UNITS]);
+    const struct phrase printed_unit = token_phrase(values[SELECT_THROUGHPUT_UNITS]);
 
     apply_kind(values, parsed);
     apply_details(selection, parsed);
     parsed->unit_from_command = !printed_unit.text[0] && unit[0];
     apply_rates(values, printed_unit.text[0] ? printed_unit.text : unit, parsed, paste);
-    if (values[SELECT_ELAPSED].step > 0)
-        parsed->sent.seconds = parsed->received.seconds = amount_of(values[SELECT_ELAPSED], 1);
+    if (values[SELECT_ELAPSED_TIME].step > 0)
+        parsed->sent.seconds = parsed->received.seconds = amount_of(values[SELECT_ELAPSED_TIME], 1);
     if (!parsed_has_figure(parsed) && parsed->test)
         paste_set_problem(paste, "netperf printed no throughput here: add THROUGHPUT and "
                                  "THROUGHPUT_UNITS to its output selectors");

@@ -5,50 +5,21 @@
 
 enum { MAX_COLUMNS = 200, MAX_HEADING_BYTES = 8192, HEADING_LINES = 4, MAX_INDENT = 80 };
 
+enum { MAX_VALUE_BYTES = 256 }; /* only COMMAND_LINE comes near it */
+
 /* A longer run of words that turns out to be no heading is skipped, to keep the time linear. */
 enum { MAX_WORDS_READ_AGAIN = 16 };
 
-/* Headings are spelled without their noise. */
+#define SELECTOR_ROW(name, heading) { #name, heading },
+
 static const struct {
     const char *key;
     const char *heading;
-} selectors[SELECT_COUNT] = {
-    [SELECT_THROUGHPUT] = { "THROUGHPUT", "Throughput" },
-    [SELECT_UNITS] = { "THROUGHPUT_UNITS", "ThroughputUnits" },
-    [SELECT_TRANSACTION_RATE] = { "TRANSACTION_RATE", "TransactionRateTrans" },
-    [SELECT_ELAPSED] = { "ELAPSED_TIME", "ElapsedTimesec" },
-    [SELECT_PROTOCOL] = { "PROTOCOL", "Protocol" },
-    [SELECT_DIRECTION] = { "DIRECTION", "Direction" },
-    [SELECT_LOCAL_SENT] = { "LOCAL_SEND_THROUGHPUT", "LocalSendThroughput" },
-    [SELECT_LOCAL_RECEIVED] = { "LOCAL_RECV_THROUGHPUT", "LocalRecvThroughput" },
-    [SELECT_REMOTE_SENT] = { "REMOTE_SEND_THROUGHPUT", "RemoteSendThroughput" },
-    [SELECT_REMOTE_RECEIVED] = { "REMOTE_RECV_THROUGHPUT", "RemoteRecvThroughput" },
-    [SELECT_LOCAL_SEND_BUFFER] = { "LSS_SIZE_END", "LocalSendSocketSizeFinal" },
-    [SELECT_LOCAL_RECEIVE_BUFFER] = { "LSR_SIZE_END", "LocalRecvSocketSizeFinal" },
-    [SELECT_REMOTE_SEND_BUFFER] = { "RSS_SIZE_END", "RemoteSendSocketSizeFinal" },
-    [SELECT_REMOTE_RECEIVE_BUFFER] = { "RSR_SIZE_END", "RemoteRecvSocketSizeFinal" },
-    [SELECT_LOCAL_SEND_SIZE] = { "LOCAL_SEND_SIZE", "LocalSendSize" },
-    [SELECT_REMOTE_SEND_SIZE] = { "REMOTE_SEND_SIZE", "RemoteSendSize" },
-    [SELECT_REQUEST_SIZE] = { "REQUEST_SIZE", "RequestSizeBytes" },
-    [SELECT_RESPONSE_SIZE] = { "RESPONSE_SIZE", "ResponseSizeBytes" },
-    [SELECT_LOCAL_CPU] = { "LOCAL_CPU_UTIL", "LocalCPUUtil" },
-    [SELECT_REMOTE_CPU] = { "REMOTE_CPU_UTIL", "RemoteCPUUtil" },
-    [SELECT_LOCAL_RETRANSMISSIONS] = { "LOCAL_TRANSPORT_RETRANS", "LocalTransportRetransmissions" },
-    [SELECT_REMOTE_RETRANSMISSIONS] = { "REMOTE_TRANSPORT_RETRANS",
-                                        "RemoteTransportRetransmissions" },
-    [SELECT_MSS] = { "TRANSPORT_MSS", "TransportMSSbytes" },
-    [SELECT_CONGESTION] = { "LOCAL_CONG_CONTROL", "LocalCongestionControlAlgorithm" },
-    [SELECT_MIN_LATENCY] = { "MIN_LATENCY", "MinimumLatencyMicroseconds" },
-    [SELECT_MEAN_LATENCY] = { "MEAN_LATENCY", "MeanLatencyMicroseconds" },
-    [SELECT_P50_LATENCY] = { "P50_LATENCY", "50thPercentileLatencyMicroseconds" },
-    [SELECT_P90_LATENCY] = { "P90_LATENCY", "90thPercentileLatencyMicroseconds" },
-    [SELECT_P99_LATENCY] = { "P99_LATENCY", "99thPercentileLatencyMicroseconds" },
-    [SELECT_MAX_LATENCY] = { "MAX_LATENCY", "MaximumLatencyMicroseconds" },
-};
+} selectors[SELECT_COUNT] = { NETPERF_SELECTORS(SELECTOR_ROW) };
 
-static enum selector by_key(struct token word)
+static enum selector_id by_key(struct token word)
 {
-    enum selector i = 0;
+    enum selector_id i = 0;
 
     while (i < SELECT_COUNT && (strlen(selectors[i].key) != word.length ||
                                 strncasecmp(word.text, selectors[i].key, word.length) != 0))
@@ -56,9 +27,9 @@ static enum selector by_key(struct token word)
     return i;
 }
 
-static enum selector by_heading(const struct phrase *heading)
+static enum selector_id by_heading(const struct phrase *heading)
 {
-    enum selector i = 0;
+    enum selector_id i = 0;
 
     while (i < SELECT_COUNT && strcmp(heading->text, selectors[i].heading) != 0)
         i++;
@@ -111,7 +82,7 @@ static bool starts_values(struct token word)
     return is_number(word) || bits_in_unit(word) > 0 || token_is_any(word, words, COUNT_OF(words));
 }
 
-static void select_value(struct selected_values *selection, enum selector selector,
+static void select_value(struct selected_values *selection, enum selector_id selector,
                          struct token value)
 {
     if (selector == SELECT_COUNT || value.length == 0 || selection->values[selector].length > 0)
@@ -135,7 +106,7 @@ static bool read_assignment(struct selected_values *found, const char **at, stru
 
 /* Reads `count` values that commas separate. */
 static bool read_csv_values(struct selected_values *found, const char **at,
-                            const enum selector *columns, size_t count)
+                            const enum selector_id *columns, size_t count)
 {
     const char *end = *at;
 
@@ -145,7 +116,7 @@ static bool read_csv_values(struct selected_values *found, const char **at,
         select_value(found, columns[i], take_value(&end));
         if (i + 1 == count)
             break;
-        for (size_t n = 0; n < 256 && *end && *end != ',' && *end != '\n'; n++)
+        for (size_t n = 0; n < MAX_VALUE_BYTES && *end && *end != ',' && *end != '\n'; n++)
             end++;
         if (*end != ',' && i == 0)
             return false;
@@ -192,7 +163,7 @@ static bool comma_between(const char *from, const char *to)
 
 static bool read_csv(struct selected_values *found, const char **at, const struct heading *heading)
 {
-    enum selector columns[MAX_COLUMNS];
+    enum selector_id columns[MAX_COLUMNS];
     struct phrase name = { "" };
     size_t count = 0;
 
@@ -265,7 +236,7 @@ static bool read_aligned(struct selected_values *found, const char **at,
         const char *cell = row + starts[i] + (row[starts[i]] == '-');
         select_value(found, by_heading(&names[i]), take_value(&cell));
     }
-    if (found->count == 0 || (is_number(found->values[SELECT_UNITS])))
+    if (found->count == 0 || (is_number(found->values[SELECT_THROUGHPUT_UNITS])))
         return false;
     *at = row + width;
     return true;
@@ -281,11 +252,11 @@ static bool heading_has(const struct heading *heading, const char *word)
 }
 
 /* The selector that a first word stands for, when it starts only one that matters. */
-static enum selector by_first_word(struct token word)
+static enum selector_id by_first_word(struct token word)
 {
     if (token_is(word, "Local") || token_is(word, "Remote"))
         return SELECT_COUNT;
-    enum selector i = 0;
+    enum selector_id i = 0;
     while (i < SELECT_COUNT && strncmp(selectors[i].heading, word.text, word.length) != 0)
         i++;
     return i;
@@ -304,12 +275,12 @@ static bool read_unaligned(struct selected_values *found, const char **at,
     for (size_t i = 0; i < heading->count && starts_heading(heading->words[i]); i++) {
         const char *next = skip_noise(end);
         const struct token value = take_value(&next);
-        enum selector selector = by_first_word(heading->words[i]);
+        enum selector_id selector = by_first_word(heading->words[i]);
         if (starts_heading(value) || value.length == 0)
             break;
         if (selector == SELECT_THROUGHPUT && !is_number(value))
-            selector = SELECT_UNITS;
-        else if (selector == SELECT_THROUGHPUT && fabs(value.step - 0.01) > 1e-9)
+            selector = SELECT_THROUGHPUT_UNITS;
+        else if (selector == SELECT_THROUGHPUT && !has_two_decimals(value))
             selector = SELECT_COUNT; /* its confidence, which has three decimals */
         select_value(found, selector, value);
         for (end = next; *end == '|';)
@@ -351,7 +322,7 @@ bool selection_read(struct selected_values *found, const char **at)
 
 bool selection_read_listed(struct selected_values *found, const char **at, struct token list)
 {
-    enum selector columns[MAX_COLUMNS];
+    enum selector_id columns[MAX_COLUMNS];
     size_t count = 0;
     const char *end = *at;
     struct token word;
@@ -367,7 +338,7 @@ bool selection_read_listed(struct selected_values *found, const char **at, struc
     for (size_t i = 0; i < count; i++) {
         end = skip_noise(end);
         const struct token value = take_value(&end);
-        if (columns[i] == SELECT_THROUGHPUT && fabs(value.step - 0.01) > 1e-9)
+        if (columns[i] == SELECT_THROUGHPUT && !has_two_decimals(value))
             return false;
         select_value(found, columns[i], value);
     }
@@ -381,9 +352,12 @@ bool selection_read_listed(struct selected_values *found, const char **at, struc
 bool selection_overlaps(const struct selected_values *a, const struct selected_values *b)
 {
     /* netperf's own default list names one buffer twice, so only the rates tell runs apart. */
-    static const enum selector rates[] = { SELECT_THROUGHPUT,     SELECT_TRANSACTION_RATE,
-                                           SELECT_ELAPSED,        SELECT_LOCAL_SENT,
-                                           SELECT_LOCAL_RECEIVED, SELECT_REMOTE_RECEIVED };
+    static const enum selector_id rates[] = { SELECT_THROUGHPUT,
+                                              SELECT_TRANSACTION_RATE,
+                                              SELECT_ELAPSED_TIME,
+                                              SELECT_LOCAL_SEND_THROUGHPUT,
+                                              SELECT_LOCAL_RECV_THROUGHPUT,
+                                              SELECT_REMOTE_RECV_THROUGHPUT };
 
     for (size_t i = 0; i < COUNT_OF(rates); i++) {
         if (a->values[rates[i]].length > 0 && b->values[rates[i]].length > 0)
@@ -394,6 +368,6 @@ bool selection_overlaps(const struct selected_values *a, const struct selected_v
 
 void selection_merge(struct selected_values *into, const struct selected_values *from)
 {
-    for (enum selector i = 0; i < SELECT_COUNT; i++)
+    for (enum selector_id i = 0; i < SELECT_COUNT; i++)
         select_value(into, i, from->values[i]);
 }

@@ -8,39 +8,42 @@
     "netperf's figure has no unit here, and -f could have set any: paste the table's heading or "  \
     "the command line too"
 
-enum selector {
-    SELECT_THROUGHPUT,
-    SELECT_UNITS,
-    SELECT_TRANSACTION_RATE,
-    SELECT_ELAPSED,
-    SELECT_PROTOCOL,
-    SELECT_DIRECTION,
-    SELECT_LOCAL_SENT,
-    SELECT_LOCAL_RECEIVED,
-    SELECT_REMOTE_SENT,
-    SELECT_REMOTE_RECEIVED,
-    SELECT_LOCAL_SEND_BUFFER,
-    SELECT_LOCAL_RECEIVE_BUFFER,
-    SELECT_REMOTE_SEND_BUFFER,
-    SELECT_REMOTE_RECEIVE_BUFFER,
-    SELECT_LOCAL_SEND_SIZE,
-    SELECT_REMOTE_SEND_SIZE,
-    SELECT_REQUEST_SIZE,
-    SELECT_RESPONSE_SIZE,
-    SELECT_LOCAL_CPU,
-    SELECT_REMOTE_CPU,
-    SELECT_LOCAL_RETRANSMISSIONS,
-    SELECT_REMOTE_RETRANSMISSIONS,
-    SELECT_MSS,
-    SELECT_CONGESTION,
-    SELECT_MIN_LATENCY,
-    SELECT_MEAN_LATENCY,
-    SELECT_P50_LATENCY,
-    SELECT_P90_LATENCY,
-    SELECT_P99_LATENCY,
-    SELECT_MAX_LATENCY,
-    SELECT_COUNT,
-};
+/* The selectors that matter here: each name, and its heading without spaces or punctuation. */
+#define NETPERF_SELECTORS(X)                                                                       \
+    X(THROUGHPUT, "Throughput")                                                                    \
+    X(THROUGHPUT_UNITS, "ThroughputUnits")                                                         \
+    X(TRANSACTION_RATE, "TransactionRateTrans")                                                    \
+    X(ELAPSED_TIME, "ElapsedTimesec")                                                              \
+    X(PROTOCOL, "Protocol")                                                                        \
+    X(DIRECTION, "Direction")                                                                      \
+    X(LOCAL_SEND_THROUGHPUT, "LocalSendThroughput")                                                \
+    X(LOCAL_RECV_THROUGHPUT, "LocalRecvThroughput")                                                \
+    X(REMOTE_SEND_THROUGHPUT, "RemoteSendThroughput")                                              \
+    X(REMOTE_RECV_THROUGHPUT, "RemoteRecvThroughput")                                              \
+    X(LSS_SIZE_END, "LocalSendSocketSizeFinal")                                                    \
+    X(LSR_SIZE_END, "LocalRecvSocketSizeFinal")                                                    \
+    X(RSS_SIZE_END, "RemoteSendSocketSizeFinal")                                                   \
+    X(RSR_SIZE_END, "RemoteRecvSocketSizeFinal")                                                   \
+    X(LOCAL_SEND_SIZE, "LocalSendSize")                                                            \
+    X(REMOTE_SEND_SIZE, "RemoteSendSize")                                                          \
+    X(REQUEST_SIZE, "RequestSizeBytes")                                                            \
+    X(RESPONSE_SIZE, "ResponseSizeBytes")                                                          \
+    X(LOCAL_CPU_UTIL, "LocalCPUUtil")                                                              \
+    X(REMOTE_CPU_UTIL, "RemoteCPUUtil")                                                            \
+    X(LOCAL_TRANSPORT_RETRANS, "LocalTransportRetransmissions")                                    \
+    X(REMOTE_TRANSPORT_RETRANS, "RemoteTransportRetransmissions")                                  \
+    X(TRANSPORT_MSS, "TransportMSSbytes")                                                          \
+    X(LOCAL_CONG_CONTROL, "LocalCongestionControlAlgorithm")                                       \
+    X(MIN_LATENCY, "MinimumLatencyMicroseconds")                                                   \
+    X(MEAN_LATENCY, "MeanLatencyMicroseconds")                                                     \
+    X(P50_LATENCY, "50thPercentileLatencyMicroseconds")                                            \
+    X(P90_LATENCY, "90thPercentileLatencyMicroseconds")                                            \
+    X(P99_LATENCY, "99thPercentileLatencyMicroseconds")                                            \
+    X(MAX_LATENCY, "MaximumLatencyMicroseconds")
+
+#define SELECTOR_ID(name, heading) SELECT_##name,
+
+enum selector_id { NETPERF_SELECTORS(SELECTOR_ID) SELECT_COUNT };
 
 /* A value of length 0 was not printed. */
 struct selected_values {

@@ -15,48 +15,17 @@ enum { LAUNCHES_AT_ONCE = 32 };
 #define TEST_SLACK_NS (120 * NS_PER_S)
 #define TRIAL_SLACK_NS (30 * NS_PER_S)
 
-/* The test that a host runs as the client. */
-struct client_test {
-    bool running;
-    uint64_t id;
-    size_t server;
-    uint64_t deadline_ns;
-};
-
-struct agent_set {
-    struct mesh *mesh;
-    const struct launcher *launcher;
-    const struct start *start;
-    uint64_t timeout_ns;
-    struct agent *agents;
-    struct client_test *tests;
-    struct pollfd *fds;
-    size_t launched;
-    size_t running;
-};
-
-struct agent_set *agent_set_open(struct mesh *mesh, const struct launcher *launcher,
-                                 const struct start *start, uint64_t timeout_ns, struct error *err)
+int agent_set_open(struct agent_set *set, struct error *err)
 {
-    const size_t count = mesh->host_count;
+    const size_t count = set->mesh->host_count;
     if (io_reserve_descriptors(count * AGENT_DESCRIPTORS, err) < 0)
-        return NULL;
-    struct agent_set *const set = malloc(sizeof *set);
-    if (set)
-        *set = (struct agent_set){
-            .mesh = mesh,
-            .launcher = launcher,
-            .start = start,
-            .timeout_ns = timeout_ns,
-            .agents = calloc(count, sizeof *set->agents),
-            .tests = calloc(count, sizeof *set->tests),
-            .fds = calloc(count * AGENT_DESCRIPTORS, sizeof *set->fds),
-        };
-    if (set && set->agents && set->tests && set->fds)
-        return set;
-    agent_set_close(set);
-    error_set(err, "not enough memory for %zu hosts", count);
-    return NULL;
+        return -1;
+    set->agents = calloc(count, sizeof *set->agents);
+    set->tests = calloc(count, sizeof *set->tests);
+    set->fds = calloc(count * AGENT_DESCRIPTORS, sizeof *set->fds);
+    if (!set->agents || !set->tests || !set->fds)
+        return error_set(err, "not enough memory for %zu hosts", count);
+    return 0;
 }
 
 size_t agent_set_starting(const struct agent_set *set)
@@ -65,11 +34,6 @@ size_t agent_set_starting(const struct agent_set *set)
     for (size_t i = 0; i < set->launched; i++)
         count += agent_starting(&set->agents[i]);
     return count;
-}
-
-size_t agent_set_running(const struct agent_set *set)
-{
-    return set->running;
 }
 
 static void launch_more(struct agent_set *set)
@@ -190,11 +154,8 @@ void agent_set_step(struct agent_set *set, result_handler *on_result, void *cont
 
 void agent_set_close(struct agent_set *set)
 {
-    if (!set)
-        return;
     agents_close(set->agents, set->launched);
     free(set->agents);
     free(set->tests);
     free(set->fds);
-    free(set);
 }

@@ -8,25 +8,40 @@
 /* Called once for each test. Whatever is left in `result` is freed afterwards. */
 typedef void result_handler(void *context, uint64_t id, struct result *result);
 
-struct agent_set;
+/* The test that a host runs as the client. */
+struct client_test {
+    bool running;
+    uint64_t id;
+    size_t server;
+    uint64_t deadline_ns;
+};
 
-/* `mesh` gives the hosts, and gains their names, addresses and errors. All the arguments must
- * outlive the set. */
-struct agent_set *agent_set_open(struct mesh *mesh, const struct launcher *launcher,
-                                 const struct start *start, uint64_t timeout_ns, struct error *err);
+/* The caller sets the first four members, which must outlive the set, and zeroes the rest. */
+struct agent_set {
+    struct mesh *mesh; /* gives the hosts, and gains their names, addresses and errors */
+    const struct launcher *launcher;
+    const struct start *start;
+    uint64_t timeout_ns;
+    struct agent *agents;
+    struct client_test *tests;
+    struct pollfd *fds;
+    size_t launched;
+    size_t running; /* tests */
+};
+
+int agent_set_open(struct agent_set *set, struct error *err);
 
 /* Launches more hosts, waits briefly, and tells `on_result` of the tests that have ended. */
 void agent_set_step(struct agent_set *set, result_handler *on_result, void *context);
 
 /* Hosts that are not yet either ready or dead. */
 size_t agent_set_starting(const struct agent_set *set);
-size_t agent_set_running(const struct agent_set *set);
 
 /* Both hosts must be in no test. Sets the request's peer. */
 void agent_set_start_test(struct agent_set *set, size_t client, size_t server,
                           struct pair_request *request);
 
-/* Ends everything on every host. Accepts NULL. */
+/* Ends everything on every host. Accepts a set that did not open. */
 void agent_set_close(struct agent_set *set);
 
 #endif

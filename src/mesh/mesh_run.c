@@ -14,11 +14,13 @@
 #include "net/interrupt.h"
 #include "os/clock.h"
 
-#define QUICK_TRIAL_NS NS_PER_S
-#define RETEST_MAX_NS (5 * NS_PER_S)
+#define QUICK_TRIAL_NS NS_PER_S      /* enough to tell a slow pair, and a fleet has many */
+#define RETEST_MAX_NS (5 * NS_PER_S) /* room for a few trials, and so an interval */
 
 /* Findings are large. Past this many in all, a pair keeps only its diagnosis. */
 enum { FINDINGS_KEPT = 2000, PROGRESS_BYTES = 2 * MESH_NAME_BYTES + 64 };
+
+enum { MOST_SECONDS_SHOWN = 100 }; /* a longer estimate is not good to a second */
 
 enum pair_stage { STAGE_WAITING, STAGE_RUNNING, STAGE_DONE };
 
@@ -26,7 +28,7 @@ enum pair_stage { STAGE_WAITING, STAGE_RUNNING, STAGE_DONE };
 struct mesh_run {
     const struct mesh_plan *mesh_plan;
     struct mesh *mesh;
-    struct agent_set *agents;
+    struct agent_set agents;
     struct schedule schedule;
     enum pair_stage *stages;
     bool *busy; /* by host */
@@ -73,7 +75,7 @@ static struct phrase time_left(const struct mesh_run *run)
         return (struct phrase){ "" };
     const double each_s = seconds_of(run->last_done_ns - run->began_ns) / (double)run->done;
     const uint64_t left_s = round_u64(ceil(each_s * (double)left));
-    if (left_s < 100)
+    if (left_s < MOST_SECONDS_SHOWN)
         return phrase_of(", about %" PRIu64 " s left", left_s);
     return phrase_of(", about %" PRIu64 " min left", (left_s + 30) / 60);
 }
@@ -141,7 +143,7 @@ static void start_test(struct mesh_run *run, uint64_t id, size_t from, size_t to
     if (!thorough && request.trials.known && request.spec.duration_ns == 0)
         request.spec.duration_ns = QUICK_TRIAL_NS;
     const bool reverse = plan->spec.direction == DIRECTION_REVERSE;
-    agent_set_start_test(run->agents, reverse ? to : from, reverse ? from : to, &request);
+    agent_set_start_test(&run->agents, reverse ? to : from, reverse ? from : to, &request);
 }
 
 /* A pair with a dead host fails at once. */
@@ -169,7 +171,7 @@ static void start_pairs(struct mesh_run *run)
     memset(run->busy, 0, run->mesh->host_count * sizeof *run->busy);
     for (size_t i = run->first_open; i < schedule->pair_count; i++) {
         const struct scheduled_pair *const entry = &schedule->pairs[i];
-        if (entry->round > last_round || agent_set_running(run->agents) >= parallel)
+        if (entry->round > last_round || run->agents.running >= parallel)
             break;
         if (run->stages[i] == STAGE_WAITING && !run->busy[entry->from] && !run->busy[entry->to])
             start_pair(run, i);
@@ -181,10 +183,10 @@ static void start_pairs(struct mesh_run *run)
 static void launch_hosts(struct mesh_run *run)
 {
     const size_t count = run->mesh->host_count;
-    for (size_t left = count; left > 0 && !interrupted(); left = agent_set_starting(run->agents)) {
+    for (size_t left = count; left > 0 && !interrupted(); left = agent_set_starting(&run->agents)) {
         if (left < count)
             show(run, phrase_of("starting: %zu of %zu hosts to go", left, count).text);
-        agent_set_step(run->agents, take_pair, run);
+        agent_set_step(&run->agents, take_pair, run);
     }
 }
 
@@ -197,8 +199,8 @@ static void test_pairs(struct mesh_run *run)
             run->first_open++;
         start_pairs(run);
         show_pairs(run);
-        if (agent_set_running(run->agents) > 0)
-            agent_set_step(run->agents, take_pair, run);
+        if (run->agents.running > 0)
+            agent_set_step(&run->agents, take_pair, run);
     }
 }
 
@@ -242,8 +244,8 @@ static void diagnose_worst(struct mesh_run *run)
         show(run, line);
         start_test(run, run->schedule.pair_count, (size_t)pair->from_index, (size_t)pair->to_index,
                    true);
-        while (agent_set_running(run->agents) > 0 && !interrupted())
-            agent_set_step(run->agents, take_worst, mesh);
+        while (run->agents.running > 0 && !interrupted())
+            agent_set_step(&run->agents, take_worst, mesh);
     }
     if (mesh->worst_count > 0)
         findings_append(&mesh->findings, &mesh->finding_count, mesh->worst->findings,
@@ -297,14 +299,14 @@ void mesh_run(const struct mesh_plan *mesh_plan, struct mesh *mesh)
     };
     const struct shared_key key = key_random();
     start_set_key(&start, &key);
-    struct mesh_run run = { .mesh_plan = mesh_plan, .mesh = mesh };
+    struct mesh_run run = { .mesh_plan = mesh_plan,
+                            .mesh = mesh,
+                            .agents = { mesh, &mesh_plan->launcher, &start,
+                                        .timeout_ns = mesh_plan->launch_timeout_ns } };
     struct error err;
-    if (prepare(&run, &err) == 0)
-        run.agents =
-            agent_set_open(mesh, &mesh_plan->launcher, &start, mesh_plan->launch_timeout_ns, &err);
-    if (!run.agents || run_all(&run, &err) < 0)
+    if (prepare(&run, &err) < 0 || agent_set_open(&run.agents, &err) < 0 || run_all(&run, &err) < 0)
         TEXT_COPY(mesh->error, err.text);
-    agent_set_close(run.agents);
+    agent_set_close(&run.agents);
     free(run.schedule.pairs);
     free(run.stages);
     free(run.busy);

@@ -4,25 +4,22 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "diagnose/ceiling.h"
 #include "mesh/wording.h"
 
 /* High enough to be a sound pair when one host of three is slow, or half of a larger fleet. */
 #define NORM_QUANTILE 0.8
 /* A pair lags below this share of the norm; where pairs scatter, only further below. */
-#define LAG_SHARE 0.75
-#define SCATTERED_LAG_SHARE 0.5
-#define SCATTER_MULTIPLE 4
+#define LAG_SHARE 0.75                     /* single short trials of sound pairs stay above it */
+#define SCATTERED_LAG_SHARE DEGRADED_SHARE /* what is a red flag against a ceiling */
+#define SCATTER_MULTIPLE 4 /* of the gap from median to norm: over three standard deviations */
 /* Where the norm meets its ceiling, a pair that does not lags sooner. */
-#define SHORT_LAG_SHARE 0.9
+#define SHORT_LAG_SHARE HEALTHY_SHARE
 
-enum { MIN_ATTRIBUTABLE_PAIRS = 2, ATTRIBUTABLE_PER_SOUND_PAIR = 5, SOUND_PAIRS_RATIO = 4 };
-enum way { WAY_OUT, WAY_IN, WAY_COUNT };
-
-/* One direction of one host. */
-struct side {
-    size_t sound;
-    size_t lagging;
-    size_t attributable; /* lagging pairs whose peer does well with another host */
+enum {
+    MIN_ATTRIBUTABLE_PAIRS = 2,      /* one slow pair may be the fault of its path */
+    ATTRIBUTABLE_PER_SOUND_PAIR = 5, /* a faulty host slows nearly all of its pairs */
+    SOUND_PAIRS_RATIO = 4,           /* and some other host has far more sound ones */
 };
 
 struct ranked_rate {
@@ -33,17 +30,12 @@ struct ranked_rate {
 
 struct fleet_stats {
     struct mesh *mesh;
-    struct side (*sides)[WAY_COUNT];
+    struct lag_counts (*sides)[WAY_COUNT];
     struct ranked_rate *rates; /* room for one of each pair */
     double lag_rate;
     double short_lag_rate;
     size_t most_sound; /* of any side */
 };
-
-static bool falls_short(enum verdict verdict)
-{
-    return verdict == VERDICT_DEGRADED || verdict == VERDICT_RED_FLAG;
-}
 
 static size_t host_at(const struct mesh_pair *pair, enum way way)
 {
@@ -124,7 +116,7 @@ static bool lags(const struct fleet_stats *stats, const struct mesh_pair *pair)
         return !pair_lost_host(stats->mesh, pair);
     const double rate = mesh_pair_rate(stats->mesh, pair).value;
     return rate < stats->lag_rate ||
-           (falls_short(pair->summary.verdict) && rate < stats->short_lag_rate);
+           (verdict_falls_short(pair->summary.verdict) && rate < stats->short_lag_rate);
 }
 
 static void count_sides(struct fleet_stats *stats)
@@ -133,7 +125,7 @@ static void count_sides(struct fleet_stats *stats)
     const struct mesh_pair *const end = mesh->pairs + mesh->pair_count;
     for (const struct mesh_pair *pair = mesh->pairs; pair < end; pair++) {
         for (enum way way = 0; way < WAY_COUNT; way++) {
-            struct side *const side = &stats->sides[host_at(pair, way)][way];
+            struct lag_counts *const side = &stats->sides[host_at(pair, way)][way];
             side->lagging += lags(stats, pair);
             side->sound += pair_measured(mesh, pair) && !lags(stats, pair);
             stats->most_sound = (size_t)max_u64(stats->most_sound, side->sound);
@@ -142,15 +134,15 @@ static void count_sides(struct fleet_stats *stats)
     for (const struct mesh_pair *pair = mesh->pairs; pair < end; pair++) {
         if (!lags(stats, pair))
             continue;
-        struct side *const sender = &stats->sides[pair->from_index][WAY_OUT];
-        struct side *const receiver = &stats->sides[pair->to_index][WAY_IN];
+        struct lag_counts *const sender = &stats->sides[pair->from_index][WAY_OUT];
+        struct lag_counts *const receiver = &stats->sides[pair->to_index][WAY_IN];
         sender->attributable += receiver->sound > 0;
         receiver->attributable += sender->sound > 0;
     }
 }
 
 /* A stray sound pair does not clear a host, unless the others have hardly more. */
-static bool at_fault(const struct fleet_stats *stats, const struct side *side)
+static bool at_fault(const struct fleet_stats *stats, const struct lag_counts *side)
 {
     return side->attributable >= MIN_ATTRIBUTABLE_PAIRS &&
            side->attributable >= ATTRIBUTABLE_PER_SOUND_PAIR * side->sound &&
@@ -178,13 +170,10 @@ static int name_suspects(struct fleet_stats *stats)
     count = 0;
     for (size_t i = 0; i < mesh->host_count; i++) {
         struct mesh_host *const host = &mesh->hosts[i];
-        const struct side *const sides = stats->sides[i];
         host->fault = fault_of(stats, i);
         if (host->fault == FAULT_NONE)
             continue;
-        const struct lag_counts out = { sides[WAY_OUT].lagging, sides[WAY_OUT].sound };
-        const struct lag_counts in = { sides[WAY_IN].lagging, sides[WAY_IN].sound };
-        mesh_word_evidence(mesh, host, out, in);
+        mesh_word_evidence(mesh, host, stats->sides[i]);
         ranking[count++] = (struct ranked_rate){
             .group = i,
             .rate = fmin(f64_or(host->sent_per_second, 0), f64_or(host->received_per_second, 0)),
@@ -211,7 +200,7 @@ static void mark_pair(const struct fleet_stats *stats, struct mesh_pair *pair)
     const bool measured = pair_measured(mesh, pair);
     const bool has_suspect = sender == FAULT_SENDING || sender == FAULT_BOTH ||
                              receiver == FAULT_RECEIVING || receiver == FAULT_BOTH;
-    pair->slow = measured && (lags(stats, pair) || falls_short(pair->summary.verdict));
+    pair->slow = measured && (lags(stats, pair) || verdict_falls_short(pair->summary.verdict));
     pair->explained = pair_lost_host(mesh, pair) || (has_suspect && (pair->slow || !measured));
 }
 
@@ -242,8 +231,8 @@ static enum verdict verdict_in_fleet(const struct mesh *mesh, const struct mesh_
     if (!pair_measured(mesh, pair) ||
         mesh_pair_rate(mesh, pair).value < SCATTERED_LAG_SHARE * mesh->norm_per_second.value)
         return VERDICT_RED_FLAG;
-    return pair->slow && !falls_short(pair->summary.verdict) ? VERDICT_DEGRADED
-                                                             : pair->summary.verdict;
+    return pair->slow && !verdict_falls_short(pair->summary.verdict) ? VERDICT_DEGRADED
+                                                                     : pair->summary.verdict;
 }
 
 static void judge_fleet(struct mesh *mesh)

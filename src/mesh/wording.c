@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 
-enum { NAMED_SUSPECTS = 3 };
+enum { NAMED_SUSPECTS = 3 }; /* more would not fit in a sentence */
 
 /* A pair has recovered if, alone, it is this much faster than in its round, and near the norm. */
 #define RECOVERY_RATIO 1.3
@@ -26,8 +26,8 @@ static void describe_side(const struct mesh *mesh, struct mesh_host *host, const
         TEXT_APPEND(host->evidence, "failed.");
 }
 
-void mesh_word_evidence(const struct mesh *mesh, struct mesh_host *host, struct lag_counts out,
-                        struct lag_counts in)
+void mesh_word_evidence(const struct mesh *mesh, struct mesh_host *host,
+                        const struct lag_counts sides[WAY_COUNT])
 {
     static const char *const one_way[] = { "", "when sending", "when receiving",
                                            "in both directions" };
@@ -42,9 +42,9 @@ void mesh_word_evidence(const struct mesh *mesh, struct mesh_host *host, struct 
     TEXT_FORMAT(host->evidence, "%s %s %s.", host->name, moves_data ? "is slow" : "fails",
                 (flows_one_way ? one_way : two_way)[host->fault]);
     if (sending)
-        describe_side(mesh, host, "from", out, host->sent_per_second);
+        describe_side(mesh, host, "from", sides[WAY_OUT], host->sent_per_second);
     if (receiving)
-        describe_side(mesh, host, "to", in, host->received_per_second);
+        describe_side(mesh, host, "to", sides[WAY_IN], host->received_per_second);
     TEXT_APPEND(host->evidence, " Sound pairs reach %s.",
                 rate_text(mesh, mesh->norm_per_second.value).text);
 }

@@ -4,15 +4,18 @@
 
 #include "model/mesh.h"
 
+enum way { WAY_OUT, WAY_IN, WAY_COUNT };
+
 /* The pairs of one host in one direction. */
 struct lag_counts {
-    size_t lagging;
     size_t sound;
+    size_t lagging;
+    size_t attributable; /* lagging pairs whose peer does well with another host */
 };
 
 /* Writes the evidence of a host whose fault and medians are set. */
-void mesh_word_evidence(const struct mesh *mesh, struct mesh_host *host, struct lag_counts out,
-                        struct lag_counts in);
+void mesh_word_evidence(const struct mesh *mesh, struct mesh_host *host,
+                        const struct lag_counts sides[WAY_COUNT]);
 
 /* Writes the statement of a judged mesh, or its error if nothing was measured. */
 void mesh_word_summary(struct mesh *mesh);

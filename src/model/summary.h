@@ -35,6 +35,11 @@ enum verdict {
     VERDICT_IMPLAUSIBLE,
 };
 
+static inline bool verdict_falls_short(enum verdict verdict)
+{
+    return verdict == VERDICT_DEGRADED || verdict == VERDICT_RED_FLAG;
+}
+
 struct latency {
     struct opt_u64 min_ns;
     struct opt_u64 mean_ns;

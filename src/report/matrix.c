@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "diagnose/ceiling.h"
 #include "report/wrap.h"
 
 enum { LABEL_COLUMNS = 10, SPACED_GRID_HOSTS = 32 };
@@ -45,8 +46,8 @@ struct matrix_cell matrix_cell(const struct matrix *matrix, size_t from, size_t 
         return (struct matrix_cell){ CELL_SOUND, TONE_PLAIN, rate.value, share };
     /* A card that negotiated a low speed meets its own ceiling, and is still slow for the fleet. */
     const double least = fmin(share, unit_clamp(of_norm));
-    return (struct matrix_cell){ CELL_SLOW, least < 0.5 ? TONE_BAD : TONE_WARNING, rate.value,
-                                 least };
+    return (struct matrix_cell){ CELL_SLOW, least < DEGRADED_SHARE ? TONE_BAD : TONE_WARNING,
+                                 rate.value, least };
 }
 
 struct phrase matrix_label(const struct matrix *matrix, size_t host, size_t columns)
