@@ -1,7 +1,9 @@
 """Fixtures for the end-to-end tests. docs/testing.md describes them and the markers."""
 
+import itertools
 import os
-from contextlib import ExitStack
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,14 +15,25 @@ from support.sanitizers import SanitizerReports
 
 
 def pytest_addoption(parser):
-    parser.addoption("--phase", choices=["together", "alone"],
-                     help="run only the tests that are, or are not, marked `alone`")
+    parser.addoption("--phase", choices=["busy", "links", "alone"],
+                     help="run only the tests of that phase: see docs/testing.md")
+
+
+def phase_of(item):
+    if item.get_closest_marker("alone"):
+        return "alone"
+    if "network" in item.fixturenames and not item.get_closest_marker("cpu_heavy"):
+        return "links"
+    return "busy"
 
 
 def pytest_collection_modifyitems(config, items):
     if phase := config.getoption("--phase"):
-        items[:] = [item for item in items
-                    if bool(item.get_closest_marker("alone")) == (phase == "alone")]
+        items[:] = [item for item in items if phase_of(item) == phase]
+    if phase == "links":
+        # A worker is given a run of neighbours, so each file's slow tests are dealt out in turn.
+        places = defaultdict(itertools.count)
+        items.sort(key=lambda item: next(places[item.path]))
 
 
 @pytest.fixture(scope="session")
@@ -77,6 +90,7 @@ def stock(tmp_path_factory):
     return Netperf(paths.peer("netperf"), paths.peer("netserver"), tmp_path_factory.getbasetemp())
 
 
+@contextmanager
 def networks():
     with ExitStack() as stack:
         def bring_up(topology, needs_cards=False):
@@ -94,22 +108,26 @@ def networks():
 @pytest.fixture
 def network():
     """Brings a topology up until the test ends: net = network(lab.pair(link))."""
-    yield from networks()
+    with networks() as bring_up:
+        yield bring_up
 
 
 @pytest.fixture(scope="module")
 def module_network():
     """The same, for a module's own module-scoped fixtures."""
-    yield from networks()
+    with networks() as bring_up:
+        yield bring_up
 
 
 @pytest.fixture
-def host(network):
+def host():
     """A host with only loopback."""
-    return network(lab.isolated()).host
+    with networks() as bring_up:
+        yield bring_up(lab.isolated()).host
 
 
 @pytest.fixture
-def veth(network):
+def veth():
     """Two hosts on a bare veth pair."""
-    return network(lab.veth())
+    with networks() as bring_up:
+        yield bring_up(lab.veth())

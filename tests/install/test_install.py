@@ -15,7 +15,7 @@ from support.programs import Netperf, Netproof, missing, tool
 
 ROOT = Path(__file__).resolve().parents[2]
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.cpu_heavy]
 
 
 def run(*argv, **options):
