@@ -10,7 +10,6 @@ enum {
     IPV6_HEADER_BYTES = 40,
     IPV6_FRAGMENT_HEADER_BYTES = 8,
     FRAGMENT_UNIT_BYTES = 8,
-    UDP_HEADER_BYTES = 8,
     TIMESTAMP_OPTION_BYTES = 12,
     MAX_OPTION_BYTES = 40,
 };
@@ -28,10 +27,10 @@ static uint64_t mtu_of(const struct framing *framing)
 
 static uint64_t header_bytes(const struct framing *framing)
 {
-    const uint64_t ip = ip_header_bytes(framing->family);
-    if (transport_is_datagram(framing->transport))
-        return ip + UDP_HEADER_BYTES;
-    return ip + TCP_HEADER_BYTES + (framing->timestamps == ANSWER_NO ? 0 : TIMESTAMP_OPTION_BYTES);
+    const struct transport_facts *transport = &transports[framing->transport];
+    const bool stamped = transport->tcp && framing->timestamps != ANSWER_NO;
+    return ip_header_bytes(framing->family) + transport->header_bytes +
+           (stamped ? TIMESTAMP_OPTION_BYTES : 0);
 }
 
 static void add_frames(struct packet_cost *cost, const struct framing *framing, uint64_t count,
@@ -48,7 +47,7 @@ static void add_fragments(struct packet_cost *cost, const struct framing *framin
     const uint64_t header = ip_header_bytes(framing->family) +
                             (framing->family == FAMILY_IPV6 ? IPV6_FRAGMENT_HEADER_BYTES : 0);
     const uint64_t room = (mtu_of(framing) - header) / FRAGMENT_UNIT_BYTES * FRAGMENT_UNIT_BYTES;
-    const uint64_t body = cost->payload_bytes + UDP_HEADER_BYTES;
+    const uint64_t body = cost->payload_bytes + transports[framing->transport].header_bytes;
     add_frames(cost, framing, body / room, header + room);
     if (body % room)
         add_frames(cost, framing, 1, header + body % room);

@@ -37,20 +37,13 @@ int io_poll(struct pollfd *fds, size_t count, uint64_t deadline_ns)
     }
 }
 
-static int fail_as(struct error *err, int code, const char *text)
-{
-    error_set(err, "%s", text);
-    err->code = code;
-    return -1;
-}
-
 int io_wait(int fd, short events, uint64_t deadline_ns, struct error *err)
 {
     struct pollfd entry = { .fd = fd, .events = events };
     const int ready = io_poll(&entry, 1, deadline_ns);
     if (ready < 0)
-        return fail_as(err, EINTR, "interrupted");
-    return ready == 0 ? fail_as(err, ETIMEDOUT, "timed out") : 0;
+        return error_with_code(err, EINTR, "interrupted");
+    return ready == 0 ? error_with_code(err, ETIMEDOUT, "timed out") : 0;
 }
 
 static int transfer_failed(struct error *err)
@@ -58,15 +51,15 @@ static int transfer_failed(struct error *err)
     if (errno == EAGAIN || errno == EINTR)
         return 0;
     if (errno == ECONNRESET || errno == EPIPE)
-        return fail_as(err, ECONNRESET, "the connection was reset");
-    return fail_as(err, errno, strerror(errno));
+        return error_with_code(err, ECONNRESET, "the connection was reset");
+    return error_with_code(err, errno, "%s", strerror(errno));
 }
 
 int io_read_some(int fd, void *to, size_t bytes, size_t *filled_bytes, struct error *err)
 {
     const ssize_t got = read(fd, (char *)to + *filled_bytes, bytes - *filled_bytes);
     if (got == 0)
-        return fail_as(err, ECONNRESET, "the connection was closed");
+        return error_with_code(err, ECONNRESET, "the connection was closed");
     if (got < 0)
         return transfer_failed(err);
     *filled_bytes += (size_t)got;

@@ -1,25 +1,24 @@
 #include "os/clock.h"
 
 #include <limits.h>
-#include <time.h>
 
 #include "base/number.h"
 
-static uint64_t read_clock(clockid_t clock)
+struct opt_u64 clock_read_ns(clockid_t clock)
 {
     struct timespec now = { 0 };
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+    const bool known = clock_gettime(clock, &now) == 0;
+    return (struct opt_u64){ (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec, known };
 }
 
 uint64_t clock_now_ns(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return clock_read_ns(CLOCK_MONOTONIC).value;
 }
 
 uint64_t clock_unix_ns(void)
 {
-    return read_clock(CLOCK_REALTIME);
+    return clock_read_ns(CLOCK_REALTIME).value;
 }
 
 void clock_utc_text(char *to, size_t size)

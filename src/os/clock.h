@@ -2,11 +2,13 @@
 #ifndef NETPROOF_OS_CLOCK_H
 #define NETPROOF_OS_CLOCK_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <time.h>
+
+#include "base/opt.h"
 
 #define NO_DEADLINE UINT64_MAX
 
+struct opt_u64 clock_read_ns(clockid_t clock);
 /* Monotonic. Every deadline is a reading of this clock. */
 uint64_t clock_now_ns(void);
 uint64_t clock_unix_ns(void);

@@ -3,14 +3,9 @@
 #ifndef NETPROOF_OS_DATAPATH_H
 #define NETPROOF_OS_DATAPATH_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/types.h>
-#include <time.h>
 
 #include "base/number.h"
-#include "base/opt.h"
 #include "os/clock.h"
 
 static inline struct timespec path_time_until(uint64_t deadline_ns)

@@ -26,7 +26,7 @@ struct sentence route_of(const struct report_page *page, const struct result *re
 struct sentence workload_of(const struct result *result)
 {
     const struct spec *spec = &result->spec;
-    const char *protocol = transport_is_datagram(spec->transport) ? "UDP" : "TCP";
+    const char *protocol = transports[spec->transport].title;
     struct sentence words =
         sentence_of("%s", spec->pattern == PATTERN_STREAM ? protocol : spec_title(spec));
     if (spec->streams > 1)

@@ -80,17 +80,9 @@ void tcp_state_subtract(struct tcp_state *state, const struct tcp_state *earlier
     }
 }
 
-struct opt_u64 cpu_time_ns(clockid_t clock)
-{
-    struct timespec used;
-    if (clock_gettime(clock, &used) < 0)
-        return UNKNOWN_U64;
-    return known_u64((uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec);
-}
-
 static void read_cpu(struct host_counters *counters)
 {
-    counters->process_ns = cpu_time_ns(CLOCK_PROCESS_CPUTIME_ID);
+    counters->process_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     if (!os_cpu_read(&counters->cpu))
         counters->cpu.core_count = 0;
 }

@@ -2,12 +2,8 @@
 #ifndef NETPROOF_RUN_HOST_COUNTERS_H
 #define NETPROOF_RUN_HOST_COUNTERS_H
 
-#include <time.h>
-
 #include "os/os.h"
 #include "run/worker_set.h"
-
-struct opt_u64 cpu_time_ns(clockid_t clock);
 
 struct host_counters {
     struct interface_counters interface;

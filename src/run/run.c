@@ -22,7 +22,7 @@ struct run {
     struct host_counters counters;
     struct tcp_state tcp_at_start;
     struct tcp_state sampled_tcp_at_start;
-    struct tcp_state tcp_at_open; /* since the start */
+    struct tcp_state tcp_at_open;
     struct sample_log log;
     struct sample latest;
     uint64_t next_sample_ns; /* these two since the start */
@@ -72,13 +72,6 @@ static struct tcp_state read_tcp(const struct run *run, size_t most_flows)
     if (layout->group_count == 2)
         state.out_of_order_segments =
             tcp_state_of(&run->workers, other_group(layout), most_flows).out_of_order_segments;
-    return state;
-}
-
-static struct tcp_state tcp_since_start(const struct run *run)
-{
-    struct tcp_state state = read_tcp(run, SIZE_MAX);
-    tcp_state_subtract(&state, &run->tcp_at_start);
     return state;
 }
 
@@ -166,10 +159,8 @@ static int prepare(struct run *run, const struct run_setup *setup, struct error 
         return -1;
     run->config.setup.fds = NULL; /* the array is the caller's; the flows now hold the sockets */
     worker_set_list_flows(&run->workers, &run->seen);
-    run->tcp_at_start = read_tcp(run, SIZE_MAX);
+    run->tcp_at_start = run->tcp_at_open = read_tcp(run, SIZE_MAX);
     run->sampled_tcp_at_start = read_tcp(run, SAMPLED_FLOWS);
-    run->tcp_at_open = run->tcp_at_start;
-    tcp_state_subtract(&run->tcp_at_open, &run->tcp_at_start);
     return read_settings(run, &run->seen.socket_start, err);
 }
 
@@ -283,7 +274,7 @@ void run_open_window(struct run *run)
     const struct count_snapshot snapshot = worker_set_snapshot(&run->workers);
     run->bounds.count = 0;
     window_bounds_add(&run->bounds, &snapshot);
-    run->tcp_at_open = tcp_since_start(run);
+    run->tcp_at_open = read_tcp(run, SIZE_MAX);
 }
 
 static enum bounds_fit bounds_fit_of(const struct run *run)
@@ -311,7 +302,7 @@ static void close_window_at(struct run *run, const struct count_snapshot *snapsh
     struct observation *seen = &run->seen;
     pool_command(&run->pool, WORKER_CLOSE_WINDOW);
     window_bounds_add(&run->bounds, snapshot);
-    seen->tcp = tcp_since_start(run);
+    seen->tcp = read_tcp(run, SIZE_MAX);
     worker_set_read_flows(&run->workers, seen);
     take_sample(run, snapshot);
     host_counters_end(&run->counters, run->config.setup.link, seen);
@@ -319,6 +310,7 @@ static void close_window_at(struct run *run, const struct count_snapshot *snapsh
 
     struct tcp_state during = seen->tcp;
     tcp_state_subtract(&during, &run->tcp_at_open);
+    tcp_state_subtract(&seen->tcp, &run->tcp_at_start);
     seen->steady =
         window_bounds_fit(&run->bounds, bounds_fit_of(run), excused_silence_ns(run, snapshot));
     seen->steady.acked_bytes = during.acked_bytes;

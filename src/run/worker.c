@@ -5,7 +5,6 @@
 
 #include "net/io.h"
 #include "os/os.h"
-#include "run/host_counters.h"
 #include "run/steps.h"
 
 typedef enum step_result step_function(struct worker *worker, struct flow *flow);
@@ -18,7 +17,7 @@ static step_function *const steps[] = {
 
 static void start_cpu_timing(struct worker *worker)
 {
-    worker->running_ns = cpu_time_ns(CLOCK_THREAD_CPUTIME_ID);
+    worker->running_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     worker->waiting_ns = os_thread_wait_ns();
 }
 
@@ -39,7 +38,7 @@ static void open_window(struct worker *worker)
 
 static void close_window(struct worker *worker)
 {
-    worker->running_ns = counter_delta(worker->running_ns, cpu_time_ns(CLOCK_THREAD_CPUTIME_ID));
+    worker->running_ns = counter_delta(worker->running_ns, clock_read_ns(CLOCK_THREAD_CPUTIME_ID));
     worker->waiting_ns = counter_delta(worker->waiting_ns, os_thread_wait_ns());
     for (struct flow *flow = worker->flows; flow < worker->flows + worker->flow_count; flow++)
         flow->steady_bytes = flow->moved_bytes - flow->moved_at_open_bytes;

@@ -281,7 +281,7 @@ void figures_derive(const struct netperf_options *options, const struct result *
     const bool udp = transport_is_datagram(spec->transport);
     *figures = (struct figures){
         .socket_type = transport_is_datagram(options->test->transport) ? "Datagram" : "Stream",
-        .protocol = udp ? "UDP" : "TCP",
+        .protocol = transports[spec->transport].title,
         .direction = direction_label(spec),
         .throughput_unit = unit_per_second(options->unit),
         .demand_unit = options->unit == 'x' ? "usec/Tran" : "usec/KB",

@@ -272,10 +272,10 @@ static int finish(const struct iteration *test, struct error *err)
     struct netperf_flow *flow = test->flow;
     struct observation *near = &test->trial->ends[END_CLIENT];
     struct observation *far = &test->trial->ends[END_SERVER];
-    const bool tcp = transport_is_stream(test->spec->transport);
+    const bool stream = transport_is_stream(test->spec->transport);
     const bool drains =
-        tcp && test->spec->pattern == PATTERN_STREAM && spec_sends(test->spec, END_CLIENT);
-    if (tcp && flow->type == NETPERF_OMNI)
+        stream && test->spec->pattern == PATTERN_STREAM && spec_sends(test->spec, END_CLIENT);
+    if (transports[test->spec->transport].tcp && flow->type == NETPERF_OMNI)
         dump_tcp_info(flow->data_fd);
     int status = 0;
     if (drains) {
@@ -312,8 +312,7 @@ static int check_delivery(const struct iteration *test, struct error *err)
                               "drop large packets (check the MTU)");
     if (delivered == 0 && !connected)
         return error_set(err, "nothing was delivered: a firewall may block %s port %u%s",
-                         transport_is_datagram(spec->transport) ? "UDP" : "TCP",
-                         address_port(&test->flow->target),
+                         transports[spec->transport].title, address_port(&test->flow->target),
                          transport_is_datagram(spec->transport) ? ", or datagrams of this size"
                                                                 : "");
     if (!test->ended_early)

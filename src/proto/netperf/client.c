@@ -211,8 +211,7 @@ static bool discard_responses(int fd)
 static uint64_t extend_for_drain(int fd, uint64_t *acked_bytes, uint64_t deadline_ns,
                                  uint64_t timeout_ns)
 {
-    struct tcp_state state = { 0 };
-    os_tcp_state(fd, &state);
+    const struct tcp_state state = socket_state(fd, TRANSPORT_TCP);
     const uint64_t acked_now = u64_or(state.acked_bytes, 1);
     if (acked_now <= *acked_bytes)
         return deadline_ns;
@@ -224,18 +223,18 @@ int netperf_flow_finish(struct netperf_flow *flow, const struct spec *spec, uint
                         struct error *err)
 {
     const bool sends = flow->data_fd >= 0 && spec_sends(spec, END_CLIENT);
-    const bool tcp = transport_is_stream(spec->transport);
+    const bool stream = transport_is_stream(spec->transport);
     const bool served = flow->control_fd >= 0;
     struct monitor monitor = monitor_begin(NULL, flow->control_fd);
-    if (tcp && flow->data_fd >= 0)
+    if (stream && flow->data_fd >= 0)
         (void)shutdown(flow->data_fd, SHUT_WR);
-    monitor.extra_fd = tcp && sends ? flow->data_fd : -1;
+    monitor.extra_fd = stream && sends ? flow->data_fd : -1;
     uint64_t deadline_ns = clock_now_ns() + timeout_ns;
     uint64_t acked_bytes = 0;
     int status = 0;
     for (uint64_t attempts = 1; status == 0 && (served ? !flow->reported : monitor.extra_fd >= 0);
          attempts++) {
-        if (sends && !tcp)
+        if (sends && !stream)
             netperf_send_end_marks(flow->data_fd, &flow->target);
         else if (sends && spec->pattern == PATTERN_STREAM)
             deadline_ns = extend_for_drain(flow->data_fd, &acked_bytes, deadline_ns, timeout_ns);

@@ -13,7 +13,7 @@
 #define BACKSTOP_MARGIN_NS (30 * NS_PER_S)
 #define STEP_NS (10 * NS_PER_MS)
 
-enum { MAX_FLOWS = 256, IPV4_HEADER_BYTES = 20, IPV6_HEADER_BYTES = 40, UDP_HEADER_BYTES = 8 };
+enum { MAX_FLOWS = 256, IPV4_HEADER_BYTES = 20, IPV6_HEADER_BYTES = 40 };
 
 struct netperf_trial {
     struct session *session;
@@ -58,7 +58,8 @@ static struct spec spec_for_netserver(const struct session *session, const struc
         return spec;
     const uint64_t mtu_bytes = u64_or(session->hosts[END_CLIENT].link.mtu_bytes, 1500);
     const bool ipv6 = address_family(&session->server) == FAMILY_IPV6;
-    const uint64_t headers = UDP_HEADER_BYTES + (ipv6 ? IPV6_HEADER_BYTES : IPV4_HEADER_BYTES);
+    const uint64_t headers =
+        transports[spec.transport].header_bytes + (ipv6 ? IPV6_HEADER_BYTES : IPV4_HEADER_BYTES);
     struct end_spec *client = &spec.ends[END_CLIENT];
     client->send_bytes = known_u64(u64_or(
         client->send_bytes, clamp_u64(excess_u64(mtu_bytes, headers), 1, SPEC_MAX_DATAGRAM_BYTES)));

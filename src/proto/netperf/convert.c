@@ -231,8 +231,7 @@ void netperf_choose_sizes(struct spec *spec, enum end end, const struct socket_s
         return;
     if (spec_sends(spec, end))
         choose_io(&own->send_bytes, &own->send_ring, socket->send_buffer_bytes,
-                  transport_is_datagram(spec->transport) ? SPEC_MAX_DATAGRAM_BYTES
-                                                         : SPEC_MAX_MESSAGE_BYTES);
+                  spec_max_message_bytes(spec));
     else
         choose_io(&own->receive_bytes, &own->receive_ring, socket->receive_buffer_bytes,
                   SPEC_MAX_MESSAGE_BYTES);
@@ -272,8 +271,8 @@ void netperf_take_response(const struct netperf_response *response, struct end_s
 struct opt_u64 netperf_final_buffer(const struct spec *spec, struct opt_u64 requested,
                                     struct opt_u64 start, struct opt_u64 end)
 {
-    const bool grows = transport_is_stream(spec->transport) && spec->pattern != PATTERN_CONNECT &&
-                       !requested.known;
+    const bool grows =
+        transports[spec->transport].tcp && spec->pattern != PATTERN_CONNECT && !requested.known;
     return grows && end.known ? end : start;
 }
 
@@ -317,7 +316,7 @@ struct netperf_results netperf_results_of(const struct spec *spec, const struct 
         .cpu_busy = with_cpu ? -1 : 0,
         .retransmissions = -1,
     };
-    if (transport_is_stream(spec->transport) && spec->pattern != PATTERN_CONNECT) {
+    if (transports[spec->transport].tcp && spec->pattern != PATTERN_CONNECT) {
         results.retransmissions = word_or_unset(seen->tcp.retransmitted_segments);
         TEXT_COPY(results.congestion, seen->socket_end.congestion);
     }

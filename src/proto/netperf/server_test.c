@@ -47,7 +47,7 @@ uint64_t netperf_idle_limit_ns(const struct policy *policy)
     return policy->handshake_ns * IDLE_HANDSHAKES;
 }
 
-static bool is_udp(const struct served_test *test)
+static bool has_datagrams(const struct served_test *test)
 {
     return transport_is_datagram(test->spec.transport);
 }
@@ -124,7 +124,7 @@ static int bind_socket(const struct served_test *test, struct error *err)
     if (service_bind(test->service, test->bound_fd, &asked, err) < 0 &&
         service_bind(test->service, test->bound_fd, &any, err) < 0)
         return -1;
-    if (!is_udp(test) && listen(test->bound_fd, SOMAXCONN) < 0)
+    if (!has_datagrams(test) && listen(test->bound_fd, SOMAXCONN) < 0)
         return error_sys(err, errno, "cannot listen for data connections");
     return 0;
 }
@@ -150,7 +150,7 @@ static int start_run(struct served_test *test, struct error *err)
     const struct run_setup setup = {
         .spec = &spec,
         .end = END_SERVER,
-        .fds = is_udp(test) ? &test->bound_fd : &test->accepted_fd,
+        .fds = has_datagrams(test) ? &test->bound_fd : &test->accepted_fd,
         .fd_count = connects ? 0 : 1,
         .listener = connects ? test->bound_fd : -1,
         .peer = test->peer,
@@ -173,7 +173,7 @@ static int nothing_arrived(const struct served_test *test, struct error *err)
 {
     const struct address bound = address_of_socket(test->bound_fd);
     error_with_code(err, ETIMEDOUT, "nothing from %s reached %s port %u of the server",
-                    address_text(&test->peer).text, is_udp(test) ? "UDP" : "TCP",
+                    address_text(&test->peer).text, transports[test->spec.transport].title,
                     address_port(&bound));
     if (test->refused_host.text[0])
         TEXT_APPEND(err->text, "; %s was turned away, being another address",
@@ -226,7 +226,7 @@ static bool await_peer(struct served_test *test, uint64_t deadline_ns)
     while (!found && clock_now_ns() < deadline_ns) {
         const enum monitor_event event = monitor_wait(&monitor, deadline_ns, &err);
         if (event == MONITOR_READABLE)
-            found = is_udp(test) ? adopt_sender(test) : accept_peer(test);
+            found = has_datagrams(test) ? adopt_sender(test) : accept_peer(test);
         else if (event != MONITOR_TICK)
             break;
     }
@@ -240,11 +240,11 @@ static int begin(struct served_test *test, struct error *err)
     if (bind_socket(test, err) < 0)
         return -1;
     if (test->spec.pattern == PATTERN_CONNECT ||
-        (is_udp(test) && !only_sends(test) && !test->sender.length))
+        (has_datagrams(test) && !only_sends(test) && !test->sender.length))
         return start_run(test, err) < 0 ? -1 : respond(test, err);
     if (respond(test, err) < 0)
         return -1;
-    if (!is_udp(test) || !only_sends(test)) {
+    if (!has_datagrams(test) || !only_sends(test)) {
         if (!await_peer(test, first_traffic_deadline_ns(test)))
             return nothing_arrived(test, err);
     } else if (test->client->is_netproof) {
@@ -319,7 +319,7 @@ static enum monitor_event await_end(struct served_test *test, struct monitor *mo
 static int measure(struct served_test *test, struct observation *seen, struct error *err)
 {
     struct monitor monitor = monitor_begin(test->run, test->service->control_fd);
-    monitor.always_probe = is_udp(test) && only_sends(test);
+    monitor.always_probe = has_datagrams(test) && only_sends(test);
     if (only_sends(test))
         monitor.extra_fd = test->accepted_fd; /* the client's half-close ends the test */
     const enum monitor_event event = await_end(test, &monitor, err);
@@ -332,7 +332,7 @@ static int measure(struct served_test *test, struct observation *seen, struct er
         return error_sys(err, EINTR, "the server is stopping");
     if (event == MONITOR_FAILED)
         return -1;
-    if (is_udp(test) && only_sends(test))
+    if (has_datagrams(test) && only_sends(test))
         netperf_send_end_marks(test->bound_fd, &test->peer);
     return test->first_traffic_ns || event == MONITOR_DONE ? 0 : nothing_arrived(test, err);
 }

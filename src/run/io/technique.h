@@ -4,18 +4,19 @@
 
 #include <stddef.h>
 
+/* In the order in which they are named. */
 enum technique {
-    TECHNIQUE_SEND = 1 << 0,
-    TECHNIQUE_WRITE = 1 << 1,
-    TECHNIQUE_SENDFILE = 1 << 2,
-    TECHNIQUE_SPLICE = 1 << 3,
-    TECHNIQUE_SEGMENT = 1 << 4,
-    TECHNIQUE_RECV = 1 << 5,
-    TECHNIQUE_DISCARD = 1 << 6,
-    TECHNIQUE_COALESCE = 1 << 7,
-    TECHNIQUE_BATCHED_READS = 1 << 8,
-    TECHNIQUE_CONNECT = 1 << 9,
-    TECHNIQUE_ACCEPT = 1 << 10,
+    TECHNIQUE_CONNECT = 1 << 0,
+    TECHNIQUE_ACCEPT = 1 << 1,
+    TECHNIQUE_SEND = 1 << 2,
+    TECHNIQUE_WRITE = 1 << 3,
+    TECHNIQUE_SENDFILE = 1 << 4,
+    TECHNIQUE_SPLICE = 1 << 5,
+    TECHNIQUE_SEGMENT = 1 << 6,
+    TECHNIQUE_RECV = 1 << 7,
+    TECHNIQUE_DISCARD = 1 << 8,
+    TECHNIQUE_COALESCE = 1 << 9,
+    TECHNIQUE_BATCHED_READS = 1 << 10,
     TECHNIQUE_POLL = 1 << 11,
     TECHNIQUE_QUEUE = 1 << 12,
     TECHNIQUE_PACING = 1 << 13,
