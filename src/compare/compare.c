@@ -1,7 +1,6 @@
 #include "compare/compare.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/list.h"
 #include "base/units.h"

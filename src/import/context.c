@@ -1,6 +1,4 @@
 /* What surrounds a pasted figure: the links that it fits, and what the paste leaves unseen. */
-#include <string.h>
-
 #include "base/list.h"
 #include "base/units.h"
 #include "import/review.h"

@@ -2,7 +2,7 @@
 #ifndef NETPROOF_IMPORT_REVIEW_H
 #define NETPROOF_IMPORT_REVIEW_H
 
-#include "diagnose/ceiling.h"
+#include "diagnose/framing.h"
 #include "import/parsed_test.h"
 #include "model/check.h"
 

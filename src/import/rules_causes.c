@@ -6,15 +6,20 @@
 #include "base/units.h"
 #include "import/review.h"
 
-#define PLATEAU_SHARE 0.95
-#define HEAVY_LOSS 0.01
-#define IDLE_CPU 0.1
-/* Linux spends up to half of a buffer on bookkeeping, and can overshoot a small one. */
-#define LEAST_BUFFER_USE 0.45
-#define MOST_BUFFER_USE 1.5
-#define LEAST_LOSSLESS_USE 0.3 /* when the buffer cannot fill the link, and nothing else shows */
-#define SMALL_MESSAGE_BYTES 1024
-#define FASTEST_HALF_DUPLEX 100e6
+/* These differ from a live test's limits in diagnose/thresholds.h, since a paste shows less. */
+#define HEAVY_LOSS 0.01 /* a paste cannot tell a bad link from a full queue, which drops less */
+#define FULL_BUFFER_USE 0.45 /* about Linux's half; no timer of the system backs a smaller use */
+#define TINY_WRITE_BYTES KIB /* with no sign of a busy sender, only these are suspects */
+
+#define MOST_BUFFER_USE 1.5    /* Linux can overshoot a small buffer by this much */
+#define IDLE_CPU 0.1           /* of a core: far from a limit, however the tool counts */
+#define NETPERF_IDLE_CPU 0.01  /* netperf's share is of all cores, and a full one can hide in it */
+#define MOST_OF_ASKED_RATE 1.1 /* a sender that goes faster was not paced to it */
+#define FASTEST_HALF_DUPLEX 100e6            /* faster ports always negotiate */
+#define LONGEST_LOCAL_RTT_NS (2 * NS_PER_MS) /* twice what a switch and two hosts ever take */
+/* iperf's and nuttcp's default for UDP is 10^6 or 2^20 bit/s, and is printed to three digits. */
+#define LEAST_DEFAULT_UDP_RATE 0.985e6
+#define MOST_DEFAULT_UDP_RATE 1.065e6
 
 static bool falls_short(const struct review *review)
 {
@@ -46,7 +51,7 @@ static void consider_slower_link(struct review *review)
     const struct phrase speed = format_rate((double)link);
     if (share >= HEALTHY_SHARE) {
         struct finding *found =
-            (share >= PLATEAU_SHARE ? likely : possible)(review, CAUSE_NARROW_LINK, END_PATH);
+            (share >= FULL_SHARE ? likely : possible)(review, CAUSE_NARROW_LINK, END_PATH);
         TEXT_FORMAT(found->headline, "The rate sits at the ceiling of a %s link", speed.text);
         TEXT_FORMAT(found->evidence, "It is %s of what such a link carries.",
                     format_percent(share).text);
@@ -64,12 +69,13 @@ static void consider_slower_link(struct review *review)
 static void consider_pacing(struct review *review)
 {
     const struct parsed_test *parsed = review->parsed;
-    const double asked =
-        f64_or(parsed->asked_bits_per_second, 0) * (double)max_u64(parsed->streams, 1);
-    const bool as_asked = review->rate > 0.93 * asked && review->rate < 1.1 * asked;
+    const double streams = (double)review->result->spec.streams;
+    const double asked = f64_or(parsed->asked_bits_per_second, 0) * streams;
+    const bool as_asked =
+        review->rate >= HEALTHY_SHARE * asked && review->rate < MOST_OF_ASKED_RATE * asked;
     const bool paced = parsed->transport == TRANSPORT_UDP && strcmp(parsed->tool, "netperf") != 0;
-    const bool by_default =
-        paced && fabs(review->rate / (double)max_u64(parsed->streams, 1) - 1.025e6) < 0.04e6;
+    const double each = review->rate / streams;
+    const bool by_default = paced && each > LEAST_DEFAULT_UDP_RATE && each < MOST_DEFAULT_UDP_RATE;
 
     if (review->summary->verdict == VERDICT_HEALTHY || (!as_asked && !paced) ||
         (!as_asked && f64_or(review->summary->datagrams.loss_share, 0) >= HEAVY_LOSS))
@@ -90,10 +96,14 @@ static void consider_pacing(struct review *review)
 static void consider_datagram_loss(struct review *review)
 {
     const struct datagram_summary *datagrams = &review->summary->datagrams;
+    const double loss = f64_or(datagrams->loss_share, 0);
 
-    if (f64_or(datagrams->loss_share, 0) < HEAVY_LOSS)
+    if (loss < HEAVY_LOSS && (loss < NOTABLE_LOSS || datagrams->lost.value < MIN_LOST_DATAGRAMS))
         return;
     struct finding *found = likely(review, CAUSE_LOSS, END_PATH);
+    /* UDP does not slow down for loss, so a little of it explains no shortfall. */
+    if (loss < HEAVY_LOSS)
+        found->role = ROLE_WARNING;
     TEXT_FORMAT(found->headline, "%s of the datagrams never arrived",
                 format_percent(datagrams->loss_share.value).text);
     TEXT_FORMAT(found->evidence,
@@ -139,7 +149,7 @@ static void consider_buffer(struct review *review, bool sending, uint64_t bytes)
         sending ? parsed_sender(review->parsed) : other_end(parsed_sender(review->parsed));
     const enum cause cause = sending ? CAUSE_SEND_BUFFER : CAUSE_RECEIVE_WINDOW;
     const char *name = sending ? "send buffer" : "receive window";
-    const double bits = 8 * (double)bytes * (double)max_u64(review->parsed->streams, 1);
+    const double bits = 8 * (double)bytes * (double)review->result->spec.streams;
     const uint64_t implied_ns = round_u64(bits / review->rate * 1e9);
     const struct phrase implied = format_duration(implied_ns);
     const struct opt_u64 rtt_ns = review->rtt_ns;
@@ -148,7 +158,7 @@ static void consider_buffer(struct review *review, bool sending, uint64_t bytes)
     const bool too_small = allowed < f64_or(review->summary->ceiling.goodput_bits_per_second, 0);
 
     review->reading->implied_rtt_ns = known_u64(implied_ns);
-    if (rtt_ns.known && (use > MOST_BUFFER_USE || (use < LEAST_BUFFER_USE && !too_small))) {
+    if (rtt_ns.known && (use > MOST_BUFFER_USE || (use < MIN_BUFFER_USE && !too_small))) {
         TEXT_APPEND(review->ruled_out,
                     " The %s would be the limit at a round trip of %s, not at %s.", name,
                     implied.text, format_duration(rtt_ns.value).text);
@@ -157,7 +167,7 @@ static void consider_buffer(struct review *review, bool sending, uint64_t bytes)
     const bool lossless =
         review->parsed->retransmissions.known && review->parsed->retransmissions.value == 0;
     const bool fits = rtt_ns.known && review->summary->verdict != VERDICT_HEALTHY &&
-                      use >= (too_small && lossless ? LEAST_LOSSLESS_USE : LEAST_BUFFER_USE);
+                      use >= (too_small && lossless ? MIN_BUFFER_USE : FULL_BUFFER_USE);
     struct finding *found = (fits ? likely : possible)(review, cause, end);
     TEXT_FORMAT(found->headline, fits ? "The %s limits this test" : "The %s may be too small",
                 name);
@@ -168,7 +178,8 @@ static void consider_buffer(struct review *review, bool sending, uint64_t bytes)
     else
         TEXT_FORMAT(found->evidence, "%s would be the limit only at a round trip of %s.%s",
                     format_bytes(bytes).text, implied.text,
-                    implied_ns > 2 * NS_PER_MS ? " A local switch takes well under 1 ms." : "");
+                    implied_ns > LONGEST_LOCAL_RTT_NS ? " A local switch takes well under 1 ms."
+                                                      : "");
     TEXT_FORMAT(found->advice, "%sWith `netproof test HOST --buffer 16M` the rate would rise.",
                 rtt_ns.known ? "" : "Give the time from `ping HOST` as `--rtt`. ");
 }
@@ -188,7 +199,7 @@ static void consider_buffers(struct review *review)
     } else {
         struct finding *found =
             possible(review, CAUSE_RECEIVE_WINDOW, other_end(parsed_sender(review->parsed)));
-        const double streams = (double)max_u64(review->parsed->streams, 1);
+        const double streams = (double)review->result->spec.streams;
         TEXT_COPY(found->headline, "A socket buffer may be too small for the round trip");
         TEXT_COPY(found->evidence, review->parsed->starting_buffers
                                        ? "The sizes printed are those at the start, and then grow."
@@ -216,10 +227,9 @@ static void consider_cpu(struct review *review)
 
     if (review->summary->verdict == VERDICT_HEALTHY)
         return;
-    /* netperf's share is of all cores, and one full core can hide in it. */
     if (shares[END_CLIENT].known && shares[END_SERVER].known &&
         shares[busier].value <
-            (strcmp(review->parsed->tool, "netperf") == 0 ? IDLE_CPU / 10 : IDLE_CPU)) {
+            (strcmp(review->parsed->tool, "netperf") == 0 ? NETPERF_IDLE_CPU : IDLE_CPU)) {
         TEXT_APPEND(review->ruled_out, " Neither end used more than %s of its CPU.",
                     format_percent(shares[busier].value).text);
         return;
@@ -239,11 +249,23 @@ static void consider_cpu(struct review *review)
               "Watch each core at both ends with `mpstat -P ALL 1` during the test.");
 }
 
+static bool is_small_write(const struct review *review, uint64_t bytes)
+{
+    const struct parsed_test *parsed = review->parsed;
+    const bool sender_busy = f64_or(parsed->cpu_share[parsed_sender(parsed)], 0) >= BUSY_CPU;
+    struct framing full = review->framing;
+
+    full.payload_bytes = UNKNOWN_U64;
+    if (transport_is_datagram(parsed->transport))
+        return bytes < packet_cost_of(&full).payload_bytes / 2;
+    return bytes < (sender_busy ? SMALL_WRITE_BYTES : TINY_WRITE_BYTES);
+}
+
 static void consider_small_writes(struct review *review)
 {
     const struct opt_u64 bytes = review->parsed->message_bytes;
 
-    if (!bytes.known || bytes.value == 0 || bytes.value >= SMALL_MESSAGE_BYTES)
+    if (u64_or(bytes, 0) == 0 || !is_small_write(review, bytes.value))
         return;
     struct finding *found = possible(review, CAUSE_SMALL_WRITES, parsed_sender(review->parsed));
     TEXT_COPY(found->headline, "The messages may be too small to fill the link");
@@ -263,13 +285,15 @@ static void consider_other_traffic(struct review *review)
                              "streams; `tc -s qdisc` shows a local one.");
 }
 
-static int rank_of(const struct finding *finding)
+enum rank { RANK_UNDETERMINED, RANK_LIKELY, RANK_POSSIBLE, RANK_WARNING };
+
+static enum rank rank_of(const struct finding *finding)
 {
     if (finding->role == ROLE_WARNING)
-        return 3;
+        return RANK_WARNING;
     if (finding->cause == CAUSE_UNDETERMINED)
-        return 0;
-    return finding->confidence == CONFIDENCE_LIKELY ? 1 : 2;
+        return RANK_UNDETERMINED;
+    return finding->confidence == CONFIDENCE_LIKELY ? RANK_LIKELY : RANK_POSSIBLE;
 }
 
 /* By insertion, which keeps the rules' own order within a rank. */
@@ -290,7 +314,7 @@ static void conclude(struct review *review)
 
     rank(result->findings, result->finding_count);
     if (!falls_short(review) ||
-        (result->finding_count > 0 && result->findings[0].confidence == CONFIDENCE_LIKELY))
+        (result->finding_count > 0 && rank_of(&result->findings[0]) == RANK_LIKELY))
         return;
     struct finding *found = possible(review, CAUSE_UNDETERMINED, END_PATH);
     TEXT_COPY(found->headline, "The paste does not show why this falls short");

@@ -8,9 +8,15 @@
 #define AGREEMENT 1.12
 /* With --omit, iperf3's receiver counts bytes that its sender has left out. */
 #define MOST_RECEIVED_PER_SENT 1.5
-#define STALL_SECONDS 1.9
+#define SAME_LENGTH_SHARE 0.02 /* interim lines and their summary end this far apart */
 #define JUMBO_MTU_BYTES 9000
-#define LARGE_BUFFER_BYTES 4e6
+#define COARSEST_ZERO_RATE 2e5 /* a zero printed in larger steps may be a slow transfer */
+#define LARGE_BUFFER_BYTES 4e6 /* the most to which Linux grows a send buffer by default */
+
+/* These differ from a live test's limits in diagnose/, since a paste shows less. */
+#define STALL_SECONDS 1.9 /* two lines: a sender with a full buffer can print one empty line */
+#define SHORT_RUN_ROUND_TRIPS 50 /* the figure includes slow start, which a live test leaves out   \
+                                  */
 
 static double lowest(struct amount amount)
 {
@@ -49,7 +55,7 @@ static bool contradicts_intervals(const struct parsed_test *parsed, char *eviden
     const struct figure *total = parsed->timeline_at_sender ? &parsed->sent : &parsed->received;
 
     if (timeline->count < 2 || timeline->seconds <= 0 ||
-        fabs(timeline->seconds - total->seconds.value) > 0.02 * timeline->seconds)
+        fabs(timeline->seconds - total->seconds.value) > SAME_LENGTH_SHARE * timeline->seconds)
         return false;
     if (parsed->pattern != PATTERN_STREAM || !disagree(timeline_mean(timeline), total->per_second))
         return false;
@@ -122,6 +128,7 @@ static bool find_excess(struct review *review)
     const struct summary *summary = review->summary;
     const double link = summary->ceiling.link_bits_per_second.value;
     const struct framing jumbo = { .transport = review->parsed->transport,
+                                   .family = review->framing.family,
                                    .mtu_bytes = known_u64(JUMBO_MTU_BYTES) };
 
     if (summary->verdict != VERDICT_IMPLAUSIBLE)
@@ -135,7 +142,7 @@ static bool find_excess(struct review *review)
     if (review->parsed->loopback)
         TEXT_COPY(found->advice, "The traffic never left the host. Test between two machines.");
     else if (!review->framing.mtu_bytes.known &&
-             review->rate <= 1.005 * link * wire_efficiency(&jumbo))
+             review->rate <= PLAUSIBLE_SHARE * link * wire_efficiency(&jumbo))
         TEXT_COPY(found->advice, "Jumbo frames would explain it. If they were on, check again "
                                  "with `--mtu 9000`.");
     else if (counted_at_sender(review))
@@ -163,13 +170,12 @@ static bool find_stall(struct review *review)
     const struct parsed_test *parsed = review->parsed;
     const struct timeline *timeline = &parsed->timeline;
     const struct amount rate = review->headline.per_second;
-    /* In a large unit a slow transfer prints as zero too. */
     const bool nothing =
-        rate.value == 0 &&
-        (rate.step < 2e5 || (review->headline.bytes.known && review->headline.bytes.value == 0));
+        rate.value == 0 && (rate.step < COARSEST_ZERO_RATE ||
+                            (review->headline.bytes.known && review->headline.bytes.value == 0));
     /* On a slow link a sender fills its buffer at once, and looks idle while that drains. */
     const bool draining = parsed->timeline_at_sender && parsed->transport == TRANSPORT_TCP &&
-                          parsed->received.bytes.value > timeline->work / 16 &&
+                          parsed->received.bytes.value > timeline->work / 8 / 2 &&
                           timeline->work / 8 < LARGE_BUFFER_BYTES;
     const bool stopped = !draining && timeline->idle_seconds > STALL_SECONDS &&
                          timeline->idle_seconds >= timeline->seconds / 2;
@@ -239,9 +245,14 @@ static void warn_of_pauses(struct review *review)
     const struct parsed_test *parsed = review->parsed;
     const struct finding *diagnosis =
         findings_diagnosis(review->result->findings, review->result->finding_count);
+    const double idle_seconds = parsed->timeline.longest_idle_seconds;
+    /* A receiver's empty line is a pause for certain, unless the sender was paced. */
+    const bool certain = !parsed->timeline_at_sender && !parsed->asked_bits_per_second.known;
+    const bool paused =
+        idle_seconds > STALL_SECONDS ||
+        (certain && is_stall(round_u64(idle_seconds * 1e9), u64_or(review->rtt_ns, 0)));
 
-    if (parsed->timeline.longest_idle_seconds > STALL_SECONDS &&
-        !(diagnosis && diagnosis->cause == CAUSE_STALL)) {
+    if (paused && !(diagnosis && diagnosis->cause == CAUSE_STALL)) {
         struct finding *found = warn(review, CAUSE_STALL, END_PATH, "The transfer paused");
         TEXT_FORMAT(found->evidence, "Nothing moved for %.1f s, and the mean hides that.",
                     parsed->timeline.longest_idle_seconds);
@@ -259,13 +270,13 @@ static void warn_of_setup(struct review *review)
 {
     const struct parsed_test *parsed = review->parsed;
     const double seconds = review->headline.seconds.value;
-    const uint64_t mtu = u64_or(review->framing.mtu_bytes, 1500);
+    const uint64_t mtu = u64_or(review->framing.mtu_bytes, ETHERNET_MTU_BYTES);
 
     if (parsed->loopback) {
         struct finding *found = warn(review, CAUSE_LOOPBACK, END_PATH, "No wire was tested");
         TEXT_COPY(found->evidence, "Both ends are one host, so this measures its CPU and memory.");
         TEXT_COPY(found->advice, "Test between two machines.");
-    } else if (parsed->transport == TRANSPORT_UDP && u64_or(parsed->message_bytes, 0) + 28 > mtu) {
+    } else if (packet_cost_of(&review->framing).frames > 1) {
         struct finding *found = warn(review, CAUSE_FRAGMENTATION, parsed_sender(parsed),
                                      "The datagrams need fragments");
         TEXT_FORMAT(
@@ -276,7 +287,7 @@ static void warn_of_setup(struct review *review)
     }
     if (parsed->pattern == PATTERN_STREAM && parsed->transport == TRANSPORT_TCP && seconds > 0 &&
         review->reading->basis != BASIS_INTERVALS &&
-        seconds < 50 * seconds_of(u64_or(review->rtt_ns, 0))) {
+        seconds < SHORT_RUN_ROUND_TRIPS * seconds_of(u64_or(review->rtt_ns, 0))) {
         struct finding *found =
             warn(review, CAUSE_TOO_SHORT, END_PATH, "The run is short for this round trip");
         TEXT_FORMAT(found->evidence, "%.1f s is only %.0f round trips; slow start takes about ten.",

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "json/json.h"
 
 /* JSON integers are signed, here as in most readers. */

@@ -1,7 +1,6 @@
 /* Gauges for the node exporter's textfile collector, in base units. Unknown is left out. */
 #include <jansson.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "report/figures.h"
 #include "report/rows.h"

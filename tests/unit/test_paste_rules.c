@@ -184,6 +184,37 @@ TEST(a_full_core_is_named)
                      VERDICT_RED_FLAG, CAUSE_RECEIVER_CPU);
 }
 
+TEST(light_datagram_loss_is_a_warning_as_in_a_live_test)
+{
+    const struct check *check =
+        judged("[ 4] 0.00-10.00 sec 95.4 MBytes 80.0 Mbits/sec 0.1 ms 340/68000 (0.5%)", 1000);
+
+    assert_int_equal(finding_of(check, CAUSE_LOSS)->role, ROLE_WARNING);
+    assert_diagnosis(check, VERDICT_RED_FLAG, CAUSE_UNDETERMINED);
+    check = judged("[ 4] 0.00-10.00 sec 95.4 MBytes 80.0 Mbits/sec 0.1 ms 68/68000 (0.1%)", 1000);
+    assert_null(finding_of(check, CAUSE_LOSS));
+}
+
+#define DATAGRAMS_TO(host) "UDP STREAM TEST to " host "\n212992 1472 10.00 50000 0 58.88\n"
+
+TEST(fragments_are_counted_with_the_header_of_the_family)
+{
+    assert_null(finding_of(judged(DATAGRAMS_TO("192.0.2.1"), 0), CAUSE_FRAGMENTATION));
+    assert_non_null(finding_of(judged(DATAGRAMS_TO("2001:db8::1"), 0), CAUSE_FRAGMENTATION));
+}
+
+#define ONE_EMPTY_LINE                                                                             \
+    "[ 5] 0.00-1.00 sec 112 MBytes 940 Mbits/sec\n"                                                \
+    "[ 5] 1.00-2.00 sec 0.00 Bytes 0.00 bits/sec\n"                                                \
+    "[ 5] 2.00-3.00 sec 112 MBytes 940 Mbits/sec\n"
+
+TEST(one_empty_line_is_a_pause_at_the_receiver_alone)
+{
+    assert_non_null(
+        finding_of(judged("Server listening on 5201\n" ONE_EMPTY_LINE, 0), CAUSE_STALL));
+    assert_null(finding_of(judged("Connecting to host b\n" ONE_EMPTY_LINE, 0), CAUSE_STALL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +232,9 @@ int main(void)
         cmocka_unit_test(figures_that_contradict_each_other_are_implausible),
         cmocka_unit_test(loopback_fits_no_link),
         cmocka_unit_test(a_full_core_is_named),
+        cmocka_unit_test(light_datagram_loss_is_a_warning_as_in_a_live_test),
+        cmocka_unit_test(fragments_are_counted_with_the_header_of_the_family),
+        cmocka_unit_test(one_empty_line_is_a_pause_at_the_receiver_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
