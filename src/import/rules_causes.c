@@ -3,7 +3,7 @@
  * that the paste speaks for, or one that it leaves open, or tells what speaks against it. */
 #include <string.h>
 
-#include "base/units.h"
+#include "diagnose/rule.h"
 #include "import/review.h"
 
 /* These differ from a live test's limits in diagnose/thresholds.h, since a paste shows less. */
@@ -48,20 +48,18 @@ static void consider_slower_link(struct review *review)
         (double)link >= review->summary->ceiling.link_bits_per_second.value)
         return;
     const double share = review_share_of(review, link);
-    const struct phrase speed = format_rate((double)link);
     if (share >= HEALTHY_SHARE) {
         struct finding *found =
             (share >= FULL_SHARE ? likely : possible)(review, CAUSE_NARROW_LINK, END_PATH);
-        TEXT_FORMAT(found->headline, "The rate sits at the ceiling of a %s link", speed.text);
-        TEXT_FORMAT(found->evidence, "It is %s of what such a link carries.",
-                    format_percent(share).text);
+        TEXT_FORMAT(found->headline, "The rate sits at the ceiling of a %s link", RATE(link));
+        TEXT_FORMAT(found->evidence, "It is %s of what such a link carries.", PERCENT(share));
         TEXT_COPY(found->advice, "If both cards run at full speed, the slow hop is a switch, an "
                                  "uplink or a shaper between them.");
     }
     struct finding *found = possible(review, CAUSE_LINK_SPEED, END_PATH);
-    TEXT_FORMAT(found->headline, "A port may have negotiated only %s", speed.text);
+    TEXT_FORMAT(found->headline, "A port may have negotiated only %s", RATE(link));
     TEXT_FORMAT(found->evidence, "The figure fits such a link, at %s of its ceiling.",
-                format_percent(share).text);
+                PERCENT(share));
     TEXT_COPY(found->advice,
               "Read the speed with `ethtool DEVICE` at both ends, and on the switch.");
 }
@@ -85,7 +83,7 @@ static void consider_pacing(struct review *review)
     TEXT_COPY(found->headline, as_asked || by_default ? "The sender was told to go no faster"
                                                       : "The sender may have been told this rate");
     if (as_asked)
-        TEXT_FORMAT(found->evidence, "The test asked for %s.", format_rate(asked).text);
+        TEXT_FORMAT(found->evidence, "The test asked for %s.", RATE(asked));
     else
         TEXT_FORMAT(found->evidence, "%s paces UDP, at 1 Mbit/s unless given a rate.",
                     parsed->tool);
@@ -105,10 +103,10 @@ static void consider_datagram_loss(struct review *review)
     if (loss < HEAVY_LOSS)
         found->role = ROLE_WARNING;
     TEXT_FORMAT(found->headline, "%s of the datagrams never arrived",
-                format_percent(datagrams->loss_share.value).text);
+                PERCENT(datagrams->loss_share.value));
     TEXT_FORMAT(found->evidence,
                 "%s of %s were lost: on the path, or in a full buffer at either end.",
-                format_count(datagrams->lost.value).text, format_count(datagrams->sent.value).text);
+                COUNT(datagrams->lost.value), COUNT(datagrams->sent.value));
     TEXT_COPY(found->advice,
               "Send more slowly: a faulty link loses at any rate, a full one only "
               "above its limit. `nstat UdpRcvbufErrors` shows the receiver's drops.");
@@ -127,8 +125,7 @@ static void consider_retransmissions(struct review *review)
     TEXT_COPY(found->headline, heavy ? "Packets are being lost" : "Packets may be getting lost");
     if (share.known)
         TEXT_FORMAT(found->evidence, "%s segments were sent again, about %s of all.",
-                    format_count(review->parsed->retransmissions.value).text,
-                    format_percent(share.value).text);
+                    COUNT(review->parsed->retransmissions.value), PERCENT(share.value));
     else
         TEXT_COPY(found->evidence, "The paste does not count retransmissions.");
     TEXT_COPY(found->advice, "Send UDP at a low rate with `netproof test HOST --udp --rate 10M`: "
@@ -151,7 +148,6 @@ static void consider_buffer(struct review *review, bool sending, uint64_t bytes)
     const char *name = sending ? "send buffer" : "receive window";
     const double bits = 8 * (double)bytes * (double)review->result->spec.streams;
     const uint64_t implied_ns = round_u64(bits / review->rate * 1e9);
-    const struct phrase implied = format_duration(implied_ns);
     const struct opt_u64 rtt_ns = review->rtt_ns;
     const double allowed = bits / seconds_of(max_u64(u64_or(rtt_ns, 1), 1));
     const double use = review->rate / allowed;
@@ -161,7 +157,7 @@ static void consider_buffer(struct review *review, bool sending, uint64_t bytes)
     if (rtt_ns.known && (use > MOST_BUFFER_USE || (use < MIN_BUFFER_USE && !too_small))) {
         TEXT_APPEND(review->ruled_out,
                     " The %s would be the limit at a round trip of %s, not at %s.", name,
-                    implied.text, format_duration(rtt_ns.value).text);
+                    TIME(implied_ns), TIME(rtt_ns.value));
         return;
     }
     const bool lossless =
@@ -172,12 +168,11 @@ static void consider_buffer(struct review *review, bool sending, uint64_t bytes)
     TEXT_FORMAT(found->headline, fits ? "The %s limits this test" : "The %s may be too small",
                 name);
     if (rtt_ns.known)
-        TEXT_FORMAT(found->evidence, "%s per %s round trip allows %s at most.",
-                    format_bytes(bytes).text, format_duration(rtt_ns.value).text,
-                    format_rate(allowed).text);
+        TEXT_FORMAT(found->evidence, "%s per %s round trip allows %s at most.", BYTES(bytes),
+                    TIME(rtt_ns.value), RATE(allowed));
     else
         TEXT_FORMAT(found->evidence, "%s would be the limit only at a round trip of %s.%s",
-                    format_bytes(bytes).text, implied.text,
+                    BYTES(bytes), TIME(implied_ns),
                     implied_ns > LONGEST_LOCAL_RTT_NS ? " A local switch takes well under 1 ms."
                                                       : "");
     TEXT_FORMAT(found->advice, "%sWith `netproof test HOST --buffer 16M` the rate would rise.",
@@ -205,11 +200,9 @@ static void consider_buffers(struct review *review)
                                        ? "The sizes printed are those at the start, and then grow."
                                        : "The paste does not show the buffers.");
         if (rtt_ns.known)
-            TEXT_APPEND(
-                found->evidence, " At %s this rate keeps %s in flight on each stream.",
-                format_duration(rtt_ns.value).text,
-                format_bytes(round_u64(review->rate / 8 / streams * seconds_of(rtt_ns.value)))
-                    .text);
+            TEXT_APPEND(found->evidence, " At %s this rate keeps %s in flight on each stream.",
+                        TIME(rtt_ns.value),
+                        BYTES(review->rate / 8 / streams * seconds_of(rtt_ns.value)));
         TEXT_COPY(found->advice,
                   "With `netproof test HOST --streams 4` the rate would rise in step.");
     }
@@ -231,7 +224,7 @@ static void consider_cpu(struct review *review)
         shares[busier].value <
             (strcmp(review->parsed->tool, "netperf") == 0 ? NETPERF_IDLE_CPU : IDLE_CPU)) {
         TEXT_APPEND(review->ruled_out, " Neither end used more than %s of its CPU.",
-                    format_percent(shares[busier].value).text);
+                    PERCENT(shares[busier].value));
         return;
     }
     struct finding *found = (busy ? likely : possible)(
@@ -241,8 +234,7 @@ static void consider_cpu(struct review *review)
     else
         TEXT_COPY(found->headline, "A host may be short of CPU");
     if (shares[busier].known)
-        TEXT_FORMAT(found->evidence, "The %s used %s.", name,
-                    format_percent(shares[busier].value).text);
+        TEXT_FORMAT(found->evidence, "The %s used %s.", name, PERCENT(shares[busier].value));
     else
         TEXT_COPY(found->evidence, "The paste does not show CPU use.");
     TEXT_COPY(found->advice,
@@ -270,8 +262,7 @@ static void consider_small_writes(struct review *review)
     struct finding *found = possible(review, CAUSE_SMALL_WRITES, parsed_sender(review->parsed));
     TEXT_COPY(found->headline, "The messages may be too small to fill the link");
     TEXT_FORMAT(found->evidence, "At %s each, this rate takes %s calls a second.",
-                format_bytes(bytes.value).text,
-                format_count(round_u64(review->rate / 8 / (double)bytes.value)).text);
+                BYTES(bytes.value), COUNT(review->rate / 8 / (double)bytes.value));
     TEXT_COPY(found->advice, "Larger messages would raise the rate.");
 }
 
@@ -321,8 +312,7 @@ static void conclude(struct review *review)
     TEXT_FORMAT(found->evidence,
                 "It reaches %s of the %s possible, so it says little of what the "
                 "systems can do.%s ",
-                format_rate(review->rate).text,
-                format_rate(review->summary->ceiling.goodput_bits_per_second.value).text,
+                RATE(review->rate), RATE(review->summary->ceiling.goodput_bits_per_second.value),
                 review->ruled_out);
     TEXT_COPY(found->advice, "`netproof test HOST` runs the experiments that tell them apart.");
     rank(result->findings, result->finding_count);

@@ -1,7 +1,7 @@
 /* Whether a pasted figure can be taken at its word, and what to bear in mind if so. */
 #include <string.h>
 
-#include "base/units.h"
+#include "diagnose/rule.h"
 #include "import/review.h"
 
 /* Beyond rounding, the tools' own figures disagree by this much: their clocks start apart. */
@@ -9,14 +9,16 @@
 /* With --omit, iperf3's receiver counts bytes that its sender has left out. */
 #define MOST_RECEIVED_PER_SENT 1.5
 #define SAME_LENGTH_SHARE 0.02 /* interim lines and their summary end this far apart */
+#define TIMEOUT_ROUND_TRIPS 4  /* the most that a retransmission timeout adds on a long path */
 #define JUMBO_MTU_BYTES 9000
 #define COARSEST_ZERO_RATE 2e5 /* a zero printed in larger steps may be a slow transfer */
 #define LARGE_BUFFER_BYTES 4e6 /* the most to which Linux grows a send buffer by default */
 
 /* These differ from a live test's limits in diagnose/, since a paste shows less. */
 #define STALL_SECONDS 1.9 /* two lines: a sender with a full buffer can print one empty line */
-#define SHORT_RUN_ROUND_TRIPS 50 /* the figure includes slow start, which a live test leaves out   \
-                                  */
+#define SHORT_RUN_ROUND_TRIPS                                                                      \
+    50 /* the figure includes slow start, which a live test leaves out                             \
+        */
 
 static double lowest(struct amount amount)
 {
@@ -43,9 +45,9 @@ static bool contradicts_counts(const struct figure *figure, char *evidence, size
     if (!disagree(figure->per_second, (struct amount){ (low + high) / 2, high - low, true }))
         return false;
     text_format(evidence, size, "%s in %.2f s is %s, but the rate printed beside it is %s.",
-                format_bytes(round_u64(figure->bytes.value)).text, figure->seconds.value,
-                format_rate(8 * figure->bytes.value / figure->seconds.value).text,
-                format_rate(figure->per_second.value).text);
+                BYTES(figure->bytes.value), figure->seconds.value,
+                RATE(8 * figure->bytes.value / figure->seconds.value),
+                RATE(figure->per_second.value));
     return true;
 }
 
@@ -60,8 +62,7 @@ static bool contradicts_intervals(const struct parsed_test *parsed, char *eviden
     if (parsed->pattern != PATTERN_STREAM || !disagree(timeline_mean(timeline), total->per_second))
         return false;
     text_format(evidence, size, "The interim lines average %s, but the summary says %s.",
-                format_rate(timeline_mean(timeline).value).text,
-                format_rate(total->per_second.value).text);
+                RATE(timeline_mean(timeline).value), RATE(total->per_second.value));
     return true;
 }
 
@@ -74,17 +75,14 @@ static bool contradicts_totals(const struct review *review, char *evidence, size
     if (parsed->sent.bytes.known && parsed->received.bytes.known &&
         lowest(parsed->received.bytes) > MOST_RECEIVED_PER_SENT * highest(parsed->sent.bytes))
         text_format(evidence, size, "%s arrived, but only %s was sent.",
-                    format_bytes(round_u64(parsed->received.bytes.value)).text,
-                    format_bytes(round_u64(parsed->sent.bytes.value)).text);
+                    BYTES(parsed->received.bytes.value), BYTES(parsed->sent.bytes.value));
     else if (f64_or(opt_ratio(parsed->lost_datagrams, parsed->datagrams), 0) > 1)
         text_format(evidence, size, "%s datagrams were lost out of %s.",
-                    format_count(parsed->lost_datagrams.value).text,
-                    format_count(parsed->datagrams.value).text);
+                    COUNT(parsed->lost_datagrams.value), COUNT(parsed->datagrams.value));
     else if (strcmp(parsed->tool, "iperf3") == 0 &&
              disagree(parsed->streams_per_second, total->per_second))
         text_format(evidence, size, "The streams add up to %s, but their total says %s.",
-                    format_rate(parsed->streams_per_second.value).text,
-                    format_rate(total->per_second.value).text);
+                    RATE(parsed->streams_per_second.value), RATE(total->per_second.value));
     else
         return false;
     return true;
@@ -93,7 +91,6 @@ static bool contradicts_totals(const struct review *review, char *evidence, size
 static bool find_contradiction(struct review *review)
 {
     const struct parsed_test *parsed = review->parsed;
-    struct summary *summary = review->summary;
     char evidence[300];
 
     if (!contradicts_counts(&parsed->sent, evidence, sizeof evidence) &&
@@ -103,10 +100,10 @@ static bool find_contradiction(struct review *review)
         return false;
     /* A zero that the counts belie is no figure at all. */
     if (review->rate == 0) {
-        *summary = (struct summary){ .ceiling = summary->ceiling };
+        *review->summary = (struct summary){ .ceiling = review->summary->ceiling };
         review->reading->note[0] = '\0';
     }
-    summary->verdict = VERDICT_IMPLAUSIBLE;
+    review->summary->verdict = VERDICT_IMPLAUSIBLE;
     struct finding *found =
         review_add_finding(review, CAUSE_INCONSISTENT, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
     TEXT_COPY(found->headline, "This paste is inconsistent: its figures contradict each other");
@@ -135,10 +132,9 @@ static bool find_excess(struct review *review)
         return false;
     struct finding *found =
         review_add_finding(review, CAUSE_ABOVE_LINK, ROLE_LIMIT, END_PATH, CONFIDENCE_LIKELY);
-    TEXT_FORMAT(found->headline, "A link of %s cannot carry this figure", format_rate(link).text);
+    TEXT_FORMAT(found->headline, "A link of %s cannot carry this figure", RATE(link));
     TEXT_FORMAT(found->evidence, "The paste says %s; after framing the link has room for %s.",
-                format_rate(review->rate).text,
-                format_rate(summary->ceiling.goodput_bits_per_second.value).text);
+                RATE(review->rate), RATE(summary->ceiling.goodput_bits_per_second.value));
     if (review->parsed->loopback)
         TEXT_COPY(found->advice, "The traffic never left the host. Test between two machines.");
     else if (!review->framing.mtu_bytes.known &&
@@ -194,7 +190,7 @@ static bool find_stall(struct review *review)
     if (stopped && parsed->timeline_at_sender && timeline->work > 0 &&
         timeline->seconds - timeline->idle_seconds < STALL_SECONDS)
         TEXT_APPEND(found->evidence, " The first %s may only have filled the send buffer.",
-                    format_bytes(round_u64(timeline->work / 8)).text);
+                    BYTES(timeline->work / 8));
     TEXT_COPY(found->advice, "Look for a firewall or an MTU mismatch; `netproof test HOST` "
                              "searches for the largest packet that passes.");
     if (parsed->pattern == PATTERN_STREAM)
@@ -235,7 +231,7 @@ static void warn_of_sender(struct review *review)
         struct finding *found = warn(review, CAUSE_ABOVE_LINK, parsed_sender(parsed),
                                      "The sender's line claims more than the link can carry");
         TEXT_FORMAT(found->evidence, "Its %s on a link of %s includes data that was still queued.",
-                    format_rate(sent).text, format_rate(ceiling->link_bits_per_second.value).text);
+                    RATE(sent), RATE(ceiling->link_bits_per_second.value));
         TEXT_COPY(found->advice, "Quote the receiver's line.");
     }
 }
@@ -246,11 +242,11 @@ static void warn_of_pauses(struct review *review)
     const struct finding *diagnosis =
         findings_diagnosis(review->result->findings, review->result->finding_count);
     const double idle_seconds = parsed->timeline.longest_idle_seconds;
+    const uint64_t timeout_ns = STALL_NS + TIMEOUT_ROUND_TRIPS * u64_or(review->rtt_ns, 0);
     /* A receiver's empty line is a pause for certain, unless the sender was paced. */
     const bool certain = !parsed->timeline_at_sender && !parsed->asked_bits_per_second.known;
     const bool paused =
-        idle_seconds > STALL_SECONDS ||
-        (certain && is_stall(round_u64(idle_seconds * 1e9), u64_or(review->rtt_ns, 0)));
+        idle_seconds > STALL_SECONDS || (certain && idle_seconds >= seconds_of(timeout_ns));
 
     if (paused && !(diagnosis && diagnosis->cause == CAUSE_STALL)) {
         struct finding *found = warn(review, CAUSE_STALL, END_PATH, "The transfer paused");
@@ -261,7 +257,7 @@ static void warn_of_pauses(struct review *review)
     if (parsed->missed_width.known) {
         struct finding *found = warn(review, CAUSE_UNSTABLE, END_PATH, "The runs did not agree");
         TEXT_FORMAT(found->evidence, "netperf's confidence interval stayed %s wide.",
-                    format_percent(parsed->missed_width.value).text);
+                    PERCENT(parsed->missed_width.value));
         TEXT_COPY(found->advice, "Measure again when the hosts and the path are quiet.");
     }
 }
@@ -282,7 +278,7 @@ static void warn_of_setup(struct review *review)
         TEXT_FORMAT(
             found->evidence,
             "With headers, %s exceed an MTU of %u, and one lost fragment loses a whole datagram.",
-            format_bytes(parsed->message_bytes.value).text, (unsigned)mtu);
+            BYTES(parsed->message_bytes.value), (unsigned)mtu);
         TEXT_COPY(found->advice, "Send smaller datagrams, or state a larger MTU with `--mtu`.");
     }
     if (parsed->pattern == PATTERN_STREAM && parsed->transport == TRANSPORT_TCP && seconds > 0 &&

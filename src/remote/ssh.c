@@ -82,8 +82,11 @@ static void follow_alias(const char *destination, struct endpoint *endpoint)
         continue;
 }
 
-static int launch(struct remote *remote, const struct target *target, struct error *err)
+static int launch(struct remote *remote, struct target *target, struct error *err)
 {
+    target->key = key_random();
+    start_set_key(&remote->start, &target->key);
+    remote->start.port = target->port;
     struct launcher ssh;
     if (launcher_parse(&ssh, "ssh {host}", err) < 0 ||
         launcher_add_server(&ssh, target->remote_path, err) < 0)
@@ -97,17 +100,7 @@ static int launch(struct remote *remote, const struct target *target, struct err
         return error_sys(err, EINTR, "start netproof on %s", target->host);
     if (agent->state == AGENT_DEAD)
         return error_set(err, "netproof on %s %s", target->host, agent->error.text);
-    return 0;
-}
-
-static int connect_target(struct remote *remote, struct target *target, struct error *err)
-{
-    target->key = key_random();
-    start_set_key(&remote->start, &target->key);
-    remote->start.port = target->port;
-    if (launch(remote, target, err) < 0)
-        return -1;
-    struct endpoint endpoint = remote->agent.endpoint;
+    struct endpoint endpoint = agent->endpoint;
     if (start_heartbeats(remote, err) < 0)
         return -1;
     endpoint_set_name(&endpoint, target->host);
@@ -122,7 +115,7 @@ struct remote *remote_start_ssh(struct target *target, struct error *err)
         error_sys(err, ENOMEM, "start ssh");
         return NULL;
     }
-    if (connect_target(remote, target, err) == 0)
+    if (launch(remote, target, err) == 0)
         return remote;
     remote_close(remote);
     return NULL;
