@@ -3,109 +3,45 @@
 #include <stdlib.h>
 
 #include "base/list.h"
+#include "diagnose/ranking.h"
 #include "diagnose/rule.h"
 #include "diagnose/summarize.h"
 
-struct entry {
-    enum cause cause;
-    rule *applies;
-};
+/* For the causes that only `check` finds. */
+const struct cause_rules no_rules = { 0 };
 
-/* In order of rank: a cause comes before those whose signs it can produce. */
-static const struct entry limits[] = {
-    { CAUSE_RATE_LIMIT, rule_asked_rate },
-    { CAUSE_RATE_LIMIT, rule_shaper },
-    { CAUSE_LINK_SPEED, rule_slow_card },
-    { CAUSE_SMALL_WRITES, rule_small_writes },
-    { CAUSE_SENDER_CPU, rule_sender_cpu },
-    { CAUSE_RECEIVER_CPU, rule_receiver_cpu },
-    { CAUSE_DUPLEX_MISMATCH, rule_duplex_mismatch },
-    { CAUSE_REVERSE_PATH, rule_reverse_path },
-    { CAUSE_CROSS_TRAFFIC, rule_cross_traffic },
-    { CAUSE_SEND_BUFFER, rule_send_buffer },
-    { CAUSE_RECEIVE_WINDOW, rule_receive_window },
-    { CAUSE_POLICER, rule_policer },
-    { CAUSE_POLICER, rule_policer_without_udp },
-    { CAUSE_NARROW_LINK, rule_narrow_link },
-    { CAUSE_LOSS, rule_loss },
-    { CAUSE_NARROW_LINK, rule_narrow_link_ahead },
-    { CAUSE_REORDERING, rule_reordering },
-};
+#define RULES_OF(constant, word, rules) [constant] = &rules##_rules,
+static const struct cause_rules *const rules_of[CAUSE_COUNT] = { CAUSES(RULES_OF) };
 
-/* The first of these that applies stands in when no limit does. */
-static const struct entry last_resorts[] = {
-    { CAUSE_MTU_BLACK_HOLE, rule_black_hole },
+static bool apply(const struct facts *facts, enum cause cause, enum role role,
+                  struct finding *finding)
+{
+    rule *const applies = role == ROLE_LIMIT ? rules_of[cause]->limit : rules_of[cause]->warning;
+    *finding = (struct finding){
+        .cause = cause, .role = role, .end = END_PATH, .confidence = CONFIDENCE_LIKELY
+    };
+    return applies && applies(facts, finding);
+}
 
-    { CAUSE_UNDETERMINED, rule_undetermined },
-};
-
-static const struct entry warnings[] = {
-    { CAUSE_ABOVE_LINK, warn_above_link },
-    { CAUSE_LOOPBACK, warn_loopback },
-    { CAUSE_OVERLAPPING_TEST, warn_overlapping_test },
-    { CAUSE_LINK_SPEED, warn_link_speed },
-    { CAUSE_DUPLEX_MISMATCH, warn_half_duplex },
-    { CAUSE_LINK_ERRORS, warn_link_errors },
-    { CAUSE_RATE_LIMIT, rule_shaper },
-    { CAUSE_LOSS, warn_loss },
-    { CAUSE_STALL, warn_stall },
-    { CAUSE_BUFFERBLOAT, warn_bufferbloat },
-    { CAUSE_REORDERING, rule_reordering },
-    { CAUSE_BUFFER_CLAMPED, warn_buffer_clamped },
-    { CAUSE_SMALL_MTU, warn_small_mtu },
-    { CAUSE_FRAGMENTATION, warn_fragmentation },
-    { CAUSE_WIRELESS, warn_wireless },
-    { CAUSE_TOO_SHORT, warn_too_short },
-    { CAUSE_UNSTABLE, warn_unstable },
-};
-
-/* Adds the rule's finding if it applies and its cause has none yet. */
-static void apply(struct result *result, const struct facts *facts, const struct entry *entry,
-                  enum role role)
+static void report(struct result *result, const struct finding *finding)
 {
     for (size_t i = 0; i < result->finding_count; i++)
-        if (result->findings[i].cause == entry->cause)
+        if (result->findings[i].cause == finding->cause)
             return;
-    struct finding finding = {
-        .cause = entry->cause, .role = role, .end = END_PATH, .confidence = CONFIDENCE_LIKELY
-    };
-    if (!entry->applies(facts, &finding))
-        return;
     struct finding *added = LIST_GROW(result->findings, result->finding_count);
     if (added)
-        *added = finding;
+        *added = *finding;
 }
 
-/* The surer come first, else the table's order holds. Once a cause is confirmed, mere possibilities
- * are dropped. */
-static void rank(struct result *result)
+/* Of nothing delivered, only the size of the packets can be judged. */
+static size_t find_suspects(const struct facts *facts, struct finding suspects[CAUSE_COUNT])
 {
-    struct finding *findings = result->findings;
-    for (size_t i = 1; i < result->finding_count; i++) {
-        const struct finding moved = findings[i];
-        size_t place = i;
-        for (; place > 0 && findings[place - 1].confidence < moved.confidence; place--)
-            findings[place] = findings[place - 1];
-        findings[place] = moved;
-    }
-    while (result->finding_count > 1 && findings[0].confidence == CONFIDENCE_CONFIRMED &&
-           findings[result->finding_count - 1].confidence == CONFIDENCE_POSSIBLE)
-        result->finding_count--;
-}
-
-static void find_limits(struct result *result, const struct facts *facts)
-{
-    const enum verdict verdict = result->summary.verdict;
-    const bool falls_short = verdict == VERDICT_DEGRADED || verdict == VERDICT_RED_FLAG;
-    const bool open = verdict == VERDICT_UNKNOWN && result->spec.pattern == PATTERN_STREAM;
-    if (!facts->test.known || !(falls_short || open))
-        return;
-    for (size_t i = 0; i < COUNT_OF(limits) && !facts->nothing_arrived; i++)
-        apply(result, facts, &limits[i], ROLE_LIMIT);
-    rank(result);
-    for (size_t i = 0; i < COUNT_OF(last_resorts); i++)
-        if (result->finding_count == 0 && (falls_short || facts->nothing_arrived))
-            apply(result, facts, &last_resorts[i], ROLE_LIMIT);
+    size_t count = 0;
+    for (enum cause cause = CAUSE_UNDETERMINED + 1; cause < CAUSE_COUNT && facts->test.known;
+         cause++)
+        if (!facts->nothing_arrived || cause == CAUSE_MTU_BLACK_HOLE)
+            count += apply(facts, cause, ROLE_LIMIT, &suspects[count]);
+    return count;
 }
 
 void diagnose(struct result *result)
@@ -115,7 +51,50 @@ void diagnose(struct result *result)
     free(result->findings);
     result->findings = NULL;
     result->finding_count = 0;
-    find_limits(result, &facts);
-    for (size_t i = 0; i < COUNT_OF(warnings); i++)
-        apply(result, &facts, &warnings[i], ROLE_WARNING);
+
+    const enum verdict verdict = result->summary.verdict;
+    const bool falls_short = verdict == VERDICT_DEGRADED || verdict == VERDICT_RED_FLAG;
+    const bool unjudged = verdict == VERDICT_UNKNOWN && result->spec.pattern == PATTERN_STREAM;
+    struct finding suspects[CAUSE_COUNT], finding;
+    const size_t count = find_suspects(&facts, suspects);
+    for (size_t i = 0; i < count && (falls_short || unjudged); i++)
+        if (!is_explained(&suspects[i], suspects, count))
+            report(result, &suspects[i]);
+    result->finding_count = rank_limits(result->findings, result->finding_count);
+    if (result->finding_count == 0 && facts.test.known && (falls_short || facts.nothing_arrived) &&
+        apply(&facts, CAUSE_UNDETERMINED, ROLE_LIMIT, &finding))
+        report(result, &finding);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (apply(&facts, cause, ROLE_WARNING, &finding) &&
+            !is_explained(&finding, suspects, count))
+            report(result, &finding);
+}
+
+/* `undetermined`, which is first in the list, asks last. */
+static enum choice take_turn(const struct facts *facts, enum turn turn,
+                             struct experiment_plan *plan)
+{
+    enum choice choice = CHOICE_PASS;
+    for (size_t rank = 1; rank <= CAUSE_COUNT && choice == CHOICE_PASS; rank++) {
+        chooser *const ask = rules_of[rank % CAUSE_COUNT]->experiments[turn];
+        choice = ask ? ask(facts, plan) : CHOICE_PASS;
+    }
+    return choice;
+}
+
+bool experiment_choose(const struct result *result, struct experiment_plan *plan)
+{
+    const enum verdict verdict = result->summary.verdict;
+    const struct facts facts = facts_of(result);
+    if (result->spec.pattern != PATTERN_STREAM || verdict == VERDICT_IMPLAUSIBLE ||
+        !facts.test.known)
+        return false;
+    /* An estimate that makes the result healthy is still seen through to its end. */
+    if (verdict == VERDICT_HEALTHY)
+        return result->summary.ceiling.source == CEILING_ESTIMATED && facts.ramp.overloads > 0 &&
+               take_turn(&facts, TURN_SURVEY, plan) == CHOICE_RUN;
+    enum choice choice = CHOICE_PASS;
+    for (enum turn turn = 0; turn < TURN_COUNT && choice == CHOICE_PASS; turn++)
+        choice = take_turn(&facts, turn, plan);
+    return choice == CHOICE_RUN;
 }

@@ -1,19 +1,47 @@
-/* The experiments themselves: the test's own request with one thing changed, and made short. */
+/* What the rules build their experiments from: the test's own request, changed and made short. */
 #ifndef NETPROOF_DIAGNOSE_EXPERIMENT_SPECS_H
 #define NETPROOF_DIAGNOSE_EXPERIMENT_SPECS_H
 
+#include "diagnose/diagnose.h"
 #include "diagnose/facts.h"
-#include "diagnose/planner.h"
 
-/* `variation` is one of the three that concern buffers. */
-struct experiment_plan plan_larger_buffer(const struct facts *facts, enum variation variation);
-struct experiment_plan plan_more_flows(const struct facts *facts);
-struct experiment_plan plan_larger_messages(const struct facts *facts);
-struct experiment_plan plan_smaller_packets(const struct facts *facts, uint64_t packet_bytes);
+#define MIN_UDP_BITS_PER_SECOND 100e3
+#define RAMP_STEP_FACTOR 3 /* from one step to the next, while nothing overflows */
 
+enum {
+    MORE_FLOWS_FACTOR = 4,
+    MAX_RAMP_STEPS = 11,
+    STEP_DATAGRAMS = 200,    /* to time a step's rate to 1% */
+    FEW_STEP_DATAGRAMS = 20, /* on a path so slow that more would take seconds */
+};
+
+/* What a cause makes of the facts when its turn comes. */
+enum choice {
+    CHOICE_PASS,    /* it has nothing to ask, or has had its answer */
+    CHOICE_RUN,     /* it has filled in the plan */
+    CHOICE_SETTLED, /* it explains the result, and no experiment would add anything */
+};
+
+typedef enum choice chooser(const struct facts *facts, struct experiment_plan *plan);
+
+static inline enum choice choose(struct experiment_plan *plan, struct experiment_plan chosen)
+{
+    *plan = chosen;
+    return CHOICE_RUN;
+}
+
+chooser choose_more_flows;
+
+/* The test's own request, shortened. */
+struct experiment_plan short_trial(const struct facts *facts, enum change change,
+                                   const char *stage);
 /* Runs for long enough to send `datagrams`, within bounds. The rate is on the wire. */
 struct experiment_plan plan_paced_udp(const struct facts *facts, enum end sender,
                                       double bits_per_second, double datagrams);
-struct experiment_plan plan_both_ways(const struct facts *facts, double bits_per_second);
+uint64_t round_trips_ns(const struct facts *facts, uint64_t count);
+/* The most that UDP may be sent at: just under the link, and no more than the user allowed. */
+double udp_limit_bits_per_second(const struct facts *facts);
+/* The most within that limit that was seen to arrive. */
+double udp_room_bits_per_second(const struct facts *facts);
 
 #endif

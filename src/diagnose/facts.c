@@ -2,6 +2,9 @@
 
 /* The handshake and a token get through where data does not. */
 #define TRICKLE_BYTES 256
+#define SAME_RATE_SPREAD 1.04   /* two ways of filling one hop agree this well on the wire */
+#define UDP_ALONE_SHARE 0.85    /* of TCP's rate: a lower plateau is a limit on UDP alone */
+#define POLICER_BURST_LOSS 0.01 /* a TCP that loses this much was clipped, and lives on bursts */
 
 static enum end sender_of(const struct result *result)
 {
@@ -161,10 +164,10 @@ static void add_experiment(struct facts *facts, const struct experiment *experim
             fmax(facts->best_bits_per_second, facts->with[variation].wire_bits_per_second);
 }
 
-/* Whether two TCP metrics ran into the same rate. */
+/* Whether TCP twice ran into the same rate. */
 static bool best_rate_repeats(const struct facts *facts)
 {
-    const double near = 0.9 * facts->best_bits_per_second;
+    const double near = HEALTHY_SHARE * facts->best_bits_per_second;
     size_t count = facts->test.wire_bits_per_second >= near;
     for (size_t i = 0; i < VARY_COUNT; i++)
         count += i != VARY_BOTH_WAYS && facts->with[i].wire_bits_per_second >= near;
@@ -176,14 +179,13 @@ static double capacity_from_flows(const struct facts *facts)
 {
     const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     const bool hosts_keep_up =
-        fmax(metrics_demand(flows, END_CLIENT), metrics_demand(flows, END_SERVER)) < 0.5;
+        fmax(metrics_demand(flows, END_CLIENT), metrics_demand(flows, END_SERVER)) < SPARE_CPU;
     const bool one_way = facts->spec->direction != DIRECTION_BOTH &&
                          f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
     const bool udp_did_better =
-        facts->ramp.top_bits_per_second > 1.04 * facts->best_bits_per_second;
-    const double with_lost =
-        facts->best_bits_per_second /
-        (1 - fmin(f64_or(metrics_loss(&facts->test), ramp_loss(&facts->ramp)), 0.5));
+        facts->ramp.top_bits_per_second > SAME_RATE_SPREAD * facts->best_bits_per_second;
+    const double with_lost = rate_before_loss(
+        facts->best_bits_per_second, f64_or(metrics_loss(&facts->test), ramp_loss(&facts->ramp)));
     const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
                             with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
     if (!facts_queue_stands(facts, flows) || !best_rate_repeats(facts) || !hosts_keep_up ||
@@ -196,12 +198,13 @@ static double capacity_from_flows(const struct facts *facts)
 static enum overflow overflow_seen_by_tcp(const struct facts *facts)
 {
     const struct flow_metrics *test = &facts->test;
-    const bool fills = facts->best_bits_per_second >= 0.8 * facts->ramp.capacity_bits_per_second;
+    const bool fills =
+        facts->best_bits_per_second >= FILLED_SHARE * facts->ramp.capacity_bits_per_second;
     if (fills && (facts_queue_stands(facts, test) ||
                   facts_queue_stands(facts, &facts->with[VARY_MORE_FLOWS])))
         return OVERFLOW_QUEUED;
     const bool clipped =
-        f64_or(metrics_loss(test), 0) > 0.002 && !ramp_loses_at_random(&facts->ramp);
+        f64_or(metrics_loss(test), 0) > NOTABLE_LOSS && !ramp_loses_at_random(&facts->ramp);
     return clipped && f64_or(test->queue_ns, INFINITY) < QUEUE_MIN_NS / 2 ? OVERFLOW_DROPPED
                                                                           : OVERFLOW_UNCLEAR;
 }
@@ -214,9 +217,11 @@ static void find_capacity(struct facts *facts)
         ramp->overflow = overflow_seen_by_tcp(facts);
     /* An overflow well below what TCP achieved is a limit on UDP alone, unless a stall lowered
      * the one or a policer's burst lifted the other. */
-    const bool inexact = ramp->overload_disturbed || (ramp->overflow == OVERFLOW_DROPPED &&
-                                                      f64_or(metrics_loss(&facts->test), 0) > 0.01);
-    if (ramp->capacity_bits_per_second < (inexact ? 0.5 : 0.85) * facts->best_bits_per_second)
+    const bool inexact =
+        ramp->overload_disturbed || (ramp->overflow == OVERFLOW_DROPPED &&
+                                     f64_or(metrics_loss(&facts->test), 0) > POLICER_BURST_LOSS);
+    if (ramp->capacity_bits_per_second <
+        (inexact ? DEGRADED_SHARE : UDP_ALONE_SHARE) * facts->best_bits_per_second)
         ramp->overflow = OVERFLOW_NONE_SEEN;
     facts->capacity_bits_per_second = ramp->overflow == OVERFLOW_NONE_SEEN
                                           ? capacity_from_flows(facts)
@@ -272,7 +277,7 @@ double facts_other_bits_per_second(const struct facts *facts, enum end *end)
     const double out = f64_or(facts->test.other_bits_per_second[facts->sender], 0);
     const double in = f64_or(facts->test.other_bits_per_second[facts->receiver], 0);
     /* Traffic from one host to the other shows at both, and belongs to the one that sends it. */
-    const bool at_receiver = in > 1.5 * out;
+    const bool at_receiver = in > LARGE_GAIN * out;
     if (end)
         *end = at_receiver ? facts->receiver : facts->sender;
     return at_receiver ? in : out;

@@ -61,7 +61,7 @@ double facts_path_bits_per_second(const struct facts *facts);
 bool facts_hop_is_narrow(const struct facts *facts);
 /* The larger of the other traffic through the two cards, and where. */
 double facts_other_bits_per_second(const struct facts *facts, enum end *end);
-/* Whether a TCP metrics kept a queue standing on the data's way. */
+/* Whether TCP kept a queue standing on the data's way. */
 bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics);
 /* An experiment's rate over the test's best trial; 0 if it was not measured. */
 double facts_gain(const struct facts *facts, enum variation variation);

@@ -3,9 +3,11 @@
 #include "stats/moments.h"
 
 /* A window counts as used up from here: senders hold back less than a burst. */
-#define FULL_WINDOW_SHARE 0.7
+#define USED_UP_SHARE 0.7
+#define CLOSED_WINDOW_DIVISOR 8 /* of the widest seen: autotuning alone never shrinks it so far */
+#define EMPTY_BUFFER_DIVISOR 5  /* below MIN_BUFFER_USE, so the buffer is not what holds it back */
 
-/* One member of a metrics, folded over its trials. */
+/* One member of the metrics, folded over the trials. */
 struct fold {
     size_t offset;
     enum { FOLD_MEAN, FOLD_SUM, FOLD_AT_LEAST /* the mean, less twice its standard error */ } kind;
@@ -130,11 +132,10 @@ static void read_windows(struct flow_metrics *metrics, const struct observation 
         const double per_round_trip =
             metrics->bits_per_second / 8 * seconds_of(u64_or(sample->rtt_ns, 0));
         const double in_flight = f64_or(as_f64(sample->in_flight_bytes), per_round_trip);
-        const bool used_up =
-            in_flight >= FULL_WINDOW_SHARE * (double)sample->peer_window_bytes.value;
+        const bool used_up = in_flight >= USED_UP_SHARE * (double)sample->peer_window_bytes.value;
         seen++;
         full += used_up;
-        closed += sample->peer_window_bytes.value <= widest_bytes / 8;
+        closed += sample->peer_window_bytes.value <= widest_bytes / CLOSED_WINDOW_DIVISOR;
         seen_unsent += sample->unsent_bytes.known;
         idle += !used_up && sample->unsent_bytes.known && sample->unsent_bytes.value == 0;
     }
@@ -156,8 +157,8 @@ static struct opt_f64 sender_empty_share(const struct observation *from, uint64_
             !sample->in_flight_bytes.known)
             continue;
         seen++;
-        empty +=
-            sample->unsent_bytes.value == 0 && sample->in_flight_bytes.value < buffer_bytes / 5;
+        empty += sample->unsent_bytes.value == 0 &&
+                 sample->in_flight_bytes.value < buffer_bytes / EMPTY_BUFFER_DIVISOR;
     }
     return known_f64(empty / seen);
 }
@@ -229,10 +230,11 @@ static void read_other_traffic(struct flow_metrics *metrics, const struct trial 
                                enum end sender)
 {
     const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
-    const double sent_again = fmin(f64_or(metrics_loss(metrics), 0), 0.5);
+
     const double own = transport_is_datagram(metrics->spec->transport)
                            ? f64_or(metrics->offered_bits_per_second, 0) / metrics->efficiency
-                           : metrics->bits_per_second / metrics->efficiency / (1 - sent_again);
+                           : rate_before_loss(metrics->bits_per_second / metrics->efficiency,
+                                              f64_or(metrics_loss(metrics), 0));
     const uint64_t segment_bytes = packet_cost_of(&metrics->framing).wire_bytes;
     const double own_sent = fmax(
         own, f64_or(bits_per_second_of(as_f64(from->steady.sent_segments), observed_ns(from)), 0) *

@@ -42,3 +42,28 @@ uint64_t counted_at(const struct facts *facts, enum end end, size_t counter_offs
     }
     return sum;
 }
+
+void describe_overload(const struct facts *facts, struct finding *finding)
+{
+    const struct udp_ramp *ramp = &facts->ramp;
+    add_evidence(finding, "Paced UDP offered %s and %s arrived, framing included.",
+                 RATE(ramp->overload_bits_per_second), RATE(ramp->plateau_bits_per_second));
+}
+
+void advise_shaping(const struct facts *facts, double bits_per_second, struct finding *finding)
+{
+    const uint64_t step = 10000;
+    advise(finding, facts->result, facts->sender, REMEDY_SHAPE,
+           round_u64(FULL_SHARE * bits_per_second / (double)step) * step);
+}
+
+uint64_t progress_of(const struct facts *facts, const struct sample *sample)
+{
+    return facts->spec->pattern == PATTERN_STREAM ? 8 * sample->received_bytes
+                                                  : sample->transactions;
+}
+
+const struct observation *counting_end(const struct facts *facts, const struct trial *trial)
+{
+    return &trial->ends[facts->spec->pattern == PATTERN_STREAM ? facts->receiver : END_CLIENT];
+}

@@ -1,31 +1,37 @@
-/* The rules. Each is a pure function that fills a finding and returns whether it applies. */
+/* What each file in rules/ provides, and what it may use. All of it is pure. */
 #ifndef NETPROOF_DIAGNOSE_RULE_H
 #define NETPROOF_DIAGNOSE_RULE_H
 
 #include "base/units.h"
 #include "diagnose/advice.h"
+#include "diagnose/experiment_specs.h"
 #include "diagnose/symptoms.h"
 
-/* The finding comes with its cause and role set, at the path, and `likely`. The result's summary is
- * up to date. */
+/* Fills the finding and returns whether it applies. The finding comes with its cause and role set,
+ * at the path, and `likely`. The result's summary is up to date. */
 typedef bool rule(const struct facts *facts, struct finding *finding);
 
-/* host_rules.c */
-rule rule_asked_rate, rule_shaper, rule_small_writes, rule_sender_cpu, rule_receiver_cpu,
-    rule_cross_traffic, rule_slow_card;
-/* buffer_rules.c */
-rule rule_send_buffer, rule_receive_window;
-/* path_rules.c */
-rule rule_black_hole, rule_duplex_mismatch, rule_reverse_path, rule_policer,
-    rule_policer_without_udp, rule_narrow_link, rule_narrow_link_ahead, rule_loss, rule_reordering;
-/* undetermined.c */
-rule rule_undetermined;
-/* link_warnings.c */
-rule warn_link_speed, warn_half_duplex, warn_link_errors, warn_loss, warn_bufferbloat,
-    warn_small_mtu, warn_fragmentation, warn_loopback, warn_wireless;
-/* test_warnings.c */
-rule warn_above_link, warn_unstable, warn_stall, warn_too_short, warn_buffer_clamped,
-    warn_overlapping_test;
+/* When a cause may ask for an experiment. Within a turn the causes ask in order of rank. */
+enum turn {
+    TURN_REPORTED,  /* what the test and the hosts report may be enough */
+    TURN_SUSPECTED, /* the test's own evidence points at this cause */
+    TURN_SURVEY,    /* the path is measured apart from TCP */
+    TURN_REVIEW,    /* what has been learned may be enough */
+    TURN_RIVALS,    /* causes that look alike are told apart */
+    TURN_LAST,      /* whatever could not be ruled out */
+    TURN_COUNT,
+};
+
+/* All that is known of one cause. Any member may be NULL. A rule judges its own evidence only:
+ * which finding explains another is for ranking.c to say. */
+struct cause_rules {
+    rule *limit;   /* whether it holds the figure down */
+    rule *warning; /* whether it is worth knowing about, where it is not a limit */
+    chooser *experiments[TURN_COUNT];
+};
+
+#define DECLARE_RULES(constant, word, rules) extern const struct cause_rules rules##_rules;
+CAUSES(DECLARE_RULES)
 
 /* Each adds a sentence to that part of the finding. */
 void add_evidence(struct finding *finding, const char *format, ...)
@@ -52,6 +58,13 @@ static inline const struct link *link_at(const struct facts *facts, enum end end
     return &facts->result->hosts[end].link;
 }
 
+/* Adds what the ramp's overloaded step showed. */
+void describe_overload(const struct facts *facts, struct finding *finding);
+/* Advises the sender to stay just below that rate. */
+void advise_shaping(const struct facts *facts, double bits_per_second, struct finding *finding);
+/* The end that counts the headline's bits or transactions, and its count at a sample. */
+const struct observation *counting_end(const struct facts *facts, const struct trial *trial);
+uint64_t progress_of(const struct facts *facts, const struct sample *sample);
 /* False for BBR, which goes by delivery rate and delay. */
 bool backs_off_on_loss(const struct facts *facts);
 

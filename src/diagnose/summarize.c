@@ -8,6 +8,8 @@
 #define BULK_ROUND_TRIPS 20
 /* What a shaper's or a queue's stored burst may add to a short window. */
 #define BURST_BYTES (64.0 * KIB)
+#define SOFT_CEILING_MARGIN 1.1 /* an estimate, or a shaper's count of bundles, is no more exact   \
+                                 */
 
 /* Sums and series over the trials that count. */
 struct trial_sums {
@@ -224,7 +226,7 @@ static void judge(struct summary *summary, const struct facts *facts)
     const double burst = window_s > 0 ? 8 * BURST_BYTES / window_s : 0;
     const bool soft =
         summary->ceiling.source == CEILING_ESTIMATED || summary->ceiling.source == CEILING_SHAPER;
-    const double allowed = (soft ? 1.1 : 1) * possible + burst;
+    const double allowed = (soft ? SOFT_CEILING_MARGIN : 1) * possible + burst;
     if (verdict_of(known_f64(rate->min.value / allowed)) != VERDICT_IMPLAUSIBLE)
         summary->verdict = VERDICT_HEALTHY;
 }

@@ -1,22 +1,24 @@
 #include "diagnose/symptoms.h"
 
-#define RETRANSMISSION_TIMEOUT_NS 200e6
-/* Under loss TCP's rate varies this much from one short trial to the next. */
-#define CLEAR_GAIN_UNDER_LOSS 2.5
+#define GAIN_UNDER_LOSS 2.5      /* under loss TCP's rate varies this much between short trials */
+#define GAIN_TO_THE_CEILING 1.07 /* less gain counts when there was no more to be had */
+#define STEADY_SPREAD 1.15       /* the best trial over the mean, where a buffer sets the rate */
+#define CLOSED_WINDOW_SHARE 0.25 /* of the samples: a reader that keeps up never closes it */
+#define STARVED_DEMAND 0.85      /* with no sign from the socket; less if UDP also fell behind */
+#define STARVED_DEMAND_WITH_UDP 0.6
+#define SOFTIRQ_BOUND_SHARE 0.85 /* of a full core: packets alone fill it */
+#define MIN_OTHER_SHARE 0.07     /* of the path: above the error of the cards' counters */
+#define SHARED_FULL_SHARE 0.75   /* of the path, together: our own part is counted generously */
+#define LOSS_WINDOW_MARGIN 5     /* the model is for Reno; CUBIC and stretched ACKs do better */
+#define RETURN_QUEUE_MIN_NS 3e6  /* above what a delayed acknowledgement's bunching adds */
+/* With no ceiling, a rate this high and a working thread mean that there is no wire to find. */
+#define WORKING_DEMAND 0.15
+#define BEYOND_WIRES_BITS_PER_SECOND 3e9
 
 bool shows_fills(const struct facts *facts, double wire_bits_per_second)
 {
     return wire_bits_per_second > 0 &&
            facts->test.wire_bits_per_second >= FILLED_SHARE * wire_bits_per_second;
-}
-
-bool shows_reaches_asked_rate(const struct facts *facts)
-{
-    const struct end_spec *sender = &facts->spec->ends[facts->sender];
-    const double paced =
-        8 * (double)u64_or(sender->pacing_bytes_per_second, 0) * (double)facts->spec->streams;
-    const double asked = facts->asked_bits_per_second > 0 ? facts->asked_bits_per_second : paced;
-    return asked > 0 && facts->test.bits_per_second >= HEALTHY_SHARE * asked;
 }
 
 static double card_speed(const struct facts *facts, enum end end)
@@ -42,21 +44,10 @@ bool shows_known_limit_at(const struct facts *facts, double wire_bits_per_second
            (shaper > 0 && wire_bits_per_second >= FILLED_SHARE * shaper);
 }
 
-bool shows_small_writes(const struct facts *facts)
-{
-    const struct opt_u64 bytes = facts->spec->ends[facts->sender].send_bytes;
-    if (facts->spec->pattern != PATTERN_STREAM || !bytes.known)
-        return false;
-    if (facts->tcp_stream)
-        return bytes.value < SMALL_WRITE_BYTES;
-    const struct framing full = framing_of_path(facts->result, TRANSPORT_UDP);
-    return bytes.value < packet_cost_of(&full).payload_bytes / 2;
-}
-
-/* Bookkeeping takes up to half of a buffer, and a sender refills it only once a third is free. */
 static bool flight_fills(const struct facts *facts, enum buffer buffer)
 {
-    return facts_flight_bytes(facts) >= 0.25 * (double)buffer_bytes(facts, &facts->test, buffer);
+    return facts_flight_bytes(facts) >=
+           MIN_BUFFER_USE * (double)buffer_bytes(facts, &facts->test, buffer);
 }
 
 /* Whether the socket shows that an end falls behind: a sender's runs dry, and a receiver's closes
@@ -65,16 +56,16 @@ static enum answer falls_behind(const struct facts *facts, enum end end)
 {
     const struct flow_metrics *test = &facts->test;
     if (end == facts->sender)
-        return test->sender_empty.known ? answer_of(test->sender_empty.value >= 0.2)
+        return test->sender_empty.known ? answer_of(test->sender_empty.value >= LIMITED_TIME_SHARE)
                                         : ANSWER_UNKNOWN;
     if (!test->window_closed.known)
         return ANSWER_UNKNOWN;
-    const bool window_binds =
-        f64_or(test->window_limited, 0) >= 0.2 || test->window_full.value >= 0.3;
+    const bool window_binds = f64_or(test->window_limited, 0) >= LIMITED_TIME_SHARE ||
+                              test->window_full.value >= WINDOW_FULL_SHARE / 2;
     const bool roomy =
-        facts_bdp_bytes(facts) <
-        0.5 * (double)buffer_bytes(facts, test, BUFFER_RECEIVE) * (double)facts->spec->streams;
-    return answer_of(test->window_closed.value >= 0.25 || (window_binds && roomy));
+        2 * facts_bdp_bytes(facts) <
+        (double)buffer_bytes(facts, test, BUFFER_RECEIVE) * (double)facts->spec->streams;
+    return answer_of(test->window_closed.value >= CLOSED_WINDOW_SHARE || (window_binds && roomy));
 }
 
 /* A thread that always runs is the limit. On a busy machine any thread waits for a core, so
@@ -84,17 +75,18 @@ static double cpu_pressure(const struct facts *facts, enum end end)
     const struct thread_load *load = &facts->test.load[end];
     const double demand = metrics_demand(&facts->test, end);
     const enum answer behind = falls_behind(facts, end);
-    if (behind == ANSWER_YES && demand >= 0.5)
+    if (behind == ANSWER_YES && demand >= SPARE_CPU)
         return 1 + demand;
     /* A receiver that is stopped while it holds its socket delays the acknowledgements too. */
     const bool excused =
-        behind == ANSWER_NO && (end == facts->sender || f64_or(facts->test.window_full, 0) >= 0.6);
-    if (f64_or(load->running, 0) >= 0.8 ||
-        (!excused && demand >= (facts->ramp.host_bound ? 0.6 : 0.85)))
+        behind == ANSWER_NO &&
+        (end == facts->sender || f64_or(facts->test.window_full, 0) >= WINDOW_FULL_SHARE);
+    if (f64_or(load->running, 0) >= BUSY_CPU ||
+        (!excused && demand >= (facts->ramp.host_bound ? STARVED_DEMAND_WITH_UDP : STARVED_DEMAND)))
         return demand;
-    const bool interrupts_fill_a_core =
-        f64_or(load->busiest_core, 0) >= 0.95 && f64_or(load->softirq, 0) >= 0.85;
-    return interrupts_fill_a_core ? 0.5 : 0;
+    const bool interrupts_fill_a_core = f64_or(load->busiest_core, 0) >= FULL_SHARE &&
+                                        f64_or(load->softirq, 0) >= SOFTIRQ_BOUND_SHARE;
+    return interrupts_fill_a_core ? SPARE_CPU : 0;
 }
 
 enum end shows_cpu_bound(const struct facts *facts)
@@ -111,7 +103,7 @@ bool shows_shares_the_link(const struct facts *facts)
     const double own = facts->test.wire_bits_per_second;
     const double other = facts_other_bits_per_second(facts, NULL);
     const double path = facts_path_bits_per_second(facts);
-    return path > 0 && other >= 0.07 * path && own + other >= 0.75 * path &&
+    return path > 0 && other >= MIN_OTHER_SHARE * path && own + other >= SHARED_FULL_SHARE * path &&
            own < HEALTHY_SHARE * path;
 }
 
@@ -120,8 +112,8 @@ bool shows_helped(const struct facts *facts, enum variation variation)
     const double gain = facts_gain(facts, variation);
     const double path = facts_path_bits_per_second(facts);
     const bool filled_the_path =
-        path > 0 && facts->with[variation].wire_bits_per_second >= 0.95 * path;
-    return gain >= CLEAR_GAIN || (filled_the_path && gain >= 1.07);
+        path > 0 && facts->with[variation].wire_bits_per_second >= FULL_SHARE * path;
+    return gain >= CLEAR_GAIN || (filled_the_path && gain >= GAIN_TO_THE_CEILING);
 }
 
 enum end buffer_end(const struct facts *facts, enum buffer buffer)
@@ -153,13 +145,14 @@ static enum answer buffer_at_limit(const struct facts *facts, enum buffer buffer
         return ANSWER_YES;
     if (!limit.known || bytes == 0)
         return ANSWER_UNKNOWN;
-    return answer_of(bytes >= limit.value - limit.value / 10);
+    return answer_of((double)bytes >= HEALTHY_SHARE * (double)limit.value);
 }
 
 static enum answer window_full(const struct facts *facts)
 {
     const struct flow_metrics *test = &facts->test;
-    if (f64_or(test->window_limited, 0) >= 0.2 || f64_or(test->window_full, 0) >= 0.6)
+    if (f64_or(test->window_limited, 0) >= LIMITED_TIME_SHARE ||
+        f64_or(test->window_full, 0) >= WINDOW_FULL_SHARE)
         return ANSWER_YES;
     if (test->window_full.known)
         return ANSWER_NO;
@@ -176,8 +169,8 @@ enum answer shows_buffer_full(const struct facts *facts, enum buffer buffer)
     const enum answer at_limit = buffer_at_limit(facts, BUFFER_SEND);
     if (at_limit != ANSWER_YES)
         return at_limit;
-    const bool runs_dry =
-        f64_or(facts->test.sender_idle, 0) >= 0.5 || f64_or(facts->test.buffer_limited, 0) >= 0.2;
+    const bool runs_dry = f64_or(facts->test.sender_idle, 0) >= MOST_OF_THE_TIME ||
+                          f64_or(facts->test.buffer_limited, 0) >= LIMITED_TIME_SHARE;
     return answer_of(runs_dry ||
                      (flight_fills(facts, BUFFER_SEND) && window_full(facts) != ANSWER_YES));
 }
@@ -193,14 +186,15 @@ static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer,
         shows_tcp_loses(facts) == ANSWER_YES || facts->ramp.light_lost >= MIN_LOST_DATAGRAMS;
     const enum answer full = shows_buffer_full(facts, buffer);
     if (full == ANSWER_YES)
-        return !erratic || facts_gain(facts, variation) >= 1.5;
+        return !erratic || facts_gain(facts, variation) >= LARGE_GAIN;
     /* A rate that a buffer holds down is the same in every trial. */
-    const bool steady = facts->test.best_bits_per_second <= 1.15 * facts->test.bits_per_second;
+    const bool steady =
+        facts->test.best_bits_per_second <= STEADY_SPREAD * facts->test.bits_per_second;
     if (full == ANSWER_NO)
         return steady && !erratic && buffer_at_limit(facts, buffer) != ANSWER_NO &&
-               facts_gain(facts, variation) >= 1.5;
+               facts_gain(facts, variation) >= LARGE_GAIN;
     return (steady && !erratic) ||
-           (facts_gain(facts, variation) >= (erratic ? CLEAR_GAIN_UNDER_LOSS : 1.5) &&
+           (facts_gain(facts, variation) >= (erratic ? GAIN_UNDER_LOSS : LARGE_GAIN) &&
             flight_fills(facts, buffer));
 }
 
@@ -219,7 +213,7 @@ enum variation shows_buffer_proof(const struct facts *facts, enum buffer buffer)
         return VARY_BOTH_BUFFERS;
     /* Each flow has its own buffer, which serves where the system grants no larger one. */
     const bool grew = buffer_bytes(facts, &facts->with[alone], buffer) >
-                      buffer_bytes(facts, &facts->test, buffer) * 5 / 4;
+                      round_u64(CLEAR_GAIN * (double)buffer_bytes(facts, &facts->test, buffer));
     if (full && !grew && shows_tcp_loses(facts) != ANSWER_YES &&
         shows_helped(facts, VARY_MORE_FLOWS))
         return VARY_MORE_FLOWS;
@@ -232,8 +226,7 @@ bool shows_buffer_proven(const struct facts *facts)
            shows_buffer_proof(facts, BUFFER_RECEIVE) != VARY_COUNT;
 }
 
-/* Loss holds a flow to about 1.22 / sqrt(loss) segments a round trip (Mathis et al., 1997). It
- * matters once that is near the flow's real window. */
+/* Loss matters once the window that it allows is near the flow's real one. */
 enum answer shows_tcp_loses(const struct facts *facts)
 {
     const struct opt_f64 loss = metrics_loss(&facts->test);
@@ -241,36 +234,15 @@ enum answer shows_tcp_loses(const struct facts *facts)
         return ANSWER_UNKNOWN;
     const double segments =
         facts_flight_bytes(facts) / (double)packet_cost_of(&facts->test.framing).payload_bytes;
-    return answer_of(loss.value >= 0.002 ||
-                     (facts->test.lost.value >= 2 && 1.22 / sqrt(loss.value) < 5 * segments));
+    return answer_of(loss.value >= NOTABLE_LOSS ||
+                     (facts->test.lost.value >= 2 &&
+                      window_segments_at_loss(loss.value) < LOSS_WINDOW_MARGIN * segments));
 }
 
 bool shows_policed(const struct facts *facts)
 {
     return facts->ramp.overflow == OVERFLOW_DROPPED &&
            (facts->link_source == CEILING_UNKNOWN || facts_hop_is_narrow(facts));
-}
-
-static bool loses_both_ways(const struct flow_metrics *both, const struct udp_ramp *alone,
-                            enum end receiver)
-{
-    if (!both->known || alone->light_steps == 0 || !both->lost.known)
-        return false;
-    const double on_the_way = both->lost.value - f64_or(both->receiver_drops, 0);
-    const bool queued = f64_or(both->queue_ns, 0) > 2e6 && alone->overload_queue_ns.known &&
-                        both->queue_ns.value > alone->overload_queue_ns.value / 2;
-    return on_the_way / both->packets >= 0.03 + 3 * ramp_loss(alone) && !queued &&
-           (both->receiver_drops.known || metrics_demand(both, receiver) < 0.8);
-}
-
-bool shows_collides(const struct facts *facts)
-{
-    const struct flow_metrics *back = &facts->both_ways_back;
-    const double asked_back =
-        back->known ? (double)u64_or(back->spec->rate_bits_per_second, 0) / back->efficiency : 0;
-    return loses_both_ways(&facts->with[VARY_BOTH_WAYS], &facts->ramp, facts->receiver) ||
-           (facts->return_ramp.light_high_bits_per_second >= 0.9 * asked_back &&
-            loses_both_ways(back, &facts->return_ramp, facts->sender));
 }
 
 bool shows_half_duplex(const struct facts *facts)
@@ -284,8 +256,8 @@ bool shows_return_jammed(const struct facts *facts)
 {
     const struct flow_metrics *test = &facts->test;
     return f64_or(test->return_holdup_ns, 0) >
-               fmax(RETRANSMISSION_TIMEOUT_NS, 3 * f64_or(test->rtt_ns, 0)) &&
-           fmax(metrics_demand(test, END_CLIENT), metrics_demand(test, END_SERVER)) < 0.5;
+               fmax(MIN_RETRANSMISSION_TIMEOUT_NS, 3 * f64_or(test->rtt_ns, 0)) &&
+           fmax(metrics_demand(test, END_CLIENT), metrics_demand(test, END_SERVER)) < SPARE_CPU;
 }
 
 bool shows_return_queue(const struct facts *facts)
@@ -295,8 +267,9 @@ bool shows_return_queue(const struct facts *facts)
         facts->return_ramp.overloads == 0 &&
         facts->return_ramp.top_bits_per_second >= 2 * acknowledgement_bits_per_second(facts);
     const double back_ns = f64_or(facts->test.return_queue_ns, 0);
-    return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH && back_ns >= 3e6 &&
-           back_ns >= 0.1 * (double)u64_or(facts->idle_rtt_ns, 0) &&
+    return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH &&
+           back_ns >= RETURN_QUEUE_MIN_NS &&
+           back_ns >= QUEUE_MIN_RTT_SHARE * (double)u64_or(facts->idle_rtt_ns, 0) &&
            back_ns >= 2 * f64_or(facts->test.queue_ns, 0) && !has_room;
 }
 
@@ -313,4 +286,12 @@ bool shows_return_too_narrow(const struct facts *facts)
     /* With selective acknowledgement or none delayed, they take up to twice the usual room. */
     return facts->tcp_stream && back->overflow != OVERFLOW_NONE_SEEN &&
            back->capacity_bits_per_second < 2 * acknowledgement_bits_per_second(facts);
+}
+
+bool shows_no_wire(const struct facts *facts, const struct flow_metrics *metrics)
+{
+    const double demand =
+        fmax(metrics_demand(metrics, END_CLIENT), metrics_demand(metrics, END_SERVER));
+    return facts->link_source == CEILING_UNKNOWN && demand >= WORKING_DEMAND &&
+           metrics->wire_bits_per_second >= BEYOND_WIRES_BITS_PER_SECOND;
 }

@@ -1,4 +1,4 @@
-/* Questions that both the rules and the choice of experiments ask of the facts. */
+/* Questions that several causes ask of the facts. */
 #ifndef NETPROOF_DIAGNOSE_SYMPTOMS_H
 #define NETPROOF_DIAGNOSE_SYMPTOMS_H
 
@@ -9,13 +9,14 @@ enum buffer { BUFFER_SEND, BUFFER_RECEIVE };
 
 /* Whether the test put on the wire nearly all that a limit of this speed lets through. */
 bool shows_fills(const struct facts *facts, double wire_bits_per_second);
-bool shows_reaches_asked_rate(const struct facts *facts);
+
 /* The end whose card is the slowest, if it is clearly below a stated link; else END_PATH. */
 enum end shows_card_below_link(const struct facts *facts);
 /* Whether a card or a shaper that the hosts report accounts for this speed. */
 bool shows_known_limit_at(const struct facts *facts, double wire_bits_per_second);
 
-bool shows_small_writes(const struct facts *facts);
+/* Whether a flow was so fast, with no ceiling known, that only the hosts can be its limit. */
+bool shows_no_wire(const struct facts *facts, const struct flow_metrics *metrics);
 /* The end that is short of CPU, else END_PATH. */
 enum end shows_cpu_bound(const struct facts *facts);
 /* Whether the test and other traffic on its cards fill the path between them. */
@@ -24,7 +25,7 @@ bool shows_shares_the_link(const struct facts *facts);
 /* Whether an experiment did clearly better than every trial of the test. */
 bool shows_helped(const struct facts *facts, enum variation variation);
 enum end buffer_end(const struct facts *facts, enum buffer buffer);
-/* As the system reported it at the end of a metrics; 0 when unknown. */
+/* As the system reported it at the end of those trials; 0 when unknown. */
 uint64_t buffer_bytes(const struct facts *facts, const struct flow_metrics *metrics,
                       enum buffer buffer);
 /* Whether the test's own evidence points at a buffer; unknown where the system tells too little. */
@@ -38,8 +39,7 @@ bool shows_buffer_proven(const struct facts *facts);
 enum answer shows_tcp_loses(const struct facts *facts);
 
 bool shows_policed(const struct facts *facts);
-/* Whether UDP both ways at once lost what one way alone did not. */
-bool shows_collides(const struct facts *facts);
+
 bool shows_half_duplex(const struct facts *facts);
 /* Whether most small messages against the flow were lost, and came only after timeouts. */
 bool shows_return_jammed(const struct facts *facts);

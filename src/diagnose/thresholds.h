@@ -38,6 +38,7 @@
 #define MIN_BUFFER_USE 0.25
 /* The system's limit timers read this much, or a flow sits idle this long, only when limited. */
 #define LIMITED_TIME_SHARE 0.2
+#define MOST_OF_THE_TIME 0.5
 #define WINDOW_FULL_SHARE 0.6 /* of the samples: most, allowing for those just after an ACK */
 
 #define SMALL_WRITE_BYTES (16 * KIB) /* below it, the call costs more than the copy */

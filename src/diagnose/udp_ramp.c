@@ -2,13 +2,15 @@
 
 enum { MAX_STEPS = 32 };
 
-#define LIGHT_SHARE 0.92        /* of the most that arrived: below it, the path had room */
-#define OVERLOAD_SHORTFALL 0.06 /* beyond what loss and chance account for */
-#define AGREEMENT 0.03
-#define BUSY_DEMAND 0.8
+#define LIGHT_SHARE 0.92         /* of the most that arrived: below it, the path had room */
+#define OVERLOAD_SHORTFALL 0.06  /* beyond what loss and chance account for */
+#define AGREEMENT 0.03           /* of two steps that found the same plateau */
+#define KEPT_WAITING_SHARE 0.1   /* of the time: enough to miss a rate by more than a shortfall */
+#define RECEIVER_DROP_SHARE 0.25 /* of the loss: more, and the receiving host is part of it */
 /* A queue holds at least a few frames, and shows above the jitter of timers. */
 #define QUEUE_MIN_FRAMES 3
 #define UDP_QUEUE_MIN_NS 400e3
+#define UDP_QUEUE_SURE_NS 2e6
 
 struct step {
     struct flow_metrics metrics;
@@ -29,8 +31,8 @@ static bool was_kept_waiting(const struct flow_metrics *metrics, enum end sender
 {
     const struct thread_load *load = &metrics->load[sender];
     if (load->waiting.known)
-        return load->waiting.value >= 0.1;
-    return f64_or(load->running, 0) < 0.5 && f64_or(metrics->queue_ns, 0) < 5 * UDP_QUEUE_MIN_NS;
+        return load->waiting.value >= KEPT_WAITING_SHARE;
+    return f64_or(load->running, 0) < SPARE_CPU && f64_or(metrics->queue_ns, 0) < UDP_QUEUE_SURE_NS;
 }
 
 static size_t collect_steps(const struct result *result, enum end sender, struct udp_ramp *ramp,
@@ -52,7 +54,7 @@ static size_t collect_steps(const struct result *result, enum end sender, struct
             .metrics = metrics,
             .asked = (asked > 0 ? asked : offered) / metrics.efficiency,
             .offered = offered / metrics.efficiency,
-            .disturbed = offered < 0.9 * asked && was_kept_waiting(&metrics, sender),
+            .disturbed = offered < HEALTHY_SHARE * asked && was_kept_waiting(&metrics, sender),
             .lost = fmax(f64_or(metrics.lost, 0) - f64_or(metrics.receiver_drops, 0), 0),
         };
         ramp->top_asked_bits_per_second =
@@ -92,7 +94,7 @@ static double queue_threshold_ns(const struct step *step)
     const double frame_bits = 8 * (double)packet_cost_of(&step->metrics.framing).wire_bytes;
     return fmax(UDP_QUEUE_MIN_NS,
                 fmin(QUEUE_MIN_FRAMES * frame_bits / step->metrics.wire_bits_per_second * 1e9,
-                     5 * UDP_QUEUE_MIN_NS));
+                     UDP_QUEUE_SURE_NS));
 }
 
 static bool falls_short(const struct udp_ramp *ramp, const struct step *step)
@@ -110,13 +112,13 @@ static bool is_host_bound(const struct step *step, enum end sender, double light
 {
     const struct flow_metrics *metrics = &step->metrics;
     const bool queued = f64_or(metrics->queue_ns, 0) - light_queue_ns >= queue_threshold_ns(step);
-    const bool all_sent_arrived = metrics->wire_bits_per_second > 0.9 * step->offered;
-    if (step->offered < 0.9 * step->asked && all_sent_arrived &&
-        (!queued || f64_or(metrics->load[sender].running, 0) > BUSY_DEMAND))
+    const bool all_sent_arrived = metrics->wire_bits_per_second > HEALTHY_SHARE * step->offered;
+    if (step->offered < HEALTHY_SHARE * step->asked && all_sent_arrived &&
+        (!queued || f64_or(metrics->load[sender].running, 0) > BUSY_CPU))
         return true;
     if (metrics->receiver_drops.known)
-        return metrics->receiver_drops.value > 0.25 * f64_or(metrics->lost, 0) + 1;
-    return metrics_demand(metrics, other_end(sender)) > BUSY_DEMAND;
+        return metrics->receiver_drops.value > RECEIVER_DROP_SHARE * f64_or(metrics->lost, 0) + 1;
+    return metrics_demand(metrics, other_end(sender)) > BUSY_CPU;
 }
 
 static enum overflow overflow_of(const struct step *step, double light_queue_ns)
@@ -226,7 +228,8 @@ struct udp_ramp ramp_of(const struct result *result, enum end sender)
     }
     /* Random loss lowers the plateau if it strikes behind the hop and not if before it. The two
      * look alike from the ends, so the estimate lies between. */
-    const double loss = ramp_loses_at_random(&ramp) ? fmin(ramp_loss(&ramp), 0.5) : 0;
+    const double loss =
+        ramp_loses_at_random(&ramp) ? fmin(ramp_loss(&ramp), MOST_CORRECTED_LOSS) : 0;
     ramp.capacity_bits_per_second = ramp.plateau_bits_per_second / (1 - loss / 2);
     return ramp;
 }

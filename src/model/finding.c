@@ -1,20 +1,7 @@
 #include "model/finding.h"
 
-DEFINE_NAMES(cause, [CAUSE_UNDETERMINED] = "undetermined", [CAUSE_NARROW_LINK] = "narrow-link",
-             [CAUSE_LINK_SPEED] = "link-speed", [CAUSE_SEND_BUFFER] = "send-buffer",
-             [CAUSE_RECEIVE_WINDOW] = "receive-window", [CAUSE_LOSS] = "loss",
-             [CAUSE_POLICER] = "policer", [CAUSE_DUPLEX_MISMATCH] = "duplex-mismatch",
-             [CAUSE_REVERSE_PATH] = "reverse-path", [CAUSE_MTU_BLACK_HOLE] = "mtu-black-hole",
-             [CAUSE_CROSS_TRAFFIC] = "cross-traffic", [CAUSE_SENDER_CPU] = "sender-cpu",
-             [CAUSE_RECEIVER_CPU] = "receiver-cpu", [CAUSE_SMALL_WRITES] = "small-writes",
-             [CAUSE_RATE_LIMIT] = "rate-limit", [CAUSE_BUFFERBLOAT] = "bufferbloat",
-             [CAUSE_REORDERING] = "reordering", [CAUSE_SMALL_MTU] = "small-mtu",
-             [CAUSE_LINK_ERRORS] = "link-errors", [CAUSE_UNSTABLE] = "unstable",
-             [CAUSE_TOO_SHORT] = "too-short", [CAUSE_BUFFER_CLAMPED] = "buffer-clamped",
-             [CAUSE_FRAGMENTATION] = "fragmentation", [CAUSE_LOOPBACK] = "loopback",
-             [CAUSE_WIRELESS] = "wireless", [CAUSE_OVERLAPPING_TEST] = "overlapping-test",
-             [CAUSE_STALL] = "stall", [CAUSE_INCONSISTENT] = "inconsistent",
-             [CAUSE_ABOVE_LINK] = "above-link", [CAUSE_SENDER_ONLY] = "sender-only");
+#define CAUSE_WORD(constant, word, rules) word,
+DEFINE_NAMES(cause, CAUSES(CAUSE_WORD));
 DEFINE_NAMES(role, "limit", "warning");
 DEFINE_NAMES(confidence, "possible", "likely", "confirmed");
 

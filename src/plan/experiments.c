@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/flow_metrics.h"
-#include "diagnose/planner.h"
+
 #include "net/interrupt.h"
 #include "os/clock.h"
 

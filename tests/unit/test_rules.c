@@ -1,4 +1,4 @@
-#include "diagnose/planner.h"
+
 #include "made_up.h"
 
 static const struct finding *finding_of(struct result *result, enum cause cause)

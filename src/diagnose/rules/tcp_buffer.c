@@ -1,9 +1,12 @@
-/* A flow moves at most one buffer's worth in a round trip. */
+/* A flow moves at most one buffer's worth in a round trip: the sender's or the receiver's. */
 #include <inttypes.h>
 
 #include "diagnose/rule.h"
 
-#define LEAST_ADVISED_BYTES (256 * KIB)
+#define MIN_BUFFER_BYTES (256 * KIB) /* to try or to advise: no system's default is smaller */
+#define MAX_TRIED_BYTES (64 * MIB)   /* a server's default limit on a test's memory allows this */
+#define UNKNOWN_PATH_BUFFER_BYTES (4 * MIB) /* fills gigabit up to 16 ms */
+#define CURED_SHARE 0.85 /* of the link, in a short trial: no second limit is worth a search */
 
 static enum variation alone(enum buffer buffer)
 {
@@ -16,17 +19,18 @@ static bool only_flows_tell(const struct facts *facts, enum buffer buffer)
     const enum buffer other = buffer == BUFFER_SEND ? BUFFER_RECEIVE : BUFFER_SEND;
     const uint64_t own_bytes = buffer_bytes(facts, &facts->test, buffer);
     const uint64_t other_bytes = buffer_bytes(facts, &facts->test, other);
-    return facts_gain(facts, VARY_MORE_FLOWS) >= 1.5 && facts->ramp.light_steps > 0 &&
+    return facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN && facts->ramp.light_steps > 0 &&
            !ramp_loses_at_random(&facts->ramp) && !facts_queue_stands(facts, &facts->test) &&
            shows_buffer_proof(facts, other) == VARY_COUNT && own_bytes > 0 &&
-           own_bytes <= other_bytes && facts_flight_bytes(facts) >= 0.25 * (double)own_bytes;
+           own_bytes <= other_bytes &&
+           facts_flight_bytes(facts) >= MIN_BUFFER_USE * (double)own_bytes;
 }
 
 static bool suspected(const struct facts *facts, enum buffer buffer)
 {
     const struct flow_metrics *larger = &facts->with[alone(buffer)];
     const bool was_granted_in_vain =
-        larger->known && facts_gain(facts, alone(buffer)) < 1.05 &&
+        larger->known && facts_gain(facts, alone(buffer)) < NO_GAIN &&
         buffer_bytes(facts, larger, buffer) > 2 * buffer_bytes(facts, &facts->test, buffer);
     const enum answer full = shows_buffer_full(facts, buffer);
     if (was_granted_in_vain || full == ANSWER_NO)
@@ -53,10 +57,10 @@ static void describe_window(const struct facts *facts, enum buffer buffer, struc
                      facts->spec->streams > 1 ? " a flow" : "");
     if (bdp_bytes > facts_flight_bytes(facts))
         add_evidence(finding, "This link needs %s in flight.", BYTES(bdp_bytes));
-    if (buffer == BUFFER_RECEIVE && f64_or(test->window_limited, 0) >= 0.2)
+    if (buffer == BUFFER_RECEIVE && f64_or(test->window_limited, 0) >= LIMITED_TIME_SHARE)
         add_evidence(finding, "The sender waited for the window %s of the time.",
                      PERCENT(fmin(test->window_limited.value, 1)));
-    else if (buffer == BUFFER_RECEIVE && f64_or(test->window_full, 0) >= 0.6)
+    else if (buffer == BUFFER_RECEIVE && f64_or(test->window_full, 0) >= WINDOW_FULL_SHARE)
         add_evidence(finding, "The window of %s was used up in %s of the samples.",
                      BYTES(test->peer_window_bytes.value), PERCENT(test->window_full.value));
     if (test->window_full.known && !test->window_limited.known)
@@ -89,7 +93,7 @@ static uint64_t advised_bytes(const struct facts *facts, enum buffer buffer)
         facts_bdp_bytes(facts) > 0 ? facts_bdp_bytes(facts) : 4 * facts_flight_bytes(facts);
     const double needed =
         fmax(4 * bdp_bytes, 2 * (double)buffer_bytes(facts, &facts->test, buffer));
-    uint64_t bytes = LEAST_ADVISED_BYTES;
+    uint64_t bytes = MIN_BUFFER_BYTES;
     while ((double)bytes < needed && bytes < SPEC_MAX_BUFFER_BYTES)
         bytes *= 2;
     return bytes;
@@ -117,12 +121,9 @@ static void advise_on_buffer(const struct facts *facts, enum buffer buffer, stru
     advise(finding, facts->result, end, send ? REMEDY_SEND_BUFFER : REMEDY_RECEIVE_BUFFER, bytes);
 }
 
-/* A larger buffer also tides a flow over a stalling host and over late acknowledgements. */
-static bool rule_buffer(const struct facts *facts, enum buffer buffer, struct finding *finding)
+static bool limit(const struct facts *facts, enum buffer buffer, struct finding *finding)
 {
-    if (!facts->tcp_stream || shows_cpu_bound(facts) != END_PATH ||
-        shows_reaches_asked_rate(facts) || shows_return_queue(facts) ||
-        shows_return_too_narrow(facts))
+    if (!facts->tcp_stream)
         return false;
     const enum variation proof = shows_buffer_proof(facts, buffer);
     if (proof == VARY_COUNT && !suspected(facts, buffer))
@@ -144,12 +145,106 @@ static bool rule_buffer(const struct facts *facts, enum buffer buffer, struct fi
     return true;
 }
 
-bool rule_send_buffer(const struct facts *facts, struct finding *finding)
+static bool send_limit(const struct facts *facts, struct finding *finding)
 {
-    return rule_buffer(facts, BUFFER_SEND, finding);
+    return limit(facts, BUFFER_SEND, finding);
 }
 
-bool rule_receive_window(const struct facts *facts, struct finding *finding)
+static bool receive_limit(const struct facts *facts, struct finding *finding)
 {
-    return rule_buffer(facts, BUFFER_RECEIVE, finding);
+    return limit(facts, BUFFER_RECEIVE, finding);
 }
+
+/* Some systems refuse a size above their limit, where others cut it down. */
+static struct opt_u64 larger_size(const struct facts *facts, enum buffer buffer)
+{
+    const struct buffer_limits *limits = &facts->result->hosts[buffer_end(facts, buffer)].limits;
+    const double bdp_bytes = facts_bdp_bytes(facts) / (double)facts->spec->streams;
+    const double wanted = fmax(bdp_bytes > 0 ? 2 * bdp_bytes : (double)UNKNOWN_PATH_BUFFER_BYTES,
+                               4 * facts_flight_bytes(facts));
+    uint64_t bytes = MIN_BUFFER_BYTES;
+    while ((double)bytes < wanted && bytes < MAX_TRIED_BYTES)
+        bytes *= 2;
+    return known_u64(min_u64(
+        bytes,
+        u64_or(buffer == BUFFER_SEND ? limits->send_max_bytes : limits->receive_max_bytes, bytes)));
+}
+
+static struct experiment_plan plan_larger_buffer(const struct facts *facts,
+                                                 enum variation variation)
+{
+    const char *stage = variation == VARY_SEND_BUFFER      ? "trying a larger send buffer"
+                        : variation == VARY_RECEIVE_BUFFER ? "trying a larger receive buffer"
+                                                           : "trying larger buffers";
+    struct experiment_plan plan = short_trial(facts, CHANGE_LARGER_BUFFER, stage);
+    if (variation != VARY_RECEIVE_BUFFER)
+        plan.spec.ends[facts->sender].send_buffer_bytes = larger_size(facts, BUFFER_SEND);
+    if (variation != VARY_SEND_BUFFER)
+        plan.spec.ends[facts->receiver].receive_buffer_bytes = larger_size(facts, BUFFER_RECEIVE);
+    return plan;
+}
+
+static enum choice choose_buffer(const struct facts *facts, enum buffer buffer,
+                                 struct experiment_plan *plan)
+{
+    const enum variation variation = buffer == BUFFER_SEND ? VARY_SEND_BUFFER : VARY_RECEIVE_BUFFER;
+    if (!facts->tcp_stream || facts->tried[variation] || shows_buffer_proven(facts))
+        return CHOICE_PASS;
+    const struct experiment_plan larger = plan_larger_buffer(facts, variation);
+    const struct end_spec *before = &facts->spec->ends[buffer_end(facts, buffer)];
+    const struct end_spec *after = &larger.spec.ends[buffer_end(facts, buffer)];
+    const bool grows =
+        buffer == BUFFER_SEND
+            ? after->send_buffer_bytes.value > u64_or(before->send_buffer_bytes, 0)
+            : after->receive_buffer_bytes.value > u64_or(before->receive_buffer_bytes, 0);
+    return grows ? choose(plan, larger) : CHOICE_PASS;
+}
+
+static enum choice choose_suspected_buffer(const struct facts *facts, struct experiment_plan *plan)
+{
+    const bool swollen = facts_queue_stands(facts, &facts->test) &&
+                         facts->test.queue_ns.value > (double)u64_or(facts->idle_rtt_ns, 0);
+    for (enum buffer buffer = BUFFER_SEND; buffer <= BUFFER_RECEIVE; buffer++)
+        if (!swollen && shows_buffer_full(facts, buffer) == ANSWER_YES &&
+            choose_buffer(facts, buffer, plan) == CHOICE_RUN)
+            return CHOICE_RUN;
+    const double link = facts->link_bits_per_second;
+    const bool cured = link > 0 && facts->best_bits_per_second >= CURED_SHARE * link;
+    return shows_buffer_proven(facts) && cured ? CHOICE_SETTLED : CHOICE_PASS;
+}
+
+/* Whatever the test's own evidence could not rule out, the smaller buffer first. */
+static enum choice choose_any_buffer(const struct facts *facts, struct experiment_plan *plan)
+{
+    const uint64_t receive_bytes = buffer_bytes(facts, &facts->test, BUFFER_RECEIVE);
+    const bool receive_first =
+        receive_bytes > 0 && receive_bytes < buffer_bytes(facts, &facts->test, BUFFER_SEND);
+    const enum buffer order[] = { receive_first ? BUFFER_RECEIVE : BUFFER_SEND,
+                                  receive_first ? BUFFER_SEND : BUFFER_RECEIVE };
+    if (shows_fills(facts, facts->capacity_bits_per_second) && shows_policed(facts))
+        return CHOICE_SETTLED;
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        const bool ruled_out =
+            shows_buffer_full(facts, order[i]) == ANSWER_NO && shows_tcp_loses(facts) == ANSWER_YES;
+        if (!ruled_out && choose_buffer(facts, order[i], plan) == CHOICE_RUN)
+            return CHOICE_RUN;
+    }
+    if (!facts->tried[VARY_SEND_BUFFER] || !facts->tried[VARY_RECEIVE_BUFFER] ||
+        facts->tried[VARY_BOTH_BUFFERS])
+        return CHOICE_PASS;
+    return choose(plan, plan_larger_buffer(facts, VARY_BOTH_BUFFERS));
+}
+
+static enum choice settle(const struct facts *facts, struct experiment_plan *plan)
+{
+    (void)plan;
+    return shows_buffer_proven(facts) ? CHOICE_SETTLED : CHOICE_PASS;
+}
+
+const struct cause_rules send_buffer_rules = {
+    .limit = send_limit,
+    .experiments = { [TURN_SUSPECTED] = choose_suspected_buffer,
+                     [TURN_REVIEW] = settle,
+                     [TURN_LAST] = choose_any_buffer },
+};
+const struct cause_rules receive_window_rules = { .limit = receive_limit };

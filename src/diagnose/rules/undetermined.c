@@ -1,6 +1,9 @@
 /* What to say when no rule applies: what was ruled out, and what could not be seen. */
 #include "diagnose/rule.h"
 
+#define IDLE_DEMAND 0.4 /* a thread that wants a core for less of the time is no suspect */
+#define NEGLIGIBLE_TRAFFIC_SHARE 0.05
+
 static void describe_experiments(const struct facts *facts, struct finding *finding)
 {
     static const char *const changes[VARY_COUNT] = {
@@ -34,13 +37,14 @@ static void describe_ruled_out(const struct facts *facts, struct finding *findin
           facts->tcp_stream && shows_buffer_full(facts, BUFFER_SEND) == ANSWER_NO },
         { "the receive window",
           facts->tcp_stream && shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_NO },
-        { "the sender's CPU",
-          test->load[facts->sender].waiting.known && metrics_demand(test, facts->sender) < 0.4 },
+        { "the sender's CPU", test->load[facts->sender].waiting.known &&
+                                  metrics_demand(test, facts->sender) < IDLE_DEMAND },
         { "the receiver's CPU", test->load[facts->receiver].waiting.known &&
-                                    metrics_demand(test, facts->receiver) < 0.4 },
+                                    metrics_demand(test, facts->receiver) < IDLE_DEMAND },
         { "other traffic from the sender",
           test->other_bits_per_second[facts->sender].known &&
-              facts_other_bits_per_second(facts, NULL) < 0.05 * facts_path_bits_per_second(facts) },
+              facts_other_bits_per_second(facts, NULL) <
+                  NEGLIGIBLE_TRAFFIC_SHARE * facts_path_bits_per_second(facts) },
     };
     char list[256] = "";
     for (size_t i = 0; i < COUNT_OF(causes); i++)
@@ -50,7 +54,7 @@ static void describe_ruled_out(const struct facts *facts, struct finding *findin
         add_evidence(finding, "Ruled out: %s.", list);
 }
 
-bool rule_undetermined(const struct facts *facts, struct finding *finding)
+static bool limit(const struct facts *facts, struct finding *finding)
 {
     finding->confidence = CONFIDENCE_POSSIBLE;
     if (facts->nothing_arrived) {
@@ -77,3 +81,8 @@ bool rule_undetermined(const struct facts *facts, struct finding *finding)
         add_advice(finding, "Try longer trials with `--time 10`, and the other direction.");
     return true;
 }
+
+const struct cause_rules undetermined_rules = {
+    .limit = limit,
+    .experiments[TURN_LAST] = choose_more_flows,
+};

@@ -1,0 +1,72 @@
+#include "diagnose/ranking.h"
+
+#include "base/number.h"
+
+_Static_assert(CAUSE_COUNT <= 64, "a set of causes is one bit for each");
+#define ONE(name) (UINT64_C(1) << CAUSE_##name)
+#define CPU (ONE(SENDER_CPU) | ONE(RECEIVER_CPU))
+#define BUFFERS (ONE(SEND_BUFFER) | ONE(RECEIVE_WINDOW))
+
+/* A limit among `causes` that is at least `sure` produces the evidence of the findings listed. */
+static const struct explanation {
+    uint64_t causes;
+    enum confidence sure;
+    uint64_t limits;      /* even confirmed ones: their experiments help against this cause too */
+    uint64_t unconfirmed; /* limits, unless an experiment confirmed them */
+    uint64_t warnings;
+} explanations[] = {
+    /* A sender that is held back leaves windows unused, and a shaper drops what it cannot hold. */
+    { ONE(RATE_LIMIT), CONFIDENCE_LIKELY, .limits = CPU | BUFFERS | ONE(LOSS) },
+    { ONE(LINK_SPEED), CONFIDENCE_LIKELY, .limits = ONE(LOSS) },
+    /* Many calls keep a core busy. */
+    { ONE(SMALL_WRITES), CONFIDENCE_CONFIRMED, .limits = CPU },
+    /* A host that stalls drops packets and delays both ways; a larger buffer tides a flow over. */
+    { CPU, CONFIDENCE_LIKELY, .limits = BUFFERS | ONE(REVERSE_PATH) | ONE(LOSS),
+      .unconfirmed = ONE(POLICER) | ONE(NARROW_LINK), .warnings = ONE(BUFFERBLOAT) },
+    /* Collisions lose data and acknowledgements alike. */
+    { ONE(DUPLEX_MISMATCH), CONFIDENCE_LIKELY, .unconfirmed = ONE(REVERSE_PATH) },
+    { ONE(DUPLEX_MISMATCH), CONFIDENCE_CONFIRMED, .limits = ONE(REVERSE_PATH) | ONE(LOSS),
+      .warnings = ONE(LOSS) },
+    /* Late acknowledgements use up the window, cause timeouts and look like a queue. */
+    { ONE(REVERSE_PATH), CONFIDENCE_LIKELY, .limits = BUFFERS | ONE(LOSS),
+      .unconfirmed = ONE(NARROW_LINK) },
+    /* Others fill the queue, so that it drops, and leave only a part of the rate. */
+    { ONE(CROSS_TRAFFIC), CONFIDENCE_LIKELY, .limits = ONE(POLICER) | ONE(LOSS),
+      .unconfirmed = ONE(NARROW_LINK) },
+    /* A policer makes a plateau by dropping. */
+    { ONE(POLICER), CONFIDENCE_LIKELY, .limits = ONE(NARROW_LINK) | ONE(LOSS),
+      .warnings = ONE(LOSS) },
+    /* A flow that fills a hop has no more to gain, whatever it loses. */
+    { ONE(NARROW_LINK), CONFIDENCE_CONFIRMED, .limits = ONE(LOSS) },
+};
+
+bool is_explained(const struct finding *finding, const struct finding *limits, size_t count)
+{
+    uint64_t explained = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (const struct explanation *row = explanations;
+             row < explanations + COUNT_OF(explanations); row++) {
+            if (!(row->causes >> limits[i].cause & 1) || limits[i].confidence < row->sure)
+                continue;
+            explained |= finding->role == ROLE_WARNING ? row->warnings : row->limits;
+            if (finding->role == ROLE_LIMIT && finding->confidence != CONFIDENCE_CONFIRMED)
+                explained |= row->unconfirmed;
+        }
+    }
+    return explained >> finding->cause & 1;
+}
+
+size_t rank_limits(struct finding *limits, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const struct finding moved = limits[i];
+        size_t place = i;
+        for (; place > 0 && limits[place - 1].confidence < moved.confidence; place--)
+            limits[place] = limits[place - 1];
+        limits[place] = moved;
+    }
+    while (count > 1 && limits[0].confidence == CONFIDENCE_CONFIRMED &&
+           limits[count - 1].confidence == CONFIDENCE_POSSIBLE)
+        count--;
+    return count;
+}

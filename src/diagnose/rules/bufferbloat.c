@@ -1,0 +1,48 @@
+/* A queue is far deeper than the path needs. */
+#include "diagnose/rule.h"
+
+#define BLOAT_MIN_NS 75e6 /* half of the delay that a call can bear (ITU-T G.114) */
+/* A queue that still grows counts once it is past a LAN switch's usual buffer. */
+#define GROWING_BLOAT_MIN_NS 22e6
+#define GROWING_BLOAT_MIN_BYTES 80e3
+#define GROWTH 1.1 /* the last round trip over the median */
+
+/* CUBIC takes seconds to fill a deep queue, so a short trial sees one that grows and never drops.
+ */
+static bool queue_still_grows(const struct facts *facts)
+{
+    const struct flow_metrics *test = &facts->test;
+    const double queue_ns = f64_or(test->queue_ns, 0);
+    if (!facts->tcp_stream ||
+        queue_ns < fmax(GROWING_BLOAT_MIN_NS, 4 * (double)u64_or(facts->idle_rtt_ns, 0)) ||
+        test->wire_bits_per_second / 8 * queue_ns / 1e9 < GROWING_BLOAT_MIN_BYTES)
+        return false;
+    const struct tcp_state *at_end = &test->last->ends[facts->sender].tcp;
+    return u64_or(at_end->retransmitted_segments, 1) == 0 &&
+           (double)u64_or(at_end->rtt_ns, 0) > GROWTH * test->rtt_ns.value;
+}
+
+static bool warning(const struct facts *facts, struct finding *finding)
+{
+    const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
+    const double queue_ns = f64_or(facts->test.queue_ns, 0);
+    const bool deep = queue_ns >= fmax(BLOAT_MIN_NS, 2 * idle_ns);
+    if (facts->spec->pattern != PATTERN_STREAM || !(deep || queue_still_grows(facts)))
+        return false;
+    HEADLINE(finding, "A deep queue delays everything else while the link is busy");
+    add_evidence(finding, "The round trip grew from %s to %s, which is %s of queue.", TIME(idle_ns),
+                 TIME(idle_ns + queue_ns),
+                 BYTES(facts->test.wire_bits_per_second / 8 * queue_ns / 1e9));
+    if (!deep) {
+        finding->confidence = CONFIDENCE_POSSIBLE;
+        add_evidence(
+            finding,
+            "It was still growing, with nothing dropped: `--time 5` shows how deep it is.");
+    }
+    add_advice(finding,
+               "Use fq_codel or CAKE at the slowest hop, or keep the queue on the sender.");
+    advise_shaping(facts, facts->test.wire_bits_per_second, finding);
+    return true;
+}
+
+const struct cause_rules bufferbloat_rules = { .warning = warning };

@@ -1,0 +1,98 @@
+/* The thread that sends or receives cannot get enough of a core. */
+#include "diagnose/rule.h"
+
+#define NOTABLE_HOLDUP 0.05 /* of the time; below it a quota or a hypervisor is not worth a word   \
+                             */
+
+static void describe_load(const struct facts *facts, enum end end, struct finding *finding)
+{
+    const struct thread_load *load = &facts->test.load[end];
+    const char *thread = end == facts->sender ? "sending" : "receiving";
+    if (load->running.known && load->waiting.known)
+        add_evidence(finding, "The %s thread ran for %s of the time and waited for a core for %s.",
+                     thread, PERCENT(load->running.value), PERCENT(fmin(load->waiting.value, 1)));
+    else if (load->running.known)
+        add_evidence(finding, "The %s thread ran for %s of the time.", thread,
+                     PERCENT(load->running.value));
+    if (load->busiest_core.known)
+        add_evidence(finding, "The busiest core was %s busy, %s with packets and other interrupts.",
+                     PERCENT(load->busiest_core.value), PERCENT(f64_or(load->softirq, 0)));
+    if (f64_or(load->throttled, 0) >= NOTABLE_HOLDUP)
+        add_evidence(finding, "A CPU quota stopped it for %s of the time.",
+                     PERCENT(fmin(load->throttled.value, 1)));
+    if (f64_or(load->stolen, 0) >= NOTABLE_HOLDUP)
+        add_evidence(finding, "The hypervisor took %s of the CPU time.",
+                     PERCENT(load->stolen.value));
+}
+
+static void advise_on_load(const struct facts *facts, enum end end, struct finding *finding)
+{
+    const struct thread_load *load = &facts->test.load[end];
+    const double running = f64_or(load->running, 0);
+    if (f64_or(load->throttled, 0) >= LIMITED_TIME_SHARE) {
+        add_advice(finding, "Raise the CPU quota of the container or service.");
+    } else if (f64_or(load->stolen, 0) > running) {
+        add_advice(finding, "Give the virtual machine cores of its own.");
+    } else if (f64_or(load->waiting, 0) > running) {
+        add_advice(finding,
+                   "Free a core, raise the test's priority, or choose an idle core with `--pin`.");
+        advise(finding, facts->result, end, REMEDY_SHOW_CPU, 0);
+    } else {
+        add_advice(finding, "Spread the work over more cores with `--streams %s`.",
+                   phrase_of("%.0f", MORE_FLOWS_FACTOR * (double)facts->spec->streams).text);
+        const struct link *link = link_at(facts, end);
+        if ((end == facts->sender ? link->segmentation_offload : link->receive_offload) ==
+            ANSWER_NO)
+            add_advice(finding, "Switch %s offload on for %s.",
+                       end == facts->sender ? "segmentation" : "receive", link->device);
+    }
+}
+
+static bool limit(const struct facts *facts, enum end end, struct finding *finding)
+{
+    if (shows_cpu_bound(facts) != end)
+        return false;
+    finding->end = end;
+    HEADLINE(finding, "The CPU on %s limits this test", host_name(facts, end));
+    describe_load(facts, end, finding);
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
+    if (flows->known)
+        add_evidence(finding, "With %s flows the same test ran at %s.", COUNT(flows->spec->streams),
+                     RATE(flows->bits_per_second));
+    /* More flows also help against loss and small buffers, so those must be out of the question. */
+    if (shows_helped(facts, VARY_MORE_FLOWS) &&
+        metrics_demand(&facts->test, end) >= SATURATED_CPU &&
+        metrics_demand(&facts->test, other_end(end)) < SPARE_CPU &&
+        shows_tcp_loses(facts) == ANSWER_NO)
+        finding->confidence = CONFIDENCE_CONFIRMED;
+    advise_on_load(facts, end, finding);
+    return true;
+}
+
+static bool sender_limit(const struct facts *facts, struct finding *finding)
+{
+    return limit(facts, facts->sender, finding);
+}
+
+static bool receiver_limit(const struct facts *facts, struct finding *finding)
+{
+    return limit(facts, facts->receiver, finding);
+}
+
+static enum choice choose_for_cpu(const struct facts *facts, struct experiment_plan *plan)
+{
+    if (facts->result->hosts[END_CLIENT].link.kind == LINK_LOOPBACK ||
+        shows_no_wire(facts, &facts->test))
+        return CHOICE_SETTLED;
+    if (shows_cpu_bound(facts) == END_PATH)
+        return CHOICE_PASS;
+    const bool has_ceiling = facts->link_source != CEILING_UNKNOWN;
+    return has_ceiling && choose_more_flows(facts, plan) == CHOICE_RUN ? CHOICE_RUN
+                                                                       : CHOICE_SETTLED;
+}
+
+const struct cause_rules sender_cpu_rules = {
+    .limit = sender_limit,
+    .experiments[TURN_SUSPECTED] = choose_for_cpu,
+};
+const struct cause_rules receiver_cpu_rules = { .limit = receiver_limit };

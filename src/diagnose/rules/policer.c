@@ -1,0 +1,59 @@
+/* A hop drops what exceeds a rate, and queues nothing. */
+#include "diagnose/rule.h"
+
+#define SAME_RATE_SPREAD 0.15 /* of two short trials of a TCP that a policer keeps in timeouts */
+#define BELOW_LINK_SHARE 0.7  /* above it, a full link could be what drops */
+#define CLEAN_LOSS_SHARE 0.25 /* of the loss above the rate, at most, below it */
+
+/* Under random loss each flow gets as much as one alone. Under a policer they share one rate. */
+static bool flows_are_policed(const struct facts *facts)
+{
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
+    const double sent =
+        rate_before_loss(facts->best_bits_per_second, f64_or(metrics_loss(&facts->test), 0));
+    return facts->ramp.steps == 0 && flows->known && shows_tcp_loses(facts) == ANSWER_YES &&
+           fabs(flows->bits_per_second / facts->test.bits_per_second - 1) < SAME_RATE_SPREAD &&
+           f64_or(flows->queue_ns, INFINITY) < QUEUE_MIN_NS / 2 &&
+           (facts->link_source == CEILING_UNKNOWN ||
+            sent < BELOW_LINK_SHARE * facts->link_bits_per_second);
+}
+
+static bool describe_without_udp(const struct facts *facts, struct finding *finding)
+{
+    if (!flows_are_policed(facts))
+        return false;
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
+    HEADLINE(finding, "A policer seems to drop whatever exceeds %s",
+             RATE(facts->best_bits_per_second));
+    add_evidence(
+        finding,
+        "TCP sent %s of its segments again with no queue building, and %s flows got no more: %s.",
+        PERCENT(metrics_loss(&facts->test).value), COUNT(flows->spec->streams),
+        RATE(flows->bits_per_second));
+    add_advice(finding,
+               "Look for a rate limit in a switch, a firewall or the provider's contract.");
+    return true;
+}
+
+static bool limit(const struct facts *facts, struct finding *finding)
+{
+    const struct udp_ramp *ramp = &facts->ramp;
+    if (!shows_policed(facts) || shows_known_limit_at(facts, facts->capacity_bits_per_second))
+        return describe_without_udp(facts, finding);
+    const bool clean_below =
+        ramp->light_steps > 0 && ramp_loss(ramp) < CLEAN_LOSS_SHARE * ramp->overload_loss;
+    if (clean_below && ramp->plateau_repeats && ramp->overload_queue_ns.known)
+        finding->confidence = CONFIDENCE_CONFIRMED;
+    HEADLINE(finding, "A policer drops whatever exceeds %s", RATE(facts->capacity_bits_per_second));
+    describe_overload(facts, finding);
+    add_evidence(finding, "It lost %s with no queue building.", PERCENT(ramp->overload_loss));
+    if (ramp->light_steps > 0)
+        add_evidence(finding, "Up to %s it lost %s.", RATE(ramp->light_high_bits_per_second),
+                     PERCENT(ramp_loss(ramp)));
+    add_advice(finding, "Look for a rate limit in a switch, a firewall or the provider's contract. "
+                        "If it is meant, send just below it.");
+    advise_shaping(facts, facts->capacity_bits_per_second, finding);
+    return true;
+}
+
+const struct cause_rules policer_rules = { .limit = limit };
