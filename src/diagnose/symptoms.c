@@ -256,7 +256,8 @@ bool shows_return_jammed(const struct facts *facts)
 {
     const struct flow_metrics *test = &facts->test;
     return f64_or(test->return_holdup_ns, 0) >
-               fmax(MIN_RETRANSMISSION_TIMEOUT_NS, 3 * f64_or(test->rtt_ns, 0)) &&
+               fmax(MIN_RETRANSMISSION_TIMEOUT_NS,
+                    (TIMEOUT_ROUND_TRIPS - 1) * f64_or(test->rtt_ns, 0)) &&
            fmax(metrics_demand(test, END_CLIENT), metrics_demand(test, END_SERVER)) < SPARE_CPU;
 }
 
@@ -277,7 +278,7 @@ double acknowledgement_bits_per_second(const struct facts *facts)
 {
     const double path = facts_path_bits_per_second(facts);
     return acknowledgement_load(&facts->test.framing) *
-           (path > 0 ? path : 4 * facts->test.wire_bits_per_second);
+           (path > 0 ? path : UNKNOWN_PATH_FACTOR * facts->test.wire_bits_per_second);
 }
 
 bool shows_return_too_narrow(const struct facts *facts)

@@ -27,7 +27,8 @@
 /* Loss. */
 #define NOTABLE_LOSS 0.002      /* holds a TCP to 27 segments a round trip */
 #define MOST_CORRECTED_LOSS 0.5 /* above it, adding the lost packets back magnifies any error */
-#define MIN_LOST_DATAGRAMS 4    /* fewer can come from one hiccup of a host */
+#define LOSS_SPREAD 3        /* random loss varies by less than this factor between short trials */
+#define MIN_LOST_DATAGRAMS 4 /* fewer can come from one hiccup of a host */
 #define MIN_RETRANSMISSION_TIMEOUT_NS 200e6 /* Linux's; other systems wait longer */
 
 /* A queue stands when it adds more than the timers' jitter and a round trip's own variation. */
@@ -43,6 +44,9 @@
 
 #define SMALL_WRITE_BYTES (16 * KIB) /* below it, the call costs more than the copy */
 #define STALL_NS NS_PER_S            /* longer than two retransmission timeouts in a row */
+
+#define TIMEOUT_ROUND_TRIPS 4 /* the most that a retransmission timeout adds on a long path */
+#define UNKNOWN_PATH_FACTOR 4 /* with no ceiling known, advice allows for this much more rate */
 
 /* Loss holds a flow that backs off to this many segments a round trip (Mathis et al., 1997). */
 static inline double window_segments_at_loss(double loss_share)

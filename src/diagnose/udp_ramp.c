@@ -4,6 +4,7 @@ enum { MAX_STEPS = 32 };
 
 #define LIGHT_SHARE 0.92         /* of the most that arrived: below it, the path had room */
 #define OVERLOAD_SHORTFALL 0.06  /* beyond what loss and chance account for */
+#define CHANCE_DEVIATIONS 3      /* standard deviations: exceeded once in a thousand steps */
 #define AGREEMENT 0.03           /* of two steps that found the same plateau */
 #define KEPT_WAITING_SHARE 0.1   /* of the time: enough to miss a rate by more than a shortfall */
 #define RECEIVER_DROP_SHARE 0.25 /* of the loss: more, and the receiving host is part of it */
@@ -72,11 +73,12 @@ double ramp_loss(const struct udp_ramp *ramp)
 bool ramp_loses_at_random(const struct udp_ramp *ramp)
 {
     return ramp->light_lost >= MIN_LOST_DATAGRAMS && ramp->lossy_steps >= 2 &&
-           ramp->least_loss >= ramp_loss(ramp) / 3;
+           ramp->least_loss >= ramp_loss(ramp) / LOSS_SPREAD;
 }
 
 static void add_light_step(struct udp_ramp *ramp, const struct step *step)
 {
+    /* The upper end of a Poisson count's 95% interval. */
     const double possible_loss = (step->lost + 2 * sqrt(step->lost) + 3) / step->metrics.packets;
     const bool first = ramp->light_steps++ == 0;
     ramp->lossy_steps += step->lost > 0;
@@ -101,7 +103,7 @@ static bool falls_short(const struct udp_ramp *ramp, const struct step *step)
 {
     const double loss = ramp_loss(ramp);
     const double chance =
-        3 * sqrt(loss / fmax(fmin(ramp->light_packets, step->metrics.packets), 1));
+        CHANCE_DEVIATIONS * sqrt(loss / fmax(fmin(ramp->light_packets, step->metrics.packets), 1));
     return step->metrics.wire_bits_per_second < (step->disturbed ? step->offered : step->asked) *
                                                     (1 - loss) * (1 - OVERLOAD_SHORTFALL - chance);
 }

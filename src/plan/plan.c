@@ -15,12 +15,12 @@
 #define DEFAULT_MAX_TIME_NS (10 * NS_PER_S)
 enum { MIN_TRIALS = 3 };
 
-struct series {
+struct test_run {
     const struct plan *plan;
     const struct progress_sink *sink;
     struct result *result;
     struct connection connection;
-    uint64_t spent_ns; /* in this series' own trials */
+    uint64_t spent_ns; /* in its own trials */
 };
 
 struct plan plan_default(void)
@@ -38,30 +38,30 @@ static int record_failure(struct result *result, const struct error *err)
     return -1;
 }
 
-struct series *series_open(const struct plan *plan, const struct progress_sink *sink,
-                           struct result *result)
+struct test_run *test_run_open(const struct plan *plan, const struct progress_sink *sink,
+                               struct result *result)
 {
     struct error err;
     TEXT_COPY(result->tool, "netproof");
     clock_utc_text(result->started, sizeof result->started);
     result->spec = plan->spec;
     result->criteria = plan->criteria;
-    struct series *const series = calloc(1, sizeof *series);
-    if (!series) {
+    struct test_run *const test = calloc(1, sizeof *test);
+    if (!test) {
         TEXT_COPY(result->error, "not enough memory for a test");
         return NULL;
     }
-    *series = (struct series){ .plan = plan, .sink = sink, .result = result };
+    *test = (struct test_run){ .plan = plan, .sink = sink, .result = result };
     const struct spec *const spec = &plan->spec;
     const bool searches = transport_is_datagram(spec->transport) &&
                           spec->pattern == PATTERN_STREAM && !spec->rate_bits_per_second.known;
-    if (connection_open(&series->connection, &plan->target, result, &err) < 0 ||
-        (searches && udp_search(series->connection.session, sink, result, &err) < 0)) {
+    if (connection_open(&test->connection, &plan->target, result, &err) < 0 ||
+        (searches && udp_search(test->connection.session, sink, result, &err) < 0)) {
         record_failure(result, &err);
-        series_finish(series);
+        test_run_finish(test);
         return NULL;
     }
-    return series;
+    return test;
 }
 
 static uint64_t max_time_ns(const struct plan *plan)
@@ -70,11 +70,11 @@ static uint64_t max_time_ns(const struct plan *plan)
 }
 
 /* Long enough to hold many round trips, and short enough for three trials in the time allowed. */
-static uint64_t trial_length_ns(const struct series *series)
+static uint64_t trial_length_ns(const struct test_run *test)
 {
     const uint64_t wanted_ns =
-        clamp_u64(20 * session_rtt_ns(series->connection.session), 700 * NS_PER_MS, 2 * NS_PER_S);
-    return clamp_u64(max_time_ns(series->plan) / (MIN_TRIALS + 2), 100 * NS_PER_MS, wanted_ns);
+        clamp_u64(20 * session_rtt_ns(test->connection.session), 700 * NS_PER_MS, 2 * NS_PER_S);
+    return clamp_u64(max_time_ns(test->plan) / (MIN_TRIALS + 2), 100 * NS_PER_MS, wanted_ns);
 }
 
 static bool delivered_nothing(const struct result *result)
@@ -103,10 +103,10 @@ static void explain_emptiness(struct result *result)
 }
 
 /* Unknown while more trials are wanted. */
-static enum ending ending_of(const struct series *series)
+static enum ending ending_of(const struct test_run *test)
 {
-    const struct plan *const plan = series->plan;
-    const struct result *const result = series->result;
+    const struct plan *const plan = test->plan;
+    const struct result *const result = test->result;
     const struct estimate *const figure = result_headline(result);
     const uint64_t count = result->trial_count;
     if (delivered_nothing(result) && !anything_arrived(result))
@@ -119,15 +119,15 @@ static enum ending ending_of(const struct series *series)
     const bool timed = !plan->trials.known || plan->max_time_ns.known;
     /* Left to itself, a test always gets as far as an interval. */
     const bool owed = count < MIN_TRIALS && !plan->max_time_ns.known && plan->spec.duration_ns == 0;
-    const bool late = series->spent_ns + series->spent_ns / count > max_time_ns(plan);
+    const bool late = test->spent_ns + test->spent_ns / count > max_time_ns(plan);
     return (timed && late && !owed) || (!plan->trials.known && count == PLAN_MAX_TRIALS)
                ? ENDING_TIME_UP
                : ENDING_UNKNOWN;
 }
 
-int series_step(struct series *series)
+int test_run_step(struct test_run *test)
 {
-    struct result *const result = series->result;
+    struct result *const result = test->result;
     struct error err;
     error_set(&err, "not enough memory for another trial");
     struct trial *const trial =
@@ -135,32 +135,32 @@ int series_step(struct series *series)
     if (!trial)
         return record_failure(result, &err);
     if (result->spec.duration_ns == 0)
-        result->spec.duration_ns = trial_length_ns(series);
+        result->spec.duration_ns = trial_length_ns(test);
     const uint64_t began_ns = clock_now_ns();
     const struct phrase stage = phrase_of("trial %zu", result->trial_count);
-    const int status = session_trial(series->connection.session, &result->spec, stage.text,
-                                     series->sink, trial, &err);
-    series->spent_ns += clock_now_ns() - began_ns;
+    const int status =
+        session_trial(test->connection.session, &result->spec, stage.text, test->sink, trial, &err);
+    test->spent_ns += clock_now_ns() - began_ns;
     summarize(result);
     if (status < 0)
         return record_failure(result, &err);
-    result->ending = ending_of(series);
+    result->ending = ending_of(test);
     return 0;
 }
 
-bool series_done(const struct series *series)
+bool test_run_done(const struct test_run *test)
 {
-    return series->result->ending != ENDING_UNKNOWN;
+    return test->result->ending != ENDING_UNKNOWN;
 }
 
-int series_finish(struct series *series)
+int test_run_finish(struct test_run *test)
 {
-    if (!series)
+    if (!test)
         return -1;
-    struct result *const result = series->result;
+    struct result *const result = test->result;
     summarize(result);
-    if (!series->plan->no_probe && !result->error[0] && !interrupted() && result->trial_count > 0)
-        experiments_run(series->connection.session, series->sink, result);
+    if (!test->plan->no_probe && !result->error[0] && !interrupted() && result->trial_count > 0)
+        experiments_run(test->connection.session, test->sink, result);
     result->partial |= interrupted();
     if (!result->error[0] && !result->partial && delivered_nothing(result))
         explain_emptiness(result);
@@ -169,15 +169,15 @@ int series_finish(struct series *series)
     if (cause && cause->cause != CAUSE_UNDETERMINED && result->error[0] &&
         delivered_nothing(result))
         TEXT_APPEND(result->error, ". %s", cause->headline);
-    connection_close(&series->connection);
-    free(series);
+    connection_close(&test->connection);
+    free(test);
     return result->error[0] ? -1 : 0;
 }
 
 int plan_run(const struct plan *plan, const struct progress_sink *sink, struct result *result)
 {
-    struct series *const series = series_open(plan, sink, result);
-    while (series && !series_done(series))
-        series_step(series);
-    return series_finish(series);
+    struct test_run *const test = test_run_open(plan, sink, result);
+    while (test && !test_run_done(test))
+        test_run_step(test);
+    return test_run_finish(test);
 }

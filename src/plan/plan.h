@@ -23,16 +23,16 @@ struct plan plan_default(void);
 int plan_run(const struct plan *plan, const struct progress_sink *sink, struct result *result);
 
 /* The same in steps, for commands that interleave the trials of several tests. The plan, the
- * sink and the result must outlive the series. A failed step sets `result->error`. */
-struct series;
+ * sink and the result must outlive the run. A failed step sets `result->error`. */
+struct test_run;
 
-struct series *series_open(const struct plan *plan, const struct progress_sink *sink,
-                           struct result *result);
+struct test_run *test_run_open(const struct plan *plan, const struct progress_sink *sink,
+                               struct result *result);
 /* Adds one trial and brings the summary up to date. */
-int series_step(struct series *series);
+int test_run_step(struct test_run *test);
 /* Whether the plan asks for no more trials. */
-bool series_done(const struct series *series);
+bool test_run_done(const struct test_run *test);
 /* Runs the experiments, diagnoses and closes. Returns as plan_run does. Accepts NULL. */
-int series_finish(struct series *series);
+int test_run_finish(struct test_run *test);
 
 #endif

@@ -5,6 +5,7 @@
 /* A queue that still grows counts once it is past a LAN switch's usual buffer. */
 #define GROWING_BLOAT_MIN_NS 22e6
 #define GROWING_BLOAT_MIN_BYTES 80e3
+#define GROWING_BLOAT_ROUND_TRIPS 4
 #define GROWTH 1.1 /* the last round trip over the median */
 
 /* CUBIC takes seconds to fill a deep queue, so a short trial sees one that grows and never drops.
@@ -14,7 +15,8 @@ static bool queue_still_grows(const struct facts *facts)
     const struct flow_metrics *test = &facts->test;
     const double queue_ns = f64_or(test->queue_ns, 0);
     if (!facts->tcp_stream ||
-        queue_ns < fmax(GROWING_BLOAT_MIN_NS, 4 * (double)u64_or(facts->idle_rtt_ns, 0)) ||
+        queue_ns < fmax(GROWING_BLOAT_MIN_NS,
+                        GROWING_BLOAT_ROUND_TRIPS * (double)u64_or(facts->idle_rtt_ns, 0)) ||
         test->wire_bits_per_second / 8 * queue_ns / 1e9 < GROWING_BLOAT_MIN_BYTES)
         return false;
     const struct tcp_state *at_end = &test->last->ends[facts->sender].tcp;

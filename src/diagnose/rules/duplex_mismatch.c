@@ -2,7 +2,6 @@
 #include "diagnose/rule.h"
 
 #define COLLISION_LOSS 0.03    /* two ways at over half the wire's time each must lose more */
-#define LOSS_SPREAD 3          /* random loss varies by less than this factor between trials */
 #define BOTH_WAYS_SHARE 0.6    /* of the wire's time each way, so that frames must overlap */
 #define SECOND_STEP_FACTOR 1.3 /* the way back is also tried above the rate that lost */
 #define OWN_QUEUE_NS 2e6       /* a longer queue drops by itself */

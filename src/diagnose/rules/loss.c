@@ -5,7 +5,8 @@
 #define CLEAN_UDP_SHARE 0.25   /* of TCP's loss: UDP that loses less does not meet the same fault */
 #define WANTED_LOSSES 12       /* a count of 12 is good to about 30% */
 #define RAREST_LOSS 1e-6
-#define MIN_LOSSES 20 /* for a share that the test itself saw */
+#define MIN_QUEUE_BYTES (64.0 * KIB) /* one burst of segmentation offload */
+#define MIN_LOSSES 20                /* for a share that the test itself saw */
 /* The variance over the mean of counts in intervals is 1 for random loss. Light loss is mixed with
  * the odd overflow, which heavy loss drowns. */
 #define MIN_DISPERSION 0.4
@@ -45,7 +46,7 @@ static void advise_on_loss(const struct facts *facts, bool random, struct findin
         add_advice(
             finding,
             "Look for drops in the queues along the path: one of %s would hold a round trip.",
-            BYTES(fmax(facts_bdp_bytes(facts), 64.0 * KIB)));
+            BYTES(fmax(facts_bdp_bytes(facts), MIN_QUEUE_BYTES)));
     }
     if (facts->tcp_stream && backs_off_on_loss(facts)) {
         add_advice(finding, "Meanwhile BBR suffers less.");

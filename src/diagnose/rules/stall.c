@@ -17,8 +17,8 @@ static bool warning(const struct facts *facts, struct finding *finding)
     }
     const bool paced =
         facts->asked_bits_per_second > 0 || facts->spec->rate_transactions_per_second.known;
-    if (longest_ns < STALL_NS + 4 * u64_or(facts->idle_rtt_ns, 0) || facts->nothing_arrived ||
-        paced)
+    if (longest_ns < STALL_NS + TIMEOUT_ROUND_TRIPS * u64_or(facts->idle_rtt_ns, 0) ||
+        facts->nothing_arrived || paced)
         return false;
     HEADLINE(finding, "Nothing arrived for %s", TIME(longest_ns));
     add_evidence(finding, "The mean includes that pause.");

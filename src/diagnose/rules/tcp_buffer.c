@@ -89,10 +89,11 @@ static void describe_proof(const struct facts *facts, enum buffer buffer, enum v
 /* Half of a buffer goes on bookkeeping, and recovery from a loss takes a second round trip. */
 static uint64_t advised_bytes(const struct facts *facts, enum buffer buffer)
 {
-    const double bdp_bytes =
-        facts_bdp_bytes(facts) > 0 ? facts_bdp_bytes(facts) : 4 * facts_flight_bytes(facts);
+    const double bdp_bytes = facts_bdp_bytes(facts) > 0
+                                 ? facts_bdp_bytes(facts)
+                                 : UNKNOWN_PATH_FACTOR * facts_flight_bytes(facts);
     const double needed =
-        fmax(4 * bdp_bytes, 2 * (double)buffer_bytes(facts, &facts->test, buffer));
+        fmax(bdp_bytes / MIN_BUFFER_USE, 2 * (double)buffer_bytes(facts, &facts->test, buffer));
     uint64_t bytes = MIN_BUFFER_BYTES;
     while ((double)bytes < needed && bytes < SPEC_MAX_BUFFER_BYTES)
         bytes *= 2;
@@ -161,7 +162,7 @@ static struct opt_u64 larger_size(const struct facts *facts, enum buffer buffer)
     const struct buffer_limits *limits = &facts->result->hosts[buffer_end(facts, buffer)].limits;
     const double bdp_bytes = facts_bdp_bytes(facts) / (double)facts->spec->streams;
     const double wanted = fmax(bdp_bytes > 0 ? 2 * bdp_bytes : (double)UNKNOWN_PATH_BUFFER_BYTES,
-                               4 * facts_flight_bytes(facts));
+                               UNKNOWN_PATH_FACTOR * facts_flight_bytes(facts));
     uint64_t bytes = MIN_BUFFER_BYTES;
     while ((double)bytes < wanted && bytes < MAX_TRIED_BYTES)
         bytes *= 2;
