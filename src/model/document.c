@@ -10,7 +10,7 @@ int findings_append(struct finding **to, size_t *count, const struct finding *fr
                     size_t from_count)
 {
     for (size_t i = 0; i < from_count; i++) {
-        struct finding *const copy = LIST_GROW(*to, *count);
+        struct finding *const copy = list_grow(to, count, sizeof *copy);
         if (!copy)
             return -1;
         *copy = from[i];
