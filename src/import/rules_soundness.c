@@ -9,7 +9,6 @@
 /* With --omit, iperf3's receiver counts bytes that its sender has left out. */
 #define MOST_RECEIVED_PER_SENT 1.5
 #define SAME_LENGTH_SHARE 0.02 /* interim lines and their summary end this far apart */
-#define TIMEOUT_ROUND_TRIPS 4  /* the most that a retransmission timeout adds on a long path */
 #define JUMBO_MTU_BYTES 9000
 #define COARSEST_ZERO_RATE 2e5 /* a zero printed in larger steps may be a slow transfer */
 #define LARGE_BUFFER_BYTES 4e6 /* the most to which Linux grows a send buffer by default */
