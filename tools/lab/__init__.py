@@ -1,4 +1,4 @@
-"""Emulated networks for the tests, the demo and the benchmark. See docs/testing.md.
+"""Emulated networks for the tests, the demo and the benchmark. See docs/lab.md.
 
     with lab.pair(lab.ethernet(100 * lab.MBIT, rtt_ms=10).loss(0.01)) as net:
         net.server.start("netproof", "serve")

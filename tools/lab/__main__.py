@@ -1,4 +1,4 @@
-"""python3 -m lab: brings a link up, runs a command or a shell on it, and takes it down."""
+"""Brings a link up, runs a command or a shell on it, and takes it down."""
 
 import argparse
 import math
@@ -10,10 +10,12 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from . import paths
-from .catalogue import FAULTS
+from . import catalogue, paths, uml
 from .entry import exit_after
+from .host import LabError
+from .lateness import Sleeper
 from .link import MBIT, Link, ethernet
+from .netem import netem
 from .topology import Pair, pair, routed, switched, veth
 
 PORT = 12865
@@ -24,6 +26,7 @@ TOPOLOGIES: dict[str, Callable[[Link], AbstractContextManager[Pair]]] = {
     "nat": lambda link: routed(link, nat=True),
     "forwarded": lambda link: routed(link, forwarded_port=PORT),
     "veth": veth,
+    "netem": netem,
 }
 
 
@@ -41,16 +44,20 @@ def number_between(low: float, high: float) -> Callable[[str], float]:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="python3 -m lab", description=__doc__, epilog=f"faults: {', '.join(FAULTS)}")
+        prog="scripts/lab", description=__doc__, epilog=catalogue.describe(),
+        formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--mbps", type=number_between(1, 9999), default=100,
                         help="the link's rate in Mbit/s (100)")
     parser.add_argument("--rtt", type=number_between(0, 5000), default=0.2, metavar="MS",
                         help="the idle round trip (0.2)")
-    parser.add_argument("--fault", action="append", choices=FAULTS, default=[], metavar="NAME",
-                        help="may be repeated")
+    parser.add_argument("--fault", action="append", default=[], metavar="NAME[:KEY=VALUE,...]",
+                        help="may be repeated; see below")
     parser.add_argument("--congestion", metavar="NAME", help="such as cubic or bbr")
-    parser.add_argument("--seed", type=int, default=1, help="for loss and reordering (1)")
-    parser.add_argument("--topology", choices=TOPOLOGIES, default="pair")
+    parser.add_argument("--seed", type=int, default=1, help="for everything random (1)")
+    parser.add_argument("--topology", choices=TOPOLOGIES, default="pair",
+                        help="netem is a router on the stock kernel; the rest use the relay (pair)")
+    parser.add_argument("--timeout", type=number_between(1, 86400), default=120, metavar="SECONDS",
+                        help="for the stock kernel (120)")
     parser.add_argument("--serve", default="netproof serve", metavar="COMMAND",
                         help="what the server runs (netproof serve); '' for nothing")
     parser.add_argument("--on", choices=["client", "server"], default="client",
@@ -62,8 +69,8 @@ def parse_arguments() -> argparse.Namespace:
 def describe_link(options: argparse.Namespace) -> Link:
     rate_bps = options.mbps * MBIT
     link = Link() if options.topology == "veth" else ethernet(rate_bps, options.rtt)
-    for name in options.fault:
-        link = FAULTS[name](link, rate_bps)
+    for fault in options.fault:
+        link = catalogue.apply(fault, link, rate_bps)
     return link.seeded(options.seed).congestion(options.congestion)
 
 
@@ -86,8 +93,17 @@ def use(net: Pair, options: argparse.Namespace) -> int:
 def main() -> int:
     options = parse_arguments()
     os.environ["PATH"] = f"{paths.build_folder()}:{paths.PEERS}:{os.environ['PATH']}"
-    with TOPOLOGIES[options.topology](describe_link(options)) as net:
-        return use(net, options)
+    link = describe_link(options)
+    if options.topology == "netem" and not uml.is_inside():
+        if not options.command:
+            raise LabError("the stock kernel has no terminal: give a command after --")
+        return uml.show([sys.executable, "-m", "lab", *sys.argv[1:]], [], [], options.timeout)
+    with TOPOLOGIES[options.topology](link) as net, Sleeper() as sleeper:
+        status = use(net, options)
+        late = net.relay.lateness() if net.relay else sleeper.lateness
+        if late.spoils(sleeper.elapsed_s):
+            print(f"lab: the machine was too busy to trust this run: {late}", file=sys.stderr)
+        return status
 
 
 if __name__ == "__main__":

@@ -2,11 +2,16 @@
 
 import os
 import subprocess
+import tempfile
+from pathlib import Path
 
+from . import paths, uml
 from .host import INTERFACE, Host, LabError, inside_script
 from .link import KIB, MBIT, End
 
 CROSS_TRAFFIC_PORT = 9
+CGROUPS = Path("/sys/fs/cgroup")
+QUOTA_PERIOD_US = 100_000
 
 
 def set_card(host: Host, end: End, partner: End) -> None:
@@ -53,12 +58,39 @@ def starve(host: Host, nice: int) -> None:
     # The rival stays in the owner's session, because the scheduler weighs nice within a session.
     pin = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
     host.start_fixture(*pin, "sh", "-c", "while :; do :; done")
-    host.launcher = [*pin, "nice", f"--adjustment={nice}"]
+    host.launcher += [*pin, "nice", f"--adjustment={nice}"]
+
+
+def limit_buffers(host: Host, max_bytes: int) -> None:
+    """The real settings are the whole machine's. So a preloaded library cuts requests down, and
+    files mounted over the settings show the limit. A static program escapes the library."""
+    if int(Path("/proc/sys/net/core/rmem_max").read_text()) == max_bytes:
+        return
+    library = paths.build_folder() / "lab" / "lab-buffer-limit.so"
+    if not library.exists():
+        raise LabError(f"{library} is missing: run scripts/build, or set NETPROOF_BUILD")
+    with tempfile.NamedTemporaryFile("w") as shown:
+        print(max_bytes, file=shown, flush=True)
+        for name in ("rmem_max", "wmem_max"):
+            host.configure("mount", "--bind", shown.name, f"/proc/sys/net/core/{name}")
+    host.launcher += ["env", f"LD_PRELOAD={library}", f"LAB_BUFFER_LIMIT_BYTES={max_bytes}",
+                      f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"]
+
+
+def set_cpu_quota(host: Host, cores: float) -> None:
+    if not uml.is_inside():
+        raise LabError("a CPU quota needs the stock kernel: use the netem topology")
+    group = CGROUPS / f"{host.name}{host.pid}"
+    (CGROUPS / "cgroup.subtree_control").write_text("+cpu")
+    group.mkdir()
+    (group / "cpu.max").write_text(f"{round(cores * QUOTA_PERIOD_US)} {QUOTA_PERIOD_US}")
+    host.launcher += ["sh", "-c", 'echo $$ >"$0" && exec "$@"', str(group / "cgroup.procs")]
 
 
 def start_cross_traffic(host: Host, peer: Host, rate_bps: float, udp: bool) -> None:
     if udp:
-        peer.drop_incoming(f"udp dport {CROSS_TRAFFIC_PORT}")
+        if not uml.is_inside():  # which has no such firewall, and answers a few with ICMP
+            peer.drop_incoming(f"udp dport {CROSS_TRAFFIC_PORT}")
     else:
         sink = peer.start_fixture(*inside_script("discard-tcp", CROSS_TRAFFIC_PORT))
         peer.wait_listening(CROSS_TRAFFIC_PORT, sink)
@@ -68,6 +100,17 @@ def start_cross_traffic(host: Host, peer: Host, rate_bps: float, udp: bool) -> N
     assert sender.stdout
     if not sender.stdout.readline():
         raise LabError(f"{host.name}: cross traffic to {peer.name} did not start")
+
+
+def restrict_programs(host: Host, end: End) -> None:
+    if end.pause_s:
+        host.launcher += map(str, inside_script("run-paused", end.pause_after_s, end.pause_s))
+    if end.buffer_limit_bytes:
+        limit_buffers(host, end.buffer_limit_bytes)
+    if end.cpu_quota:
+        set_cpu_quota(host, end.cpu_quota)
+    if end.starved_nice is not None:
+        starve(host, end.starved_nice)
 
 
 def apply_end(host: Host, end: End, peer: Host) -> None:
@@ -86,5 +129,8 @@ def apply_end(host: Host, end: End, peer: Host) -> None:
         host.drop_incoming(match)
     if end.cross_traffic_bps is not None:
         start_cross_traffic(host, peer, end.cross_traffic_bps, end.cross_traffic_udp)
-    if end.starved_nice is not None:
-        starve(host, end.starved_nice)
+    if end.disabled_options:
+        host.sysctl({f"net.ipv4.tcp_{name}": 0 for name in end.disabled_options})
+    if end.accept_queue is not None:
+        host.sysctl({"net.core.somaxconn": end.accept_queue})
+    restrict_programs(host, end)

@@ -3,6 +3,9 @@
 import contextlib
 import ctypes
 import fcntl
+import os
+import select
+import signal
 import socket
 import struct
 import sys
@@ -72,12 +75,26 @@ def discard_tcp(port: str) -> None:
             pass
 
 
+def run_paused(after_s: str, length_s: str, *argv: str) -> None:
+    """Becomes the program, and leaves a child to stop it. A pidfd cannot reach a stranger."""
+    program = os.pidfd_open(os.getpid())
+    if os.fork():
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited
+        os.execvp(argv[0], argv)
+    os.closerange(0, program)
+    os.setsid()
+    for wait_s, order in ((after_s, signal.SIGSTOP), (length_s, signal.SIGCONT)):
+        if not select.select([program], [], [], float(wait_s))[0]:
+            signal.pidfd_send_signal(program, order)
+
+
 JOBS: dict[str, Callable[..., None]] = {
     "sockets": hand_over_sockets,
     "link-modes": set_link_modes,
     "send-udp": send_udp,
     "send-tcp": send_tcp,
     "discard-tcp": discard_tcp,
+    "run-paused": run_paused,
 }
 
 if __name__ == "__main__":

@@ -10,9 +10,12 @@ MIB = 1024 * 1024
 
 DEFAULT_QUEUE_MS = 10
 MIN_QUEUE_BYTES = 48 * KIB
+STOCK_BUFFER_LIMIT_BYTES = 212_992
 
 Way = Literal["forward", "reverse", "both"]  # forward is from client to server
 Side = Literal["client", "server", "both"]
+Aqm = Literal["codel", "fq_codel", "cake"]
+TcpOption = Literal["window_scaling", "sack", "timestamps"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,31 @@ class Lane:
     police_bps: float = 0
     police_burst_bytes: int = 0
     max_packet_bytes: int = 0
+    access_bps: float = 0
+    loss_burst_frames: int = 0
+    jitter_ms: float = 0
+    jitter_period_ms: float = 0
+    wander_low_bps: float = 0
+    wander_period_ms: float = 0
+    outage_ms: float = 0
+    outage_period_ms: float = 0
+    aqm: Aqm | None = None
+    packets_per_s: float = 0
+    police_packets_per_s: float = 0
+    credit_bytes: int = 0
+    credit_base_bps: float = 0
+    others_bps: float = 0
+    others_period_ms: float = 0
+    flow_police_bps: float = 0
+    flow_police_burst_bytes: int = 0
+    udp_police_bps: float = 0
+    udp_filtered: bool = False
+    syns_per_s: float = 0
+    stripped_options: tuple[TcpOption, ...] = ()
+    bad_share: float = 0
+    bad_loss: float = 0
+    bad_delay_ms: float = 0
+    bad_rate_bps: float = 0
 
 
 @dataclass(frozen=True)
@@ -48,6 +76,14 @@ class End:
     starved_nice: int | None = None
     cross_traffic_bps: float | None = None
     cross_traffic_udp: bool = True
+    buffer_limit_bytes: int | None = None
+    disabled_options: tuple[TcpOption, ...] = ()
+    accept_queue: int | None = None
+    pause_after_s: float = 0
+    pause_s: float = 0
+    cpu_quota: float | None = None
+    bond_members: int = 0
+    vlan: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,8 +130,66 @@ class Link:
         """The bottleneck's queue. A very large one is bufferbloat."""
         return self.lanes(way, queue_bytes=size_bytes)
 
-    def loss(self, chance: float, way: Way = "forward") -> "Link":
-        return self.lanes(way, loss=chance)
+    def access(self, rate_bps: float, way: Way = "both") -> "Link":
+        """The sender's own cable, which spreads a burst out before it reaches a slower hop."""
+        return self.lanes(way, access_bps=rate_bps)
+
+    def aqm(self, kind: Aqm = "codel", way: Way = "both") -> "Link":
+        """The queue drops early, to keep its delay near 5 ms. The relay has only codel."""
+        return self.lanes(way, aqm=kind)
+
+    def loss(self, chance: float, way: Way = "forward", burst_frames: int = 0) -> "Link":
+        """With `burst_frames`, the same share is lost in runs of that mean length."""
+        return self.lanes(way, loss=chance, loss_burst_frames=burst_frames)
+
+    def jitter(self, max_ms: float, way: Way = "both", period_ms: float = 0) -> "Link":
+        """More delay, drawn for each frame or drifting to a new value each period. Order is kept,
+        so frames arrive in bunches."""
+        return self.lanes(way, jitter_ms=max_ms, jitter_period_ms=period_ms)
+
+    def wandering(self, low_bps: float, period_ms: float = 500, way: Way = "both") -> "Link":
+        """Each period the rate drifts to a new value, between `low_bps` and the full rate."""
+        return self.lanes(way, wander_low_bps=low_bps, wander_period_ms=period_ms)
+
+    def outages(self, length_ms: float, period_ms: float, way: Way = "both") -> "Link":
+        """Once in each period, at an irregular time, every frame is lost for a while."""
+        return self.lanes(way, outage_ms=length_ms, outage_period_ms=period_ms)
+
+    def packet_rate(self, per_s: float, way: Way = "forward", queued: bool = True) -> "Link":
+        """Packets above that rate wait in the queue, or else are dropped at once."""
+        return self.lanes(way, **{"packets_per_s" if queued else "police_packets_per_s": per_s})
+
+    def burst_credit(self, size_bytes: int, base_bps: float, way: Way = "forward") -> "Link":
+        """The full rate while the credit lasts, then the base rate, at which it is also earned."""
+        return self.lanes(way, credit_bytes=size_bytes, credit_base_bps=base_bps)
+
+    def others(self, rate_bps: float, way: Way = "forward", period_ms: float = 0) -> "Link":
+        """Traffic in the queue that neither host sees, and that does not slow down. With a period,
+        it is on in a random half of them."""
+        return self.lanes(way, others_bps=rate_bps, others_period_ms=period_ms)
+
+    def flow_policer(self, rate_bps: float, burst_bytes: int = 256 * KIB,
+                     way: Way = "forward") -> "Link":
+        """Each TCP or UDP flow has a bucket of its own."""
+        return self.lanes(way, flow_police_bps=rate_bps, flow_police_burst_bytes=burst_bytes)
+
+    def bad_path(self, share: float, loss: float = 0, delay_ms: float = 0, rate_bps: float = 0,
+                 way: Way = "forward") -> "Link":
+        """That share of flows, by a hash of their ports, also meets this loss, delay or hop."""
+        return self.lanes(way, bad_share=share, bad_loss=loss, bad_delay_ms=delay_ms,
+                          bad_rate_bps=rate_bps)
+
+    def udp_limit(self, rate_bps: float, way: Way = "both") -> "Link":
+        """A firewall on the path polices UDP. At a rate of 0 it lets none through."""
+        return self.lanes(way, udp_police_bps=rate_bps, udp_filtered=rate_bps == 0)
+
+    def syn_limit(self, per_s: float) -> "Link":
+        """A firewall on the path drops the client's SYNs above that rate, after a burst of 10."""
+        return self.lanes("forward", syns_per_s=per_s)
+
+    def strip_options(self, *options: TcpOption) -> "Link":
+        """A box on the path removes them from each handshake."""
+        return self.lanes("both", stripped_options=options)
 
     def policer(self, rate_bps: float, burst_bytes: int = 64 * KIB, way: Way = "forward") -> "Link":
         return self.lanes(way, police_bps=rate_bps, police_burst_bytes=burst_bytes)
@@ -143,6 +237,34 @@ class Link:
     def receive_buffer(self, max_bytes: int, side: Side = "server") -> "Link":
         """Caps tcp_rmem. SO_RCVBUF can still go higher."""
         return self.ends(side, receive_buffer_bytes=max_bytes)
+
+    def buffer_limit(self, max_bytes: int = STOCK_BUFFER_LIMIT_BYTES,
+                     side: Side = "both") -> "Link":
+        """rmem_max and wmem_max. Below the stock value, a UDP socket's default buffer too."""
+        return self.ends(side, buffer_limit_bytes=max_bytes)
+
+    def disable_options(self, *options: TcpOption, side: Side = "server") -> "Link":
+        return self.ends(side, disabled_options=options)
+
+    def accept_queue(self, connections: int, side: Side = "server") -> "Link":
+        """Caps every listener's backlog, through somaxconn."""
+        return self.ends(side, accept_queue=connections)
+
+    def pause(self, after_s: float, length_s: float, side: Side = "client") -> "Link":
+        """Each program at that end is stopped once, as in a paused virtual machine."""
+        return self.ends(side, pause_after_s=after_s, pause_s=length_s)
+
+    def cpu_quota(self, cores: float, side: Side) -> "Link":
+        """A control group's limit, as a container has. Only on the stock kernel."""
+        return self.ends(side, cpu_quota=cores)
+
+    def bond(self, members: int = 2, side: Side = "both") -> "Link":
+        """The card is a bond that hashes on ports. Only in netem()."""
+        return self.ends(side, bond_members=members)
+
+    def vlan(self, side: Side = "both") -> "Link":
+        """The card is a VLAN on another. Only in netem()."""
+        return self.ends(side, vlan=True)
 
     def congestion(self, name: str | None, side: Side = "both") -> "Link":
         return self.ends(side, congestion=name)

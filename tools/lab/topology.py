@@ -137,6 +137,8 @@ def patch_cable(link: Link) -> Link:
 
 
 def finish(net: Pair, link: Link) -> Pair:
+    if net.relay and any(end.bond_members or end.vlan for end in (link.client, link.server)):
+        raise LabError("the relay has no bonds or VLANs: use the netem topology")
     for host, end, peer, peer_end in ((net.client, link.client, net.server, link.server),
                                       (net.server, link.server, net.client, link.client)):
         if net.cards_report_speed:

@@ -21,6 +21,7 @@ from .host import Argument, Host, LabError, LabUnavailable
 
 KERNEL = "linux.uml"
 EXCHANGE = "/dev/shm"  # a fresh tmpfs that only the kernel's own host sees
+MODPROBE = "/run/modprobe"  # inside
 INSIDE_MARK = "NETPROOF_LAB_UML"
 POLL_S = 0.02
 CONSOLE_TAIL_BYTES = 600
@@ -46,7 +47,7 @@ def job_script(argv: Sequence[Argument], modules: Sequence[str],
     folders = [os.path.abspath(str(folder)) for folder in writable]
     lines = [
         ["set", "-e"],
-        *(["/run/modprobe", module] for module in modules),
+        *([MODPROBE, module] for module in modules),
         *(["mount", "-t", "hostfs", "-o", folder, "hostfs", folder] for folder in folders),
         ["cd", os.getcwd()],
         ["exec", "env", "-i", "--", *(f"{name}={value}" for name, value in environment.items()),

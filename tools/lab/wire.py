@@ -1,13 +1,18 @@
 """A running relay (see relay/main.c) between two hosts."""
 
 import subprocess
+from dataclasses import asdict
 from typing import NamedTuple
 
 from . import paths
 from .host import Host, LabError
+from .lateness import Lateness
 from .link import Lane, Link
 
 CARD_QUEUE_FRAMES = 4096
+CODEL_TARGET_NS = 5_000_000
+OPTION_KINDS = {"window_scaling": 3, "sack": 4, "timestamps": 8}
+CHANCES = ("loss", "collision", "reorder", "bad_share", "bad_loss")
 
 
 class Port(NamedTuple):
@@ -26,18 +31,19 @@ def can_make_tap(host: Host) -> bool:
 
 
 def relay_settings(link: Link, lane: Lane) -> str:
-    numbers = {
-        "rate_bps": lane.rate_bps,
-        "delay_ns": lane.delay_ms * 1e6,
+    """The relay's settings have Lane's names, in nanoseconds and parts per million."""
+    if lane.aqm not in (None, "codel"):
+        raise LabError(f"the relay has no {lane.aqm}: use the netem topology")
+    numbers = asdict(lane) | {
         "queue_bytes": link.queue_bytes(lane),
-        "loss_ppm": lane.loss * 1e6,
-        "collision_ppm": lane.collision * 1e6,
-        "reorder_ppm": lane.reorder * 1e6,
-        "reorder_ns": lane.reorder_ms * 1e6,
-        "police_bps": lane.police_bps,
-        "police_burst_bytes": lane.police_burst_bytes,
-        "max_packet_bytes": lane.max_packet_bytes,
+        "stripped_options": sum({1 << OPTION_KINDS[name] for name in lane.stripped_options}),
     }
+    numbers["codel_target_ns"] = CODEL_TARGET_NS if numbers.pop("aqm") else 0
+    for name in list(numbers):
+        if name.endswith("_ms"):
+            numbers[name.removesuffix("_ms") + "_ns"] = numbers.pop(name) * 1e6
+        elif name in CHANCES:
+            numbers[name + "_ppm"] = numbers.pop(name) * 1e6
     return " ".join(f"{name}={round(number)}" for name, number in numbers.items())
 
 
@@ -72,7 +78,7 @@ class Wire:
                   f"link set {inner} addrgenmode none", f"link set {inner} up")
         return inner
 
-    def _ask(self, command: str) -> FrameCounts:
+    def _ask(self, command: str) -> list[int]:
         assert self.process.stdin and self.process.stdout
         try:
             print(command, file=self.process.stdin, flush=True)
@@ -81,7 +87,7 @@ class Wire:
             answer = ""
         if not answer:
             raise LabError(f"the relay ended with status {self.process.wait()} on '{command}'")
-        return FrameCounts(*map(int, answer.split()))
+        return list(map(int, answer.split()))
 
     def _apply(self, link: Link) -> None:
         for index, lane in enumerate((link.forward, link.reverse)):
@@ -101,4 +107,8 @@ class Wire:
 
     def frames(self) -> tuple[FrameCounts, FrameCounts]:
         """What became of the frames so far, forward and in reverse."""
-        return self._ask("0"), self._ask("1")
+        return FrameCounts(*self._ask("0")), FrameCounts(*self._ask("1"))
+
+    def lateness(self) -> Lateness:
+        """How far the relay has fallen behind real time so far."""
+        return Lateness(*(time_ns / 1e9 for time_ns in self._ask("late")))

@@ -1,23 +1,14 @@
 #include "frame.h"
 
-#include <linux/if_ether.h>
 #include <linux/virtio_net.h>
 #include <string.h>
 
 enum {
-    IP_OFFSET = OFFLOAD_HEADER_BYTES + ETH_HLEN,
-    IPV6_HEADER_BYTES = 40,
-    TCP_HEADER_MIN_BYTES = 20,
     TCP_FLAGS_OF_LAST_SEGMENT = 0x09,  /* FIN and PSH */
     TCP_FLAGS_OF_FIRST_SEGMENT = 0x80, /* CWR */
 };
 
 _Static_assert(sizeof(struct virtio_net_hdr) == OFFLOAD_HEADER_BYTES, "offload header size");
-
-static size_t get16(const uint8_t *at)
-{
-    return (size_t)at[0] << 8 | at[1];
-}
 
 static void put16(uint8_t *at, size_t value)
 {

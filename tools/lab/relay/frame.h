@@ -10,6 +10,9 @@
 enum {
     OFFLOAD_HEADER_BYTES = 10,
     BUNDLE_MAX_BYTES = 65536 + 256,
+    IP_OFFSET = OFFLOAD_HEADER_BYTES + 14,
+    IPV6_HEADER_BYTES = 40,
+    TCP_HEADER_MIN_BYTES = 20,
 };
 
 struct bundle {
@@ -20,6 +23,11 @@ struct bundle {
     size_t segment_bytes; /* payload of each segment but the last */
     size_t segment_count;
 };
+
+static inline size_t get16(const uint8_t *at)
+{
+    return (size_t)at[0] << 8 | at[1];
+}
 
 /* Returns false for bytes that are not a frame. */
 bool bundle_parse(struct bundle *bundle, const uint8_t *bytes, size_t size_bytes);
