@@ -6,6 +6,7 @@
 #include "diagnose/ranking.h"
 #include "diagnose/rule.h"
 #include "diagnose/summarize.h"
+#include "diagnose/verdict.h"
 
 /* For the causes that only `check` finds. */
 const struct cause_rules no_rules = { 0 };
@@ -13,10 +14,20 @@ const struct cause_rules no_rules = { 0 };
 #define RULES_OF(constant, word, rules) [constant] = &rules##_rules,
 static const struct cause_rules *const rules_of[CAUSE_COUNT] = { CAUSES(RULES_OF) };
 
+static struct cause_rules rules_for(const struct facts *facts, enum cause cause)
+{
+    const struct cause_rules *const rules = rules_of[cause];
+    if (!is_judged_by_latency(&facts->result->summary, facts->spec))
+        return *rules;
+    return rules->transactions ? *rules->transactions
+                               : (struct cause_rules){ .warning = rules->warning };
+}
+
 static bool apply(const struct facts *facts, enum cause cause, enum role role,
                   struct finding *finding)
 {
-    rule *const applies = role == ROLE_LIMIT ? rules_of[cause]->limit : rules_of[cause]->warning;
+    const struct cause_rules rules = rules_for(facts, cause);
+    rule *const applies = role == ROLE_LIMIT ? rules.limit : rules.warning;
     *finding = (struct finding){
         .cause = cause, .role = role, .end = END_PATH, .confidence = CONFIDENCE_LIKELY
     };
@@ -76,7 +87,7 @@ static enum choice take_turn(const struct facts *facts, enum turn turn,
 {
     enum choice choice = CHOICE_PASS;
     for (size_t rank = 1; rank <= CAUSE_COUNT && choice == CHOICE_PASS; rank++) {
-        chooser *const ask = rules_of[rank % CAUSE_COUNT]->experiments[turn];
+        chooser *const ask = rules_for(facts, (enum cause)(rank % CAUSE_COUNT)).experiments[turn];
         choice = ask ? ask(facts, plan) : CHOICE_PASS;
     }
     return choice;
@@ -86,8 +97,9 @@ bool experiment_choose(const struct result *result, struct experiment_plan *plan
 {
     const enum verdict verdict = result->summary.verdict;
     const struct facts facts = facts_of(result);
-    if (result->spec.pattern != PATTERN_STREAM || verdict == VERDICT_IMPLAUSIBLE ||
-        !facts.test.known)
+    const bool bulk_transactions = result->spec.pattern != PATTERN_STREAM &&
+                                   !is_judged_by_latency(&result->summary, &result->spec);
+    if (bulk_transactions || verdict == VERDICT_IMPLAUSIBLE || !facts.test.known)
         return false;
     /* An estimate that makes the result healthy is still seen through to its end. */
     if (verdict == VERDICT_HEALTHY)

@@ -5,6 +5,8 @@
 _Static_assert(CAUSE_COUNT <= 64, "a set of causes is one bit for each");
 #define ONE(name) (UINT64_C(1) << CAUSE_##name)
 #define CPU (ONE(SENDER_CPU) | ONE(RECEIVER_CPU))
+#define PLATEAUS                                                                                   \
+    (ONE(NARROW_LINK) | ONE(POLICER) | ONE(SHALLOW_QUEUE) | ONE(PACKET_RATE) | ONE(PER_FLOW_LIMIT))
 #define BUFFERS (ONE(SEND_BUFFER) | ONE(RECEIVE_WINDOW))
 
 /* A limit among `causes` that is at least `sure` produces the evidence of the findings listed. */
@@ -33,6 +35,20 @@ static const struct explanation {
     /* Others fill the queue, so that it drops, and leave only a part of the rate. */
     { ONE(CROSS_TRAFFIC), CONFIDENCE_LIKELY, .limits = ONE(POLICER) | ONE(LOSS),
       .unconfirmed = ONE(NARROW_LINK) },
+    /* What the receiving host drops looks like loss, or like a plateau, of the path. */
+    { ONE(RECEIVE_BUFFER), CONFIDENCE_LIKELY, .limits = PLATEAUS | ONE(LOSS),
+      .warnings = ONE(LOSS) },
+    /* Without scaling the window is full, whatever the buffers. */
+    { ONE(TCP_OPTIONS), CONFIDENCE_LIKELY, .limits = BUFFERS | ONE(PER_FLOW_LIMIT) },
+    /* A path that changes in time gives no plateau, drops whenever it shrinks, and holds up both
+       ways. */
+    { ONE(OUTAGES) | ONE(BURST_CREDIT) | ONE(VARYING_CAPACITY), CONFIDENCE_LIKELY,
+      .limits = PLATEAUS | ONE(LOSS) | ONE(DUPLEX_MISMATCH),
+      .unconfirmed = ONE(REVERSE_PATH) | BUFFERS,
+      .warnings = ONE(LOSS) | ONE(UNSTABLE) | ONE(STALL) },
+    /* A lost SYN is a lost packet. */
+    { ONE(SYN_DROPS), CONFIDENCE_LIKELY, .unconfirmed = ONE(LOSS),
+      .warnings = ONE(UNSTABLE) | ONE(STALL) },
     /* A policer makes a plateau by dropping. */
     { ONE(POLICER), CONFIDENCE_LIKELY, .limits = ONE(NARROW_LINK) | ONE(LOSS),
       .warnings = ONE(LOSS) },

@@ -28,6 +28,9 @@ struct cause_rules {
     rule *limit;   /* whether it holds the figure down */
     rule *warning; /* whether it is worth knowing about, where it is not a limit */
     chooser *experiments[TURN_COUNT];
+    /* In place of the above where a test is judged by latency. Without it, only `warning` applies.
+     */
+    const struct cause_rules *transactions;
 };
 
 #define DECLARE_RULES(constant, word, rules) extern const struct cause_rules rules##_rules;

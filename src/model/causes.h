@@ -13,17 +13,29 @@
     X(CAUSE_RATE_LIMIT, "rate-limit", rate_limit)                                                  \
     X(CAUSE_LINK_SPEED, "link-speed", link_speed)                                                  \
     X(CAUSE_SMALL_WRITES, "small-writes", small_writes)                                            \
+    X(CAUSE_RECEIVE_BUFFER, "receive-buffer", receive_buffer)                                      \
     X(CAUSE_SENDER_CPU, "sender-cpu", sender_cpu)                                                  \
     X(CAUSE_RECEIVER_CPU, "receiver-cpu", receiver_cpu)                                            \
     X(CAUSE_DUPLEX_MISMATCH, "duplex-mismatch", duplex_mismatch)                                   \
     X(CAUSE_LINK_ERRORS, "link-errors", link_errors)                                               \
+    X(CAUSE_OUTAGES, "outages", outages)                                                           \
+    X(CAUSE_BURST_CREDIT, "burst-credit", burst_credit)                                            \
     X(CAUSE_REVERSE_PATH, "reverse-path", reverse_path)                                            \
     X(CAUSE_CROSS_TRAFFIC, "cross-traffic", cross_traffic)                                         \
+    X(CAUSE_TCP_OPTIONS, "tcp-options", tcp_options)                                               \
+    X(CAUSE_VARYING_CAPACITY, "varying-capacity", varying_capacity)                                \
     X(CAUSE_SEND_BUFFER, "send-buffer", send_buffer)                                               \
     X(CAUSE_RECEIVE_WINDOW, "receive-window", receive_window)                                      \
+    X(CAUSE_BAD_PATH, "bad-path", bad_path)                                                        \
+    X(CAUSE_PER_FLOW_LIMIT, "per-flow-limit", per_flow_limit)                                      \
+    X(CAUSE_PACKET_RATE, "packet-rate", packet_rate)                                               \
+    X(CAUSE_SYN_DROPS, "syn-drops", syn_drops)                                                     \
     X(CAUSE_POLICER, "policer", policer)                                                           \
+    X(CAUSE_SHALLOW_QUEUE, "shallow-queue", shallow_queue)                                         \
     X(CAUSE_LOSS, "loss", loss)                                                                    \
     X(CAUSE_NARROW_LINK, "narrow-link", narrow_link)                                               \
+    X(CAUSE_NAGLE_DELAY, "nagle-delay", nagle_delay)                                               \
+    X(CAUSE_LATENCY_FLOOR, "latency-floor", latency_floor)                                         \
     X(CAUSE_STALL, "stall", stall)                                                                 \
     X(CAUSE_BUFFERBLOAT, "bufferbloat", bufferbloat)                                               \
     X(CAUSE_REORDERING, "reordering", reordering)                                                  \

@@ -1,0 +1,7 @@
+#include "diagnose/verdict.h"
+
+void judge_transactions(struct summary *summary, const struct facts *facts)
+{
+    (void)summary;
+    (void)facts;
+}

@@ -1,0 +1,20 @@
+/* The ceiling, the share and the verdict, for a summary that already holds the figures. */
+#ifndef NETPROOF_DIAGNOSE_VERDICT_H
+#define NETPROOF_DIAGNOSE_VERDICT_H
+
+#include "diagnose/facts.h"
+
+void judge(struct summary *summary, const struct facts *facts);
+
+/* Whether these are requests or connections too small for the link's rate to bound them. */
+static inline bool is_judged_by_latency(const struct summary *summary, const struct spec *spec)
+{
+    return spec->pattern != PATTERN_STREAM && summary->ceiling.source == CEILING_UNKNOWN;
+}
+
+/* Corrects the verdict of a stream that was sent at a chosen rate. Others are left alone. */
+void judge_paced(struct summary *summary, const struct facts *facts);
+/* Sets the verdict of a test that is judged by latency. */
+void judge_transactions(struct summary *summary, const struct facts *facts);
+
+#endif
