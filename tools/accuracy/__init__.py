@@ -1,1 +1,1 @@
-"""Measures how often netproof names the fault of an emulated link. See docs/causes.md."""
+"""Measures how often netproof is right about an emulated path. See docs/lab.md."""
