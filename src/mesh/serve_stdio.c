@@ -10,6 +10,7 @@
 #include "net/interrupt.h"
 #include "net/io.h"
 #include "os/clock.h"
+#include "remote/vocabulary.h"
 #include "json/json.h"
 
 /* Nothing listens yet, and a launcher may be slow to connect its pipes. */
@@ -22,6 +23,7 @@ struct stdio_agent {
     struct spawned_server server;
     struct target peers; /* what all the hosts of this run have in common */
     struct pair_test pair_test;
+    json_t *vocabulary; /* of the launching side */
 };
 
 /* In steps, so that a long result may take its time on a slow pipe but not stall. */
@@ -50,8 +52,10 @@ static int receive_start(struct stdio_agent *side, struct start *start, struct e
                               "on, as `kubectl exec -i` does");
     if (!message)
         return error_prefix(err, "no run began on standard input");
-    const int status =
-        record_from_json(&start_record, json_object_get(message, "start"), start, err);
+    const json_t *const body = json_object_get(message, "start");
+    side->vocabulary = vocabulary_of_peer(json_object_get(body, "words"));
+    const int status = side->vocabulary ? record_from_json(&start_record, body, start, err)
+                                        : error_set(err, "not enough memory to begin");
     json_decref(message);
     return status;
 }
@@ -140,8 +144,11 @@ static int relay_result(struct stdio_agent *side, struct error *err)
         return 0;
     const uint64_t id = side->pair_test.id;
     pair_test_stop(&side->pair_test);
-    if (taken > 0)
+    if (taken > 0) {
+        vocabulary_restrict(side->vocabulary, &pair_reply_record,
+                            json_object_get(message, "result"));
         return send_message(side, message, err);
+    }
     error_prefix(&failure, "the test's process gave no result");
     return send_failure(side, id, failure.text, err);
 }
@@ -184,5 +191,6 @@ int serve_stdio(struct server_config *config, struct error *err)
     pair_test_stop(&side.pair_test);
     server_reap(&side.server);
     channel_reset(&side.pipes);
+    json_decref(side.vocabulary);
     return status;
 }

@@ -25,6 +25,9 @@ struct stack_counters {
     struct opt_u64 udp_buffer_drops;
     struct opt_u64 backlog_drops;
     struct opt_u64 listen_drops;
+    struct opt_u64 listen_overflows; /* those of the above that a full accept queue caused */
+    struct opt_u64 conntrack_drops;  /* packets that a full table of connections turned away */
+    struct opt_u64 syn_retransmissions;
     struct opt_u64 tcp_timeouts;
     struct opt_u64 fragments_made;
     struct opt_u64 reassembly_failures;

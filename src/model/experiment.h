@@ -12,6 +12,10 @@ enum change {
     CHANGE_BOTH_WAYS,
     CHANGE_SMALLER_PACKETS,
     CHANGE_RATE_SEARCH, /* a step towards the rate of a UDP stream that was given none */
+    CHANGE_LIGHT_UDP,   /* few and small datagrams, which only a path's own loss can take */
+    CHANGE_NO_DELAY,
+    CHANGE_BUSY_POLL,
+    CHANGE_LOWER_RATE,
 };
 
 struct experiment {

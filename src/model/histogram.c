@@ -44,17 +44,35 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
         into->buckets[i] += from->buckets[i];
 }
 
+static uint64_t bucket_middle_ns(const struct histogram *histogram, size_t bucket)
+{
+    const uint64_t middle_ns =
+        (histogram_bucket_floor_ns(bucket) + histogram_bucket_floor_ns(bucket + 1)) / 2;
+    return clamp_u64(middle_ns, histogram->min_ns, histogram->max_ns);
+}
+
+struct histogram_part histogram_between(const struct histogram *histogram, double from_ns,
+                                        double to_ns)
+{
+    struct histogram_part part = { 0 };
+    for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        const double ns = histogram->buckets[i] ? (double)bucket_middle_ns(histogram, i) : 0;
+        if (ns >= from_ns && ns < to_ns) {
+            part.count += (double)histogram->buckets[i];
+            part.sum_ns += (double)histogram->buckets[i] * ns;
+        }
+    }
+    return part;
+}
+
 uint64_t histogram_quantile_ns(const struct histogram *histogram, double fraction)
 {
     const uint64_t rank = max_u64(1, round_u64(ceil(fraction * (double)histogram->count)));
     uint64_t seen = 0;
     for (size_t i = 0; i + 1 < HISTOGRAM_BUCKETS && rank < histogram->count; i++) {
         seen += histogram->buckets[i];
-        if (seen >= rank) {
-            const uint64_t middle_ns =
-                (histogram_bucket_floor_ns(i) + histogram_bucket_floor_ns(i + 1)) / 2;
-            return clamp_u64(middle_ns, histogram->min_ns, histogram->max_ns);
-        }
+        if (seen >= rank)
+            return bucket_middle_ns(histogram, i);
     }
     return histogram->max_ns;
 }

@@ -27,6 +27,15 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 size_t histogram_bucket_of(uint64_t ns);
 uint64_t histogram_bucket_floor_ns(size_t bucket);
 
+/* The times from one bound up to the other, as far as the buckets tell them apart. */
+struct histogram_part {
+    double count;
+    double sum_ns;
+};
+
+struct histogram_part histogram_between(const struct histogram *histogram, double from_ns,
+                                        double to_ns);
+
 /* These need a histogram that is not empty. */
 uint64_t histogram_quantile_ns(const struct histogram *histogram, double fraction);
 double histogram_mean_ns(const struct histogram *histogram);

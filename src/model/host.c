@@ -7,9 +7,9 @@ DEFINE_RECORD(link, TEXT(link, name), TEXT(link, device), TEXT(link, driver),
               CHOICE(link, kind, link_kind_names), CHOICE(link, duplex, duplex_names),
               VALUE(link, bits_per_second), VALUE(link, supported_bits_per_second),
               VALUE(link, partner_bits_per_second), VALUE(link, members), VALUE(link, mtu_bytes),
-              VALUE(link, shaper_bits_per_second), VALUE(link, shaper_overhead_bytes),
-              TEXT(link, queue), CHOICE(link, vlan, answer_names),
-              CHOICE(link, peer_on_link, answer_names),
+              VALUE(link, receive_coalescing_ns), VALUE(link, shaper_bits_per_second),
+              VALUE(link, shaper_overhead_bytes), TEXT(link, queue),
+              CHOICE(link, vlan, answer_names), CHOICE(link, peer_on_link, answer_names),
               CHOICE(link, segmentation_offload, answer_names),
               CHOICE(link, receive_offload, answer_names),
               CHOICE(link, checksum_offload, answer_names));
@@ -22,4 +22,5 @@ DEFINE_RECORD(buffer_limits, VALUE(buffer_limits, send_auto_bytes),
 
 DEFINE_RECORD(host, IDENTITY(host, name), IDENTITY(host, address), TEXT(host, system),
               TEXT(host, release), TEXT(host, machine), TEXT(host, version), VALUE(host, cpu_count),
-              NESTED(host, link, link_record), NESTED(host, limits, buffer_limits_record));
+              VALUE(host, wake_latency_ns), NESTED(host, link, link_record),
+              NESTED(host, limits, buffer_limits_record));

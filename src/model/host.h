@@ -22,6 +22,7 @@ struct link {
     struct opt_u64 partner_bits_per_second; /* the most that the switch port offers */
     struct opt_u64 members;                 /* of a bond that spreads flows over its cards */
     struct opt_u64 mtu_bytes;               /* of the route */
+    struct opt_u64 receive_coalescing_ns;   /* how long the card may hold back an interrupt */
     struct opt_u64 shaper_bits_per_second;
     struct opt_u64 shaper_overhead_bytes; /* that it adds to each frame of MTU + 14 bytes */
     char queue[16]; /* the queueing discipline; the shaper's, if there is one */
@@ -49,6 +50,7 @@ struct host {
     char machine[32];
     char version[32]; /* of netproof */
     struct opt_u64 cpu_count;
+    struct opt_u64 wake_latency_ns; /* from the deepest sleep state that an idle core may enter */
     struct link link;
     struct buffer_limits limits;
 };

@@ -31,6 +31,6 @@ DEFINE_RECORD(summary, NESTED(summary, bits_per_second, estimate_record),
               VALUE(summary, idle_rtt_ns), VALUE(summary, loaded_rtt_ns),
               VALUE(summary, retransmitted_segments), VALUE(summary, retransmitted_share),
               VALUE(summary, timeouts), TEXT(summary, congestion),
-              NESTED(summary, latency, latency_record),
+              NESTED(summary, latency, latency_record), VALUE(summary, latency_floor_ns),
               NESTED(summary, datagrams, datagram_summary_record),
               ENDS(summary, cpu, cpu_summary_record));

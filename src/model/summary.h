@@ -83,6 +83,7 @@ struct summary {
     struct opt_u64 timeouts;
     char congestion[CONGESTION_NAME_BYTES];
     struct latency latency;
+    struct opt_u64 latency_floor_ns; /* the least that the path needs for one transaction */
     struct datagram_summary datagrams;
     struct cpu_summary cpu[END_COUNT];
 };

@@ -4,8 +4,8 @@ DEFINE_NAMES(trial_status, "complete", "interrupted", "failed");
 
 DEFINE_RECORD(totals, VALUE(totals, sent_bytes), VALUE(totals, received_bytes),
               VALUE(totals, send_calls), VALUE(totals, receive_calls), VALUE(totals, failed_sends),
-              VALUE(totals, transactions), VALUE(totals, timeouts), VALUE(totals, sent_datagrams),
-              VALUE(totals, received_datagrams));
+              VALUE(totals, transactions), VALUE(totals, timeouts), VALUE(totals, port_shortages),
+              VALUE(totals, sent_datagrams), VALUE(totals, received_datagrams));
 
 DEFINE_RECORD(datagram_faults, VALUE(datagram_faults, missing), VALUE(datagram_faults, reordered),
               VALUE(datagram_faults, duplicated), VALUE(datagram_faults, jitter_ns),

@@ -15,7 +15,8 @@ struct totals {
     uint64_t receive_calls;
     uint64_t failed_sends;
     uint64_t transactions;
-    uint64_t timeouts; /* requests or connections given up on */
+    uint64_t timeouts;       /* requests or connections given up on */
+    uint64_t port_shortages; /* connections that at first found no local port free */
     uint64_t sent_datagrams;
     uint64_t received_datagrams; /* each counted once */
 };

@@ -59,6 +59,19 @@ struct opt_u64 proc_softnet_drops(const char *text)
     return drops;
 }
 
+struct opt_u64 proc_column_sum(const char *text, const char *name)
+{
+    struct opt_u64 sum = UNKNOWN_U64;
+    for (const char *line = text ? next_line(text) : NULL; line; line = next_line(line)) {
+        const char *word = text, *value = line;
+        for (; *word && *word != '\n' && !word_is(word, name); word = next_word(word))
+            value = next_word(value);
+        if (word_is(word, name) && isxdigit((unsigned char)*value))
+            sum = opt_sum(sum, known_u64(strtoull(value, NULL, 16)));
+    }
+    return sum;
+}
+
 bool proc_stat_cores(const char *text, struct cpu_snapshot *snapshot)
 {
     /* The guest columns that follow are counted in user time already. */

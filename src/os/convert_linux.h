@@ -14,6 +14,8 @@ struct opt_u64 proc_named(const char *text, const char *name);
 /* From pairs of lines "Group: name name" and "Group: value value". `group` includes the colon. */
 struct opt_u64 proc_table(const char *text, const char *group, const char *name);
 struct opt_u64 proc_softnet_drops(const char *text);
+/* Of a file in /proc/net/stat: a line of names, then a line in hexadecimal for each core. */
+struct opt_u64 proc_column_sum(const char *text, const char *name);
 /* Adds the cores of /proc/stat. Returns false when memory is short. */
 bool proc_stat_cores(const char *text, struct cpu_snapshot *snapshot);
 /* The folder of the cgroup that holds this process's CPU quota, from /proc/self/cgroup. Returns

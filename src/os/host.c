@@ -20,6 +20,7 @@ void os_describe_host(const struct sockaddr *local, const struct sockaddr *peer,
         host->address[0] = '\0';
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
     host->cpu_count = cores > 0 ? known_u64((uint64_t)cores) : UNKNOWN_U64;
+    host->wake_latency_ns = os_wake_latency_ns();
     host->link = (struct link){ 0 };
     host->limits = (struct buffer_limits){ 0 };
     os_describe_link(local, peer, &host->link);

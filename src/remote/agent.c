@@ -147,7 +147,7 @@ static void answer_greeting(struct agent *agent, const char *version)
     agent->last_stdout = (struct last_line){ 0 };
     agent->last_stderr = (struct last_line){ 0 };
     agent->state = AGENT_GREETED;
-    agent_send(agent, message_pack("start", &start_record, agent->start));
+    agent_send(agent, message_pack_start(agent->start));
 }
 
 /* Skips banners and the output of login scripts. Nothing follows a greeting until it is answered.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "remote/vocabulary.h"
 #include "json/json.h"
 
 DEFINE_RECORD(start, TEXT(start, key), CHOICE(start, family, family_names), VALUE(start, port),
@@ -37,6 +38,16 @@ int start_get_key(const struct start *start, struct shared_key *key, struct erro
 json_t *message_pack(const char *kind, const struct record *record, const void *object)
 {
     return json_pack("{so}", kind, record_to_json(record, object, JSON_STYLE_TERSE));
+}
+
+json_t *message_pack_start(const struct start *start)
+{
+    json_t *const message = message_pack("start", &start_record, start);
+    if (json_object_set_new(json_object_get(message, "start"), "words",
+                            vocabulary_of(&pair_reply_record)) == 0)
+        return message;
+    json_decref(message);
+    return NULL;
 }
 
 uint8_t *message_encode(json_t *message, size_t *bytes)

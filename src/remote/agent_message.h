@@ -3,7 +3,7 @@
  * The agent prints a greeting line. Frames as in proto/channel.h follow, each an object
  * with one key: `start`, answered by `ready`; then any number of `test`, answered by `result`
  * unless a `cancel` or another `test` comes first. An empty object is a heartbeat, which the
- * agent echoes. */
+ * agent echoes. Under `words`, `start` also holds the vocabulary that a `result` must keep to. */
 #ifndef NETPROOF_REMOTE_AGENT_MESSAGE_H
 #define NETPROOF_REMOTE_AGENT_MESSAGE_H
 
@@ -57,6 +57,7 @@ int start_get_key(const struct start *start, struct shared_key *key, struct erro
 
 /* NULL when memory is short. */
 json_t *message_pack(const char *kind, const struct record *record, const void *object);
+json_t *message_pack_start(const struct start *start);
 
 /* Takes over `message`, which may be NULL, and returns a frame to free, or NULL. The frame ends in
  * a newline, because launchers such as srun pass on whole lines only. */

@@ -98,6 +98,8 @@ static enum step_result after_connect(struct worker *worker, struct flow *flow, 
     }
     if (result == -EINPROGRESS || result == -EALREADY || result == -EINTR)
         return flow_next(flow, STEP_WAIT, POLLOUT, NO_DEADLINE);
+    if (result == -EADDRNOTAVAIL && flow->number == 0)
+        ADD_TO_TOTAL(worker, port_shortages, 1);
     if ((result == -EADDRINUSE || result == -EADDRNOTAVAIL) && ++flow->number < MOST_BUSY_PORTS) {
         io_close(&flow->fd);
         return go_on(flow, STAGE_CONNECTING);

@@ -28,6 +28,9 @@ TEST(linux_tables_are_read_by_name)
     assert_false(proc_table(NULL, "Ip:", "ReasmFails").known);
     assert_known(proc_named("Ip6FragCreatesX 1\nIp6FragCreates   \t2\n", "Ip6FragCreates"), 2);
     assert_known(proc_softnet_drops("000000ff 0000000a 1\n00000001 00000010 1\n"), 26);
+    assert_known(proc_column_sum("entries  drop early_drop\n0f  0a 01\n0f  10 01\n", "drop"), 26);
+    assert_false(proc_column_sum("entries\n0f 0a\n", "drop").known);
+    assert_false(proc_column_sum(NULL, "drop").known);
     assert_false(proc_number("1 2\n3\n", 2).known);
 }
 

@@ -40,6 +40,17 @@ static enum answer feature(const struct card *card, uint32_t command)
     return ask(card, SIOCETHTOOL, &value) ? answer_of(value.data != 0) : ANSWER_UNKNOWN;
 }
 
+/* Unknown also where the driver adapts the delay to the load. In Intel's drivers the values up to 3
+ * name such modes, and are too small to matter. */
+static struct opt_u64 receive_coalescing_ns(const struct card *card)
+{
+    struct ethtool_coalesce settings = { .cmd = ETHTOOL_GCOALESCE };
+    if (!ask(card, SIOCETHTOOL, &settings) || settings.use_adaptive_rx_coalesce)
+        return UNKNOWN_U64;
+    const bool at_once = settings.rx_max_coalesced_frames == 1;
+    return known_u64(at_once ? 0 : settings.rx_coalesce_usecs * NS_PER_US);
+}
+
 /* Wi-Fi 7 drivers refuse the old request. /sys may show another namespace: hence the index. */
 static bool is_wireless(const struct card *card)
 {
@@ -121,6 +132,7 @@ void ethtool_describe(const struct device *device, struct link *link)
         TEXT_FORMAT(link->driver, "%.*s", (int)sizeof info.driver, info.driver);
     link->segmentation_offload = feature(&card, ETHTOOL_GTSO);
     link->receive_offload = feature(&card, ETHTOOL_GGRO);
+    link->receive_coalescing_ns = receive_coalescing_ns(&card);
     link->checksum_offload = feature(&card, ETHTOOL_GTXCSUM);
     if (device->hardware == ARPHRD_LOOPBACK)
         link->kind = LINK_LOOPBACK;

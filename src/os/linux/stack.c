@@ -10,11 +10,15 @@ void os_stack_counters(struct stack_counters *counters)
     char *v6 = proc_read("/proc/net/snmp6");
     char *tcp = proc_read("/proc/net/netstat");
     char *softnet = proc_read("/proc/net/softnet_stat");
+    char *conntrack = proc_read("/proc/net/stat/nf_conntrack");
     *counters = (struct stack_counters){
         .udp_buffer_drops =
             opt_sum(proc_table(v4, "Udp:", "RcvbufErrors"), proc_named(v6, "Udp6RcvbufErrors")),
         .backlog_drops = proc_softnet_drops(softnet),
         .listen_drops = proc_table(tcp, "TcpExt:", "ListenDrops"),
+        .listen_overflows = proc_table(tcp, "TcpExt:", "ListenOverflows"),
+        .conntrack_drops = proc_column_sum(conntrack, "drop"),
+        .syn_retransmissions = proc_table(tcp, "TcpExt:", "TCPSynRetrans"),
         .tcp_timeouts = proc_table(tcp, "TcpExt:", "TCPTimeouts"),
         .fragments_made =
             opt_sum(proc_table(v4, "Ip:", "FragCreates"), proc_named(v6, "Ip6FragCreates")),
@@ -25,6 +29,7 @@ void os_stack_counters(struct stack_counters *counters)
     free(v6);
     free(tcp);
     free(softnet);
+    free(conntrack);
 }
 
 static enum answer read_switch(const char *path)
