@@ -10,7 +10,7 @@ import pytest
 
 from lab import paths, uml
 
-pytestmark = pytest.mark.usefixtures("host")
+pytestmark = [pytest.mark.usefixtures("host"), pytest.mark.cpu_heavy]
 
 
 def test_output_status_input_modules_and_files_come_through(tmp_path):

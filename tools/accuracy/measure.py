@@ -23,6 +23,7 @@ PORT = 12865
 REFERENCE_PORT = 12866
 REFERENCE_S = 30
 TIMEOUT_S = 90
+LEAST_IDLE_CORES = 0.1
 
 
 class Setup(NamedTuple):
@@ -79,6 +80,16 @@ def reference_bps(net: lab.Pair, case: Case, target: str) -> float | None:
         return None
 
 
+def idle_s() -> float:
+    return float(Path("/proc/uptime").read_text().split()[1])
+
+
+def needs_free_cpu(case: Case) -> bool:
+    """A thread that mostly sleeps wakes on time even when one with work to do cannot keep up."""
+    return case.on_relay and not case.alone and (
+        "--udp" in case.options or case.capacity_bps > 400 * lab.MBIT)
+
+
 def measure(net: lab.Pair, case: Case, setup: Setup) -> Record:
     if case.on_relay and not net.cards_report_speed:
         raise lab.LabUnavailable("the cards need /dev/net/tun: run this as root")
@@ -89,6 +100,7 @@ def measure(net: lab.Pair, case: Case, setup: Setup) -> Record:
     else:
         serve(net, PORT, setup.program, "serve")
     target = net.target6 if case.ipv6 else net.target
+    idle_before_s = idle_s()
     with Sleeper() as sleeper:
         start_s = time.monotonic()
         result = run_netproof(net, case, setup, target)
@@ -100,6 +112,9 @@ def measure(net: lab.Pair, case: Case, setup: Setup) -> Record:
     witnesses = [*([net.relay.lateness()] if net.relay else []),
                  *([] if case.alone else [sleeper.lateness])]
     record.spoilt = next((str(late) for late in witnesses if late.spoils(sleeper.elapsed_s)), "")
+    idle_cores = (idle_s() - idle_before_s) / sleeper.elapsed_s
+    if needs_free_cpu(case) and idle_cores < LEAST_IDLE_CORES:
+        record.spoilt = record.spoilt or "no CPU was free"
     return record
 
 

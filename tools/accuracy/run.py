@@ -7,7 +7,8 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from queue import SimpleQueue
+from threading import Thread
 
 from lab import GBIT, LabError, paths, uml
 
@@ -35,8 +36,10 @@ def run_case(case: Case, setup: Setup) -> Record:
     argv = [sys.executable, "-m", "accuracy.measure", json.dumps(setup), case.name]
     build = digest(setup)
     if case.on_relay:
-        done = subprocess.run(argv, capture_output=True, text=True, timeout=CASE_TIMEOUT_S,
-                              cwd=paths.LAB.parent)
+        # The scheduler shares the CPUs between sessions, so each case gets its own.
+        done = subprocess.run(["setpriv", "--pdeathsig", "KILL", *argv], capture_output=True,
+                              text=True, timeout=CASE_TIMEOUT_S, cwd=paths.LAB.parent,
+                              start_new_session=True)
     else:
         done = uml.run(*argv, timeout_s=CASE_TIMEOUT_S)
     if done.returncode != 0:
@@ -50,17 +53,26 @@ def run_all(cases: list[Case], setup: Setup, jobs: int) -> Iterator[tuple[Case, 
     """Yields each case as it ends, with its record or with why the lab could not run it."""
     cores = USABLE_SHARE * len(os.sched_getaffinity(0))
     waiting = sorted(cases, key=cores_needed, reverse=True) if jobs > 1 else list(cases)
-    running: dict[Future[Record], Case] = {}
-    with ThreadPoolExecutor(jobs) as pool:
-        while waiting or running:
-            for case in list(waiting):
-                needed = sum(map(cores_needed, [case, *running.values()]))
-                if not running or (len(running) < jobs and needed <= cores):
-                    waiting.remove(case)
-                    running[pool.submit(run_case, case, setup)] = case
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                case = running.pop(future)
-                try:
-                    yield case, future.result()
-                except (LabError, subprocess.SubprocessError) as error:
-                    yield case, str(error)
+    running: list[Case] = []
+    ended: SimpleQueue[tuple[Case, Record | str]] = SimpleQueue()
+
+    def run(case: Case) -> None:
+        ending: Record | str = "an unexpected error"
+        try:
+            ending = run_case(case, setup)
+        except (LabError, OSError, subprocess.SubprocessError) as error:
+            ending = str(error)
+        finally:
+            ended.put((case, ending))
+
+    while waiting or running:
+        for case in list(waiting):
+            needed = sum(map(cores_needed, [case, *running]))
+            if not running or (len(running) < jobs and needed <= cores):
+                waiting.remove(case)
+                running.append(case)
+                # An interrupt does not wait for it, and the case ends with this process.
+                Thread(target=run, args=[case], daemon=True).start()
+        case, ending = ended.get()
+        running.remove(case)
+        yield case, ending

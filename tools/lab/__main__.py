@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager
 
 from . import catalogue, paths, uml
 from .entry import exit_after
-from .host import LabError
+from .host import LabError, is_inside_uml
 from .lateness import Sleeper
 from .link import MBIT, Link, ethernet
 from .netem import netem
@@ -94,7 +94,7 @@ def main() -> int:
     options = parse_arguments()
     os.environ["PATH"] = f"{paths.build_folder()}:{paths.PEERS}:{os.environ['PATH']}"
     link = describe_link(options)
-    if options.topology == "netem" and not uml.is_inside():
+    if options.topology == "netem" and not is_inside_uml():
         if not options.command:
             raise LabError("the stock kernel has no terminal: give a command after --")
         return uml.show([sys.executable, "-m", "lab", *sys.argv[1:]], [], [], options.timeout)

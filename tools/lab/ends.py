@@ -5,8 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import paths, uml
-from .host import INTERFACE, Host, LabError, inside_script
+from . import paths
+from .host import INTERFACE, Host, LabError, inside_script, is_inside_uml
 from .link import KIB, MBIT, End
 
 CROSS_TRAFFIC_PORT = 9
@@ -27,15 +27,23 @@ def set_card(host: Host, end: End, partner: End) -> None:
             round((partner.supported_bps or end.card_bps) / MBIT)))
 
 
-def cap_buffer(host: Host, setting: str, default_bytes: int, max_bytes: int) -> None:
-    host.sysctl({setting: f"{min(4096, max_bytes)} {min(default_bytes, max_bytes)} {max_bytes}"})
+def tcp_settings(end: End) -> dict[str, str | int]:
+    settings: dict[str, str | int] = {f"net.ipv4.tcp_{name}": 0 for name in end.disabled_options}
+    for name, default_bytes, max_bytes in (("tcp_wmem", 16 * KIB, end.send_buffer_bytes),
+                                           ("tcp_rmem", 128 * KIB, end.receive_buffer_bytes)):
+        if max_bytes:
+            settings[f"net.ipv4.{name}"] = (
+                f"{min(4096, max_bytes)} {min(default_bytes, max_bytes)} {max_bytes}")
+    if end.accept_queue is not None:
+        settings["net.core.somaxconn"] = end.accept_queue
+    return settings
 
 
 def set_congestion(host: Host, name: str) -> None:
     try:
-        host.sysctl({"net.ipv4.tcp_congestion_control": name})
-        if host.configure("sysctl", "-n", "net.ipv4.tcp_congestion_control").strip() == name:
-            return
+        # Unlike sysctl, the shell always reports a refusal.
+        host.configure("sh", "-c", 'echo "$0" >/proc/sys/net/ipv4/tcp_congestion_control', name)
+        return
     except LabError:
         pass
     # A namespace may default only to what the machine allows everyone, but a route may name any.
@@ -78,7 +86,7 @@ def limit_buffers(host: Host, max_bytes: int) -> None:
 
 
 def set_cpu_quota(host: Host, cores: float) -> None:
-    if not uml.is_inside():
+    if not is_inside_uml():
         raise LabError("a CPU quota needs the stock kernel: use the netem topology")
     group = CGROUPS / f"{host.name}{host.pid}"
     (CGROUPS / "cgroup.subtree_control").write_text("+cpu")
@@ -89,7 +97,7 @@ def set_cpu_quota(host: Host, cores: float) -> None:
 
 def start_cross_traffic(host: Host, peer: Host, rate_bps: float, udp: bool) -> None:
     if udp:
-        if not uml.is_inside():  # which has no such firewall, and answers a few with ICMP
+        if not is_inside_uml():  # which has no such firewall, and answers a few with ICMP
             peer.drop_incoming(f"udp dport {CROSS_TRAFFIC_PORT}")
     else:
         sink = peer.start_fixture(*inside_script("discard-tcp", CROSS_TRAFFIC_PORT))
@@ -117,10 +125,8 @@ def apply_end(host: Host, end: End, peer: Host) -> None:
     """Everything but the card. The network must be up."""
     if end.burst_frames:
         host.ip(f"link set dev {INTERFACE} gso_max_segs {end.burst_frames}")
-    if end.send_buffer_bytes:
-        cap_buffer(host, "net.ipv4.tcp_wmem", 16 * KIB, end.send_buffer_bytes)
-    if end.receive_buffer_bytes:
-        cap_buffer(host, "net.ipv4.tcp_rmem", 128 * KIB, end.receive_buffer_bytes)
+    if settings := tcp_settings(end):
+        host.sysctl(settings)
     if end.congestion:
         set_congestion(host, end.congestion)
     if end.shaper_bps:
@@ -129,8 +135,4 @@ def apply_end(host: Host, end: End, peer: Host) -> None:
         host.drop_incoming(match)
     if end.cross_traffic_bps is not None:
         start_cross_traffic(host, peer, end.cross_traffic_bps, end.cross_traffic_udp)
-    if end.disabled_options:
-        host.sysctl({f"net.ipv4.tcp_{name}": 0 for name in end.disabled_options})
-    if end.accept_queue is not None:
-        host.sysctl({"net.core.somaxconn": end.accept_queue})
     restrict_programs(host, end)

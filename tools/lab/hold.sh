@@ -4,12 +4,13 @@
 # then kills what still runs in them.
 set -eu
 
-if [ "$(readlink /proc/$$/ns/net)" = "$(readlink /proc/$PPID/ns/net 2>/dev/null)" ]; then
+# shellcheck disable=SC3013 # dash, bash and BusyBox all have -ef
+if [ /proc/$$/ns/net -ef /proc/$PPID/ns/net ]; then
     echo "hold.sh must be started in a network namespace of its own" >&2
     exit 2
 fi
 
-hostname "$1"
+{ echo "$1" >/proc/sys/kernel/hostname; } 2>/dev/null || hostname "$1"
 
 # /sys shows the devices of the namespace that mounted it. The control groups are carried over.
 cd /sys/fs/cgroup
@@ -35,7 +36,7 @@ read -r _ || true
 for _ in 1 2 3 4 5 6 7 8 9 10; do
     found=false
     for process in /proc/[0-9]*; do
-        # shellcheck disable=SC3013 # dash, bash and BusyBox all have -ef
+        # shellcheck disable=SC3013
         if [ "$process" != /proc/$$ ] && [ "$process/ns/net" -ef /proc/$$/ns/net ]; then
             kill -KILL "${process#/proc/}" 2>/dev/null && found=true
         fi

@@ -21,6 +21,7 @@ Process = subprocess.Popen[str]
 INTERFACE = "eth0"
 SETUP_TIMEOUT_S = 30
 TCP_LISTEN_STATE = "0A"
+UML_MARK = "NETPROOF_LAB_UML"
 
 # ip, tc, nft and ethtool are outside an ordinary user's path on Debian.
 os.environ["PATH"] = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
@@ -34,9 +35,16 @@ class LabUnavailable(LabError):
     """This machine does not let this user make what the lab needs."""
 
 
+def is_inside_uml() -> bool:
+    """Whether this process runs on the user-mode kernel, whose global settings are ours."""
+    return UML_MARK in os.environ and "User Mode Linux" in Path("/proc/cpuinfo").read_text()
+
+
 @functools.cache
 def needs_user_namespace() -> bool:
     """Whether namespaces take a user namespace here. Raises LabUnavailable if nothing works."""
+    if is_inside_uml():
+        return False
     probe = ["--net", "--mount", "--uts", "mount", "-t", "sysfs", "sysfs", "/sys"]
     reason = ""
     for as_user in (False, True):
@@ -49,6 +57,11 @@ def needs_user_namespace() -> bool:
             return as_user
         reason = done.stderr.strip()
     raise LabUnavailable(f"network namespaces are not allowed here ({reason})")
+
+
+def plain() -> dict[str, str]:
+    """The environment for set-up. Loading a locale is slow on the user-mode kernel."""
+    return os.environ | {"LC_ALL": "C"}
 
 
 class Host:
@@ -67,7 +80,7 @@ class Host:
         self._holder = subprocess.Popen(
             [*unshare, "sh", str(paths.LAB / "hold.sh"), name, hosts_text],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            text=True, start_new_session=True)
+            text=True, start_new_session=True, env=plain())
         assert self._holder.stdout
         greeting = self._holder.stdout.readline()
         if greeting != "ready\n":
@@ -114,8 +127,9 @@ class Host:
         return self._children[-1]
 
     def configure(self, *argv: Argument, script: str = "", pass_fds: Sequence[int] = ()) -> str:
-        """Runs a set-up command that must succeed, and returns its output."""
-        done = subprocess.run(self._inside(argv), input=script, capture_output=True, text=True,
+        """Runs a set-up command that must succeed, in the root folder, and returns its output."""
+        command = [*self._enter("--net", "--mount", "--uts"), *map(str, argv)]
+        done = subprocess.run(command, input=script, capture_output=True, text=True, env=plain(),
                               timeout=SETUP_TIMEOUT_S, pass_fds=pass_fds)
         if done.returncode != 0:
             raise LabError(f"{self.name}: {shlex.join(map(str, argv))}: {done.stderr.strip()}")

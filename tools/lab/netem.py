@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import qdiscs, uml
-from .host import INTERFACE, Host, LabError
+from .host import INTERFACE, Host, LabError, is_inside_uml
 from .link import End, Lane, Link
 from .qdiscs import Route
 from .topology import (CLIENT, CLIENT_GATEWAY, FAR_SERVER, SERVER_GATEWAY, Pair, Site, add_veth,
@@ -110,7 +110,7 @@ def changing(router: Host, link: Link) -> Iterator[None]:
 @contextmanager
 def netem(link: Link) -> Iterator[Pair]:
     """Two hosts with virtual cards, and a router that is the link. Only on the stock kernel."""
-    if not uml.is_inside():
+    if not is_inside_uml():
         raise LabError("netem() runs only on the stock kernel: see lab.uml")
     if lacking := unsupported(link):
         raise LabError(f"netem cannot emulate this: {', '.join(lacking)}")

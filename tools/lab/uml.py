@@ -17,12 +17,11 @@ from pathlib import Path
 
 from . import paths
 from .entry import exit_after
-from .host import Argument, Host, LabError, LabUnavailable
+from .host import UML_MARK, Argument, Host, LabError, LabUnavailable
 
 KERNEL = "linux.uml"
 EXCHANGE = "/dev/shm"  # a fresh tmpfs that only the kernel's own host sees
 MODPROBE = "/run/modprobe"  # inside
-INSIDE_MARK = "NETPROOF_LAB_UML"
 POLL_S = 0.02
 CONSOLE_TAIL_BYTES = 600
 TIMED_OUT_STATUS = 124
@@ -30,16 +29,11 @@ TIMED_OUT_STATUS = 124
 Sink = Callable[[bytes], object]
 
 
-def is_inside() -> bool:
-    """Whether this process runs on the user-mode kernel, whose global settings are ours."""
-    return INSIDE_MARK in os.environ and "User Mode Linux" in Path("/proc/cpuinfo").read_text()
-
-
 def job_script(argv: Sequence[Argument], modules: Sequence[str],
                writable: Sequence[Argument]) -> str:
     environment = {
         **os.environ,
-        INSIDE_MARK: "1",
+        UML_MARK: "1",
         "TMPDIR": "/run/tmp",
         "PYTHONPATH": os.pathsep.join(
             filter(None, [str(paths.LAB.parent), os.environ.get("PYTHONPATH")])),
