@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import struct
 import subprocess
 import sys
@@ -112,10 +111,9 @@ READY = GREETING, frame({"ready": {"contact": {"name": "mock", "port": 9}}})
 ])
 def test_a_host_that_answers_wrongly_is_dropped_with_the_cause(host, netproof, tmp_path, replies,
                                                                cause):
-    steps = []
-    for number, reply in enumerate(replies):
-        (tmp_path / str(number)).write_bytes(reply)
-        steps.append(f"cat {shlex.quote(str(tmp_path / str(number)))}; read -r _")
+    # Only the shell's own commands: a child of the mock could outlive it for a moment.
+    steps = ["printf '" + "".join(f"\\{byte:03o}" for byte in reply) + "'; read -r _"
+             for reply in replies]
     mock = write_script(tmp_path / "mock", "\n".join([*steps, "exec cat 3>&1 >/dev/null"]))
     mesh = netproof.json(host, "mesh", "a", "b", "--launcher", f"{mock} {{host}}",
                          "--launch-timeout", 1 if "within" in cause else 20, status=1).json

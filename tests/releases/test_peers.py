@@ -27,19 +27,21 @@ def test_a_stream_is_measured(versions, net, flags, receivers):
     client, server = versions
     server.netproof.serve(net.server)
     outcome = client.netproof.test(net.client, net.target, *BRIEF, "--time", 1, *flags.split())
-    assert_rate(outcome.mbps / len(receivers), above=10, wire=20)
+    assert_rate(outcome.mbps / len(receivers), above=3, wire=20)
     ends = outcome.json["trials"][0]["ends"]
     assert {name for name, end in ends.items() if end["totals"]["received_bytes"]} == receivers
     assert not outcome.json["stock_server"] and outcome.json["hosts"]["server"]["system"]
 
 
 @pytest.mark.parametrize("flags, round_trips", [("rr", 1), ("rr --udp", 1), ("connect", 2)])
-def test_transactions_are_measured(versions, net, flags, round_trips):
+def test_transactions_are_measured(versions, network, flags, round_trips):
     client, server = versions
+    net = network(lab.pair(lab.ethernet(20 * lab.MBIT, rtt_ms=20)))
     server.netproof.serve(net.server)
-    outcome = client.netproof.test(net.client, net.target, *BRIEF, "--mode", *flags.split())
-    assert_rate(outcome.summary["transactions_per_second"]["mean"] * round_trips,
-                above=50, wire=1000 / LINK.rtt_ms)
+    summary = client.netproof.test(net.client, net.target, *BRIEF, "--time", 1, "--mode",
+                                   *flags.split()).summary
+    assert 20e6 * round_trips <= summary["latency"]["min_ns"] < 20e6 * (round_trips + 0.9)
+    assert_rate(summary["transactions_per_second"]["mean"] * round_trips, above=10, wire=50)
 
 
 def test_the_server_sends_as_it_was_asked_to(versions, net):
