@@ -87,7 +87,13 @@ def test_udp_reaches_a_client_behind_nat(face, serving):
     assert_measured(face, face.run(net.client, net.target, "udp-back"), above=3, wire=20)
 
 
-@pytest.mark.parametrize("work", ["tcp", "udp", "udp-back"])
+def test_udp_from_a_server_behind_one_forwarded_port_is_timed_from_its_start(face, serving):
+    """Under netperf's name the server first waits a second for a datagram that cannot reach it."""
+    net = serving(lab.routed(LINK, forwarded_port=12865))
+    assert_measured(face, face.run(net.client, net.target, "udp-back"), above=3, wire=20)
+
+
+@pytest.mark.parametrize("work", ["tcp", "udp"])
 def test_one_forwarded_port_is_enough_for_the_native_protocol_alone(face, serving, work):
     net = serving(lab.routed(LINK, forwarded_port=12865))
     done = face.run(net.client, net.target, work)

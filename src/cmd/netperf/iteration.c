@@ -87,6 +87,8 @@ static int start(struct iteration *test, struct error *err)
     if (netperf_flow_connect(flow, test->spec, err) < 0)
         return error_prefix(err, "send_omni: connect_data_socket failed");
     const uint64_t connect_ns = clock_now_ns() - before_ns;
+    if (netperf_flow_await_datagrams(flow, test->spec, err) < 0)
+        return -1;
     const uint64_t fixed_port = options->data[END_CLIENT].port;
     const struct run_setup setup = {
         .spec = test->spec,

@@ -172,6 +172,18 @@ int netperf_flow_await_response(struct netperf_flow *flow, struct end_spec *serv
     return 0;
 }
 
+int netperf_flow_await_datagrams(const struct netperf_flow *flow, const struct spec *spec,
+                                 struct error *err)
+{
+    if (!server_sends_datagrams(spec) || flow->control_fd < 0)
+        return 0;
+    struct pollfd fds[] = { { .fd = flow->data_fd, .events = POLLIN },
+                            { .fd = flow->control_fd, .events = POLLIN } };
+    if (io_poll(fds, COUNT_OF(fds), clock_now_ns() + 2 * NETPERF_GREETING_WAIT_NS) < 0)
+        return error_with_code(err, EINTR, "interrupted before any traffic");
+    return 0;
+}
+
 int netperf_flow_connect(struct netperf_flow *flow, const struct spec *spec, struct error *err)
 {
     if (spec->pattern == PATTERN_CONNECT) {

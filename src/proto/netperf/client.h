@@ -40,6 +40,10 @@ int netperf_flow_request(struct netperf_flow *flow, const struct spec *spec, str
 int netperf_flow_await_response(struct netperf_flow *flow, struct end_spec *server,
                                 struct observation *seen, struct error *err);
 int netperf_flow_connect(struct netperf_flow *flow, const struct spec *spec, struct error *err);
+/* A server that sends datagrams starts late if the client's own could not reach it. This waits
+ * briefly for the first, so that the delay is not measured. Only an interrupt is an error. */
+int netperf_flow_await_datagrams(const struct netperf_flow *flow, const struct spec *spec,
+                                 struct error *err);
 /* Reads the results, once the control connection is readable. */
 int netperf_flow_read_results(struct netperf_flow *flow, struct error *err);
 /* Marks the end of the data, which must have stopped, and waits for the results, or without a

@@ -10,6 +10,8 @@
 #define NETPERF_SILENCE_NS (8 * NS_PER_S)
 /* For a message that is due at once. */
 #define NETPERF_REPLY_NS (4500 * NS_PER_MS)
+/* Our server waits this long for our client's empty datagram, then sends its own regardless. */
+#define NETPERF_GREETING_WAIT_NS NS_PER_S
 
 int netperf_send(int fd, const struct netperf_message *message, struct error *err);
 int netperf_receive(int fd, struct netperf_message *message, uint64_t deadline_ns,

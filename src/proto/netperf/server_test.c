@@ -19,7 +19,6 @@
 #define DRAIN_NS (4 * NS_PER_S)
 /* Allowed beyond a test's length for its first traffic; less than a client waits for results. */
 #define START_DELAY_NS (6 * NS_PER_S)
-#define GREETING_WAIT_NS NS_PER_S
 #define LATE_START_NS (200 * NS_PER_MS)
 
 enum { IDLE_HANDSHAKES = 12 };
@@ -249,7 +248,7 @@ static int begin(struct served_test *test, struct error *err)
             return nothing_arrived(test, err);
     } else if (test->client->is_netproof) {
         /* That client sends a datagram first, which shows its port as a NAT has changed it. */
-        (void)await_peer(test, clock_now_ns() + GREETING_WAIT_NS);
+        (void)await_peer(test, clock_now_ns() + NETPERF_GREETING_WAIT_NS);
     }
     test->first_traffic_ns = clock_now_ns();
     return start_run(test, err);
