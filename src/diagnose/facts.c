@@ -1,5 +1,7 @@
 #include "diagnose/facts.h"
 
+#include "diagnose/host_evidence.h"
+
 /* The handshake and a token get through where data does not. */
 #define TRICKLE_BYTES 256
 #define SAME_RATE_SPREAD 1.04   /* two ways of filling one hop agree this well on the wire */
@@ -32,15 +34,6 @@ static struct opt_u64 idle_rtt_of(const struct result *result, enum end sender)
     return least_ns < UINT64_MAX ? known_u64(least_ns) : result->criteria.rtt_ns;
 }
 
-/* A bond puts each flow on one of its cards. */
-static double card_bits_per_second(const struct link *link, uint64_t streams)
-{
-    if (link->kind == LINK_WIRELESS || link->kind == LINK_LOOPBACK)
-        return 0;
-    const uint64_t cards = max_u64(min_u64(u64_or(link->members, 1), streams), 1);
-    return (double)u64_or(link->bits_per_second, 0) * (double)cards;
-}
-
 /* A shaper counts a frame from its Ethernet header, without checksum, preamble or gap. */
 static double shaper_on_the_wire(const struct link *link, const struct framing *framing)
 {
@@ -70,9 +63,11 @@ static void find_link(struct facts *facts)
     lower_link(facts, (double)u64_or(result->criteria.link_bits_per_second, 0), CEILING_STATED);
     if (facts->link_source == CEILING_STATED)
         return;
-    for (size_t end = 0; end < END_COUNT; end++)
-        lower_link(facts, card_bits_per_second(&hosts[end].link, facts->spec->streams),
-                   CEILING_INTERFACE);
+    for (enum end end = END_CLIENT; end <= END_SERVER; end++)
+        lower_link(
+            facts,
+            card_bits_per_second(&hosts[end].link, facts->spec->streams, end == facts->sender),
+            CEILING_INTERFACE);
     lower_link(facts, facts->shaper_bits_per_second, CEILING_SHAPER);
 }
 

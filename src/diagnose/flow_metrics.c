@@ -1,5 +1,6 @@
 #include "diagnose/flow_metrics.h"
 
+#include "diagnose/host_evidence.h"
 #include "stats/moments.h"
 
 /* A window counts as used up from here: senders hold back less than a burst. */
@@ -28,6 +29,9 @@ static const struct fold folds[] = {
     SUM(lost),
     SUM(sender_drops),
     SUM(receiver_drops),
+    SUM(socket_drops),
+    SUM(backlog_drops),
+    SUM(card_drops),
     MEAN(reordered_share),
     AT_LEAST(rtt_ns),
     AT_LEAST(queue_ns),
@@ -226,8 +230,8 @@ static void read_delays(struct flow_metrics *metrics, const struct trial *trial,
 }
 
 /* Our own share is taken generously, so that what is left over is certainly someone else's. */
-static void read_other_traffic(struct flow_metrics *metrics, const struct trial *trial,
-                               enum end sender)
+static void read_other_traffic(struct flow_metrics *metrics, const struct result *result,
+                               const struct trial *trial, enum end sender)
 {
     const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
 
@@ -240,8 +244,10 @@ static void read_other_traffic(struct flow_metrics *metrics, const struct trial 
         own, f64_or(bits_per_second_of(as_f64(from->steady.sent_segments), observed_ns(from)), 0) *
                  (double)segment_bytes);
     /* A receiver may trim its window after its counters were read. */
-    const uint64_t receiver_ns = max_u64(observed_ns(to), observed_ns(from));
-    struct opt_f64 sent = bits_per_second_of(as_f64(from->interface.sent_bytes), observed_ns(from));
+    const uint64_t receiver_ns = max_u64(observed_ns(to), observed_ns(from)) +
+                                 counter_age_ns(&result->hosts[other_end(sender)].link);
+    const uint64_t sender_ns = observed_ns(from) + counter_age_ns(&result->hosts[sender].link);
+    struct opt_f64 sent = bits_per_second_of(as_f64(from->interface.sent_bytes), sender_ns);
     struct opt_f64 received = bits_per_second_of(as_f64(to->interface.received_bytes), receiver_ns);
     sent.value = fmax(sent.value - own_sent, 0);
     received.value = fmax(received.value - own, 0);
@@ -252,7 +258,7 @@ static void read_other_traffic(struct flow_metrics *metrics, const struct trial 
 static struct flow_metrics read_trial(const struct result *result, const struct spec *spec,
                                       const struct trial *trial, enum end sender)
 {
-    const struct observation *from = &trial->ends[sender], *to = &trial->ends[other_end(sender)];
+    const struct observation *from = &trial->ends[sender];
     const struct opt_f64 delivered = trial_bits_per_second_to(trial, other_end(sender));
     struct flow_metrics metrics = {
         .known = delivered.known,
@@ -262,8 +268,6 @@ static struct flow_metrics read_trial(const struct result *result, const struct 
         .bits_per_second = delivered.value,
         .offered_bits_per_second = bits_per_second_of(
             known_f64((double)observed_totals(from)->sent_bytes), observed_ns(from)),
-        .sender_drops = as_f64(opt_sum(from->interface.queue_drops, from->interface.send_drops)),
-        .receiver_drops = as_f64(opt_sum(to->stack.udp_buffer_drops, to->stack.backlog_drops)),
         .load = { load_of(&trial->ends[END_CLIENT]), load_of(&trial->ends[END_SERVER]) },
     };
     metrics.efficiency = wire_efficiency(&metrics.framing);
@@ -272,7 +276,8 @@ static struct flow_metrics read_trial(const struct result *result, const struct 
         read_datagrams(&metrics, trial, sender);
     else
         read_segments(&metrics, from);
-    read_other_traffic(&metrics, trial, sender);
+    read_host_drops(&metrics, trial, sender);
+    read_other_traffic(&metrics, result, trial, sender);
     return metrics;
 }
 

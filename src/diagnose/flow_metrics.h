@@ -26,10 +26,13 @@ struct flow_metrics {
     double wire_bits_per_second; /* the mean, with framing */
     struct opt_f64 offered_bits_per_second;
 
-    double packets;                 /* segments or datagrams sent */
-    struct opt_f64 lost;            /* datagrams missing, or segments sent again with reason */
-    struct opt_f64 sender_drops;    /* in the sender's own queue */
-    struct opt_f64 receiver_drops;  /* in the receiver's backlog or socket */
+    double packets;                /* segments or datagrams sent */
+    struct opt_f64 lost;           /* datagrams missing, or segments sent again with reason */
+    struct opt_f64 sender_drops;   /* in the sender's own queue */
+    struct opt_f64 receiver_drops; /* of those lost, after they arrived: the next three together */
+    struct opt_f64 socket_drops;   /* of datagrams only */
+    struct opt_f64 backlog_drops;  /* in the system's queue between the card and the sockets */
+    struct opt_f64 card_drops;
     struct opt_f64 reordered_share; /* of the packets */
 
     struct opt_f64 rtt_ns;           /* under load */

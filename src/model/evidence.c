@@ -6,7 +6,12 @@ DEFINE_RECORD(interface_counters, VALUE(interface_counters, received_bytes),
               VALUE(interface_counters, send_errors), VALUE(interface_counters, receive_drops),
               VALUE(interface_counters, send_drops), VALUE(interface_counters, crc_errors),
               VALUE(interface_counters, collisions), VALUE(interface_counters, queue_drops),
-              VALUE(interface_counters, queue_overlimits));
+              VALUE(interface_counters, queue_overlimits), VALUE(interface_counters, ring_drops),
+              VALUE(interface_counters, carrier_changes),
+              VALUE(interface_counters, wireless_retries),
+              VALUE(interface_counters, bandwidth_allowance_exceeded),
+              VALUE(interface_counters, packet_allowance_exceeded),
+              VALUE(interface_counters, connection_allowance_exceeded));
 
 DEFINE_RECORD(stack_counters, VALUE(stack_counters, udp_buffer_drops),
               VALUE(stack_counters, backlog_drops), VALUE(stack_counters, listen_drops),
@@ -31,7 +36,9 @@ DEFINE_RECORD(tcp_state, VALUE(tcp_state, rtt_ns), VALUE(tcp_state, min_rtt_ns),
               VALUE(tcp_state, retransmitted_segments), VALUE(tcp_state, needless_retransmissions),
               VALUE(tcp_state, reorderings), VALUE(tcp_state, out_of_order_segments),
               VALUE(tcp_state, busy_ns), VALUE(tcp_state, window_limited_ns),
-              VALUE(tcp_state, buffer_limited_ns), CHOICE(tcp_state, timestamps, answer_names));
+              VALUE(tcp_state, buffer_limited_ns), CHOICE(tcp_state, timestamps, answer_names),
+              CHOICE(tcp_state, sack, answer_names),
+              CHOICE(tcp_state, window_scaling, answer_names));
 
 DEFINE_RECORD(socket_settings, VALUE(socket_settings, send_buffer_bytes),
               VALUE(socket_settings, receive_buffer_bytes), VALUE(socket_settings, mss_bytes),

@@ -19,6 +19,13 @@ struct interface_counters {
     struct opt_u64 collisions;
     struct opt_u64 queue_drops;
     struct opt_u64 queue_overlimits; /* times that a shaper held a packet back */
+    struct opt_u64 ring_drops;       /* the card had no room for them */
+    struct opt_u64 carrier_changes;  /* the link went down or came up */
+    struct opt_u64 wireless_retries;
+    /* Packets that a cloud provider queued or dropped for exceeding the machine's allowance. */
+    struct opt_u64 bandwidth_allowance_exceeded;
+    struct opt_u64 packet_allowance_exceeded;
+    struct opt_u64 connection_allowance_exceeded;
 };
 
 struct stack_counters {
@@ -72,7 +79,9 @@ struct tcp_state {
     struct opt_u64 busy_ns;
     struct opt_u64 window_limited_ns;
     struct opt_u64 buffer_limited_ns;
-    enum answer timestamps;
+    enum answer timestamps; /* these three as the handshake agreed */
+    enum answer sack;
+    enum answer window_scaling;
 };
 
 /* As the system reports them, so Linux shows twice the buffer that was asked for. */

@@ -25,12 +25,21 @@ struct link {
     struct opt_u64 receive_coalescing_ns;   /* how long the card may hold back an interrupt */
     struct opt_u64 shaper_bits_per_second;
     struct opt_u64 shaper_overhead_bytes; /* that it adds to each frame of MTU + 14 bytes */
-    char queue[16]; /* the queueing discipline; the shaper's, if there is one */
+    char queue[16];              /* the queueing discipline; the shaper's, if there is one */
+    struct opt_f64 signal_dbm;   /* of Wi-Fi */
+    enum answer hashes_on_ports; /* a bond sends the flows to one peer over several cards */
     enum answer vlan;
     enum answer peer_on_link; /* no router between */
     enum answer segmentation_offload;
     enum answer receive_offload;
     enum answer checksum_offload;
+};
+
+/* The three fields of Linux's tcp_wmem or tcp_rmem, which are written together. */
+struct buffer_setting {
+    struct opt_u64 least_bytes;
+    struct opt_u64 start_bytes;
+    struct opt_u64 most_bytes;
 };
 
 struct buffer_limits {
@@ -39,7 +48,12 @@ struct buffer_limits {
     struct opt_u64 send_max_bytes; /* the most that a program may ask for */
     struct opt_u64 receive_max_bytes;
     enum answer receive_autotuning;
-    enum answer window_scaling;
+    enum answer window_scaling; /* these three as the host offers them in a handshake */
+    enum answer sack;
+    enum answer timestamps;
+    enum answer has_bbr; /* loaded, or as a module */
+    struct buffer_setting send_setting;
+    struct buffer_setting receive_setting;
 };
 
 struct host {

@@ -9,7 +9,7 @@ DEFINE_RECORD(totals, VALUE(totals, sent_bytes), VALUE(totals, received_bytes),
 
 DEFINE_RECORD(datagram_faults, VALUE(datagram_faults, missing), VALUE(datagram_faults, reordered),
               VALUE(datagram_faults, duplicated), VALUE(datagram_faults, jitter_ns),
-              VALUE(datagram_faults, queue_delay_ns));
+              VALUE(datagram_faults, queue_delay_ns), VALUE(datagram_faults, socket_drops));
 
 DEFINE_RECORD(sample, VALUE(sample, at_ns), VALUE(sample, sent_bytes),
               VALUE(sample, received_bytes), VALUE(sample, transactions),

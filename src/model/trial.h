@@ -24,6 +24,7 @@ struct totals {
 /* Known for a native UDP stream, at its receiver. */
 struct datagram_faults {
     struct opt_u64 missing; /* gaps in the numbering; the sender's count shows a lost tail too */
+    struct opt_u64 socket_drops; /* of those, the ones that found the socket's buffer full */
     struct opt_u64 reordered;
     struct opt_u64 duplicated;
     struct opt_u64 jitter_ns;      /* RFC 3550 */

@@ -27,6 +27,8 @@ struct tcp_state freebsd_tcp_state(const struct freebsd_tcp *tcp)
         .retransmitted_segments = known_u64(tcp->retransmitted_segments),
         .out_of_order_segments = known_u64(tcp->out_of_order_segments),
         .timestamps = answer_of(tcp->timestamps),
+        .sack = answer_of(tcp->sack),
+        .window_scaling = answer_of(tcp->window_scaling),
     };
     /* Older kernels leave both at zero. */
     if (tcp->highest_sent == 0 && tcp->oldest_unacknowledged == 0)
@@ -79,9 +81,11 @@ struct buffer_limits freebsd_buffer_limits(const struct freebsd_limits *sysctls)
         .send_max_bytes = limit,
         .receive_max_bytes = limit,
         .receive_autotuning = answer_of_switch(sysctls->receive.grows),
-        /* 3 turns on timestamps alone. */
+        /* 2 turns on window scaling alone, and 3 timestamps alone. */
         .window_scaling =
             sysctls->rfc1323.value == 3 ? ANSWER_NO : answer_of_switch(sysctls->rfc1323),
+        .timestamps = sysctls->rfc1323.value == 2 ? ANSWER_NO : answer_of_switch(sysctls->rfc1323),
+        .sack = answer_of_switch(sysctls->sack),
     };
 }
 

@@ -16,6 +16,8 @@ struct freebsd_tcp {
     uint32_t retransmitted_segments;
     uint32_t out_of_order_segments;
     bool timestamps;
+    bool sack;
+    bool window_scaling;
     struct opt_u64 queued_bytes; /* FIONWRITE */
     struct opt_u64 ticks_per_second;
 };
@@ -37,6 +39,7 @@ struct freebsd_limits {
     struct freebsd_buffer receive;
     struct opt_u64 maxsockbuf;
     struct opt_u64 rfc1323;
+    struct opt_u64 sack;
 };
 
 struct buffer_limits freebsd_buffer_limits(const struct freebsd_limits *sysctls);

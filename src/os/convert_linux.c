@@ -13,6 +13,7 @@
 #define BITS_PER_MEGABIT UINT64_C(1000000)
 
 enum { HTB_MAX_DEPTH = 8, MADE_UP_MEGABITS = 10000, OLD_TUN_MEGABITS = 10 };
+enum { FASTEST_HALF_DUPLEX_MEGABITS = 1000 };
 
 static const char *next_line(const char *line)
 {
@@ -161,6 +162,26 @@ struct opt_u64 linux_device_ceiling(const struct linux_device *device)
     if (speed == 0 || speed == UINT16_MAX || speed == UINT32_MAX || !speed_is_meant(device))
         return UNKNOWN_U64;
     return known_u64(speed * BITS_PER_MEGABIT);
+}
+
+/* USB adapters of the CDC classes learn only a speed, and leave the duplex at 0, which is half. */
+bool linux_half_duplex_is_meant(const struct linux_device *device)
+{
+    return device->megabits_per_second <= FASTEST_HALF_DUPLEX_MEGABITS &&
+           !word_among(device->driver, "cdc_ncm cdc_ether cdc_mbim");
+}
+
+void linux_add_statistic(struct interface_counters *counters, const char *name, uint64_t value)
+{
+    struct opt_u64 *counter = NULL;
+    if (word_among(name, "bw_in_allowance_exceeded bw_out_allowance_exceeded"))
+        counter = &counters->bandwidth_allowance_exceeded;
+    else if (word_among(name, "pps_allowance_exceeded"))
+        counter = &counters->packet_allowance_exceeded;
+    else if (word_among(name, "conntrack_allowance_exceeded"))
+        counter = &counters->connection_allowance_exceeded;
+    if (counter)
+        *counter = opt_sum(*counter, known_u64(value));
 }
 
 struct opt_u64 linux_mode_bits_per_second(const char *name)

@@ -2,6 +2,7 @@
 #ifndef NETPROOF_OS_CONVERT_LINUX_H
 #define NETPROOF_OS_CONVERT_LINUX_H
 
+#include "model/evidence.h"
 #include "model/host.h"
 #include "os/cpu.h"
 
@@ -34,6 +35,10 @@ struct linux_device {
 bool linux_device_is_virtual(const struct linux_device *device);
 /* Unknown unless the reported speed limits the traffic. */
 struct opt_u64 linux_device_ceiling(const struct linux_device *device);
+/* Whether a report of half duplex can be true. */
+bool linux_half_duplex_is_meant(const struct linux_device *device);
+/* Takes one line of `ethtool -S`, if it is a counter that the rules know. */
+void linux_add_statistic(struct interface_counters *counters, const char *name, uint64_t value);
 /* The speed in the name of an ethtool link mode, such as 1000baseT/Full. */
 struct opt_u64 linux_mode_bits_per_second(const char *name);
 

@@ -51,6 +51,7 @@ enum { PATH_MAX_SEGMENTS = 64 }; /* in one send, with OS_OPTION_SEGMENT_SENDS */
 struct arrival {
     size_t segment_bytes; /* of each datagram but the last; 0 if there is only one */
     struct opt_u64 unix_ns;
+    uint32_t overflows; /* of the socket until then; each dropped one datagram or a run of them */
 };
 
 /* For a socket with OS_OPTION_COALESCE_RECEIVES. */

@@ -70,6 +70,7 @@ enum os_option {
     OS_OPTION_SEGMENT_SENDS,     /* each send is a run of datagrams of this size; 0: off */
     OS_OPTION_COALESCE_RECEIVES, /* one receive may return a run of datagrams */
     OS_OPTION_STAMP_ARRIVALS,
+    OS_OPTION_COUNT_DROPS,        /* each receive tells how often the buffer has overflowed */
     OS_OPTION_REPORT_SEND_ERRORS, /* UDP: a drop in the local queue fails the send */
     OS_OPTION_WINDOW_CLAMP,       /* lets an accepted socket's window follow a new buffer size */
     OS_OPTION_SHARE_PORT,         /* lets connected UDP sockets share a bound port */

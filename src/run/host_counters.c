@@ -51,8 +51,11 @@ struct tcp_state tcp_state_of(const struct worker_set *set, const struct flow_gr
     for (size_t i = 0; i < asked; i++) {
         const int fd = set->flows[group->first_flow + i * count / asked].fd;
         const struct tcp_state one = socket_state(fd, set->config->spec.transport);
-        if (one.timestamps != ANSWER_UNKNOWN)
+        if (one.timestamps != ANSWER_UNKNOWN) {
             all.timestamps = one.timestamps;
+            all.sack = one.sack;
+            all.window_scaling = one.window_scaling;
+        }
         for (size_t f = 0; f < COUNT_OF(tcp_figures); f++) {
             const struct opt_u64 figure = figure_of(&one, tcp_figures[f].offset);
             sums[f] += (double)u64_or(figure, 0);

@@ -49,6 +49,18 @@ bool seq_tracker_add(struct seq_tracker *tracker, uint64_t number)
     return true;
 }
 
+void seq_tracker_end_read(struct seq_tracker *tracker, uint64_t earlier_next, uint64_t datagrams,
+                          uint32_t overflows)
+{
+    tracker->longest_run = max_u64(tracker->longest_run, datagrams);
+    if (datagrams == 0 || overflows == tracker->overflows)
+        return;
+    const uint64_t runs = (uint32_t)(overflows - tracker->overflows);
+    const uint64_t skipped = excess_u64(tracker->next - earlier_next, datagrams);
+    tracker->socket_drops += clamp_u64(skipped, runs, runs * tracker->longest_run);
+    tracker->overflows = overflows;
+}
+
 void seq_tracker_time(struct seq_tracker *tracker, uint64_t sent_ns, uint64_t arrived_ns,
                       bool steady)
 {
@@ -85,7 +97,11 @@ struct datagram_faults seq_tracker_faults(const struct seq_tracker *trackers, si
     uint64_t jitters = 0;
     uint64_t delays = 0;
     for (const struct seq_tracker *tracker = trackers; tracker < trackers + count; tracker++) {
-        faults.missing.value += tracker->next - tracker->received;
+        const uint64_t missing = tracker->next - tracker->received;
+        faults.missing.value += missing;
+        if (tracker->counts_overflows)
+            faults.socket_drops =
+                opt_sum(faults.socket_drops, known_u64(min_u64(tracker->socket_drops, missing)));
         faults.reordered.value += tracker->reordered;
         faults.duplicated.value += tracker->duplicated;
         jitter_sum_ns += tracker->jitter_ns;

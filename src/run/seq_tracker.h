@@ -12,6 +12,11 @@ struct seq_tracker {
     uint64_t reordered; /* arrived after a higher number */
     uint64_t duplicated;
 
+    bool counts_overflows; /* the caller's: whether the socket reports them */
+    uint32_t overflows;
+    uint64_t longest_run; /* of datagrams in one read */
+    uint64_t socket_drops;
+
     /* The clocks of the two ends are unrelated, so transit times count from the first. */
     bool timed;
     uint64_t first_transit_ns;
@@ -25,6 +30,10 @@ struct seq_tracker {
 
 /* Returns whether the number is new. One too late for the span counts while any is missing. */
 bool seq_tracker_add(struct seq_tracker *tracker, uint64_t number);
+/* Ends a read that added `datagrams`, with `next` as it was before and the socket's count of
+ * overflows. One overflow can drop a whole run, so the numbers skipped tell how many went. */
+void seq_tracker_end_read(struct seq_tracker *tracker, uint64_t earlier_next, uint64_t datagrams,
+                          uint32_t overflows);
 /* Datagrams that one call sent share a time, and only the first of them is timed. */
 void seq_tracker_time(struct seq_tracker *tracker, uint64_t sent_ns, uint64_t arrived_ns,
                       bool steady);

@@ -122,6 +122,7 @@ static uint64_t track_datagrams(struct worker *worker, struct flow *flow, size_t
     const uint64_t arrived_ns = arrival_time_ns(worker, now_ns);
     uint64_t new_bytes = 0;
     uint64_t new_datagrams = 0;
+    const uint64_t expected = flow->tracker->next;
     for (size_t at = 0; at < bytes; at += stride) {
         const size_t length = (size_t)min_u64(stride, bytes - at);
         const uint8_t *header = receiver->data + at;
@@ -133,6 +134,7 @@ static uint64_t track_datagrams(struct worker *worker, struct flow *flow, size_t
         new_bytes += length;
         new_datagrams++;
     }
+    seq_tracker_end_read(flow->tracker, expected, new_datagrams, receiver->arrival.overflows);
     if (new_datagrams > 0)
         counts_stamp(&worker->counts, arrived_ns);
     ADD_TO_TOTAL(worker, received_datagrams, new_datagrams);

@@ -36,8 +36,11 @@ static void tune_datagram_socket(struct worker *worker, struct flow *flow)
     if (worker->receiver.technique == TECHNIQUE_COALESCE &&
         (flow->unconnected || os_option_set(flow->fd, OS_OPTION_COALESCE_RECEIVES, 1) < 0))
         worker->receiver.technique = TECHNIQUE_RECV;
-    if (worker->receiver.technique == TECHNIQUE_COALESCE)
-        (void)os_option_set(flow->fd, OS_OPTION_STAMP_ARRIVALS, 1);
+    if (worker->receiver.technique != TECHNIQUE_COALESCE)
+        return;
+    (void)os_option_set(flow->fd, OS_OPTION_STAMP_ARRIVALS, 1);
+    if (flow->tracker)
+        flow->tracker->counts_overflows = os_option_set(flow->fd, OS_OPTION_COUNT_DROPS, 1) == 0;
 }
 
 static void tune_stream_socket(struct worker *worker, const struct flow *flow)

@@ -53,6 +53,7 @@ void os_buffer_limits(struct buffer_limits *limits)
                      sysctl_number("net.inet.tcp.recvbuf_max") },
         .maxsockbuf = sysctl_number("kern.ipc.maxsockbuf"),
         .rfc1323 = sysctl_number("net.inet.tcp.rfc1323"),
+        .sack = sysctl_number("net.inet.tcp.sack.enable"),
     };
     *limits = freebsd_buffer_limits(&sysctls);
 }

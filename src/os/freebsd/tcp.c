@@ -26,6 +26,8 @@ void os_tcp_state(int fd, struct tcp_state *state)
         .retransmitted_segments = info.tcpi_snd_rexmitpack,
         .out_of_order_segments = info.tcpi_rcv_ooopack,
         .timestamps = info.tcpi_options & TCPI_OPT_TIMESTAMPS,
+        .sack = info.tcpi_options & TCPI_OPT_SACK,
+        .window_scaling = info.tcpi_options & TCPI_OPT_WSCALE,
         .queued_bytes =
             ioctl(fd, FIONWRITE, &queued) < 0 ? UNKNOWN_U64 : known_u64((unsigned)queued),
         .ticks_per_second = sysctl_number("kern.hz"),

@@ -20,6 +20,7 @@ static struct interface_counters counters_from(struct payload payload)
         .receive_errors = known_u64(stats.rx_errors),
         .send_errors = known_u64(stats.tx_errors),
         .receive_drops = known_u64(stats.rx_dropped + stats.rx_missed_errors),
+        .ring_drops = known_u64(stats.rx_missed_errors + stats.rx_fifo_errors),
         .send_drops = known_u64(stats.tx_dropped),
         .crc_errors = known_u64(stats.rx_crc_errors),
         .collisions = known_u64(stats.collisions),
@@ -38,11 +39,14 @@ static void take_device(const struct nlmsghdr *reply, void *context)
     payload_text(payload_find(info, IFLA_INFO_KIND), device->kind, sizeof device->kind);
     device->mtu_bytes = payload_number(all, IFLA_MTU);
     device->counters = counters_from(payload_find(all, IFLA_STATS64));
+    device->counters.carrier_changes = payload_number(all, IFLA_CARRIER_CHANGES);
     if (!payload_find(all, IFLA_LINK_NETNSID).bytes)
         device->lower_index = (uint32_t)payload_number(all, IFLA_LINK).value;
     if (strcmp(device->kind, "bond") == 0) {
         const struct payload bond = payload_find(info, IFLA_INFO_DATA);
         device->bond_mode = payload_number(bond, IFLA_BOND_MODE);
+        device->bond_hash_policy = payload_number(bond, IFLA_BOND_XMIT_HASH_POLICY);
+        device->bond_balances_by_load = payload_number(bond, IFLA_BOND_TLB_DYNAMIC_LB).value != 0;
         device->active_member_index = (uint32_t)payload_number(bond, IFLA_BOND_ACTIVE_SLAVE).value;
     }
 }

@@ -13,6 +13,8 @@ struct device {
     uint32_t lower_index; /* 0 unless it is stacked on a device of this namespace */
     struct opt_u64 mtu_bytes;
     struct opt_u64 bond_mode;
+    struct opt_u64 bond_hash_policy;
+    bool bond_balances_by_load; /* in the modes tlb and alb: by peer, and without the hash */
     uint32_t active_member_index;
     struct interface_counters counters;
 };
@@ -42,6 +44,16 @@ uint32_t route_bridge_port(const struct route *route, uint32_t bridge_index);
 
 /* Fills the driver, kind, speeds, duplex and offloads. */
 void ethtool_describe(const struct device *device, struct link *link);
+/* Fills the counters of a cloud's allowances, where the driver has them. */
+void ethtool_count(const struct device *device, struct interface_counters *counters);
+
+/* Unknown unless the device has exactly one peer on the air, as a client of an access point has. */
+struct wireless_station {
+    struct opt_f64 signal_dbm;
+    struct opt_u64 retries;
+};
+
+struct wireless_station wireless_station_of(uint32_t device_index);
 
 /* Keeps the slower of the device's shaper and the one that `link` already holds. */
 void queue_describe(uint32_t device_index, struct link *link);

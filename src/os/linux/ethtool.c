@@ -20,6 +20,8 @@
 /* SIOCGIWNAME, from <linux/wireless.h>, which clashes with <net/if.h>. */
 enum { WIRELESS_NAME_REQUEST = 0x8B01 };
 enum { MAX_MASK_WORDS = 127, MODES_PER_WORD = 32 };
+/* The kernel writes as many statistics as it has by then, so the room for them is generous. */
+enum { MAX_STATISTICS = 4096 };
 enum mode_mask { MASK_SUPPORTED, MASK_ADVERTISED, MASK_PARTNER, MASKS };
 
 struct card {
@@ -117,8 +119,10 @@ static void describe_wired(const struct card *card, struct link *link)
         link->kind = LINK_ETHERNET;
     link->bits_per_second = linux_device_ceiling(&facts);
     if (settings && link->bits_per_second.known) {
-        if (settings->duplex != DUPLEX_UNKNOWN)
-            link->duplex = settings->duplex == DUPLEX_HALF ? DUPLEX_MODE_HALF : DUPLEX_MODE_FULL;
+        if (settings->duplex == DUPLEX_FULL)
+            link->duplex = DUPLEX_MODE_FULL;
+        else if (settings->duplex == DUPLEX_HALF && linux_half_duplex_is_meant(&facts))
+            link->duplex = DUPLEX_MODE_HALF;
         read_modes(card, settings, link);
     }
     free(settings);
@@ -140,6 +144,34 @@ void ethtool_describe(const struct device *device, struct link *link)
         link->kind = LINK_WIRELESS;
     else
         describe_wired(&card, link);
+    if (card.fd >= 0)
+        close(card.fd);
+}
+
+/* 0 if there are too many, or none. */
+static uint32_t statistic_count(const struct card *card)
+{
+    struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
+    return ask(card, SIOCETHTOOL, &info) && info.n_stats <= MAX_STATISTICS / 2 ? info.n_stats : 0;
+}
+
+void ethtool_count(const struct device *device, struct interface_counters *counters)
+{
+    const struct card card = { socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), device };
+    struct ethtool_gstrings *names =
+        calloc(1, sizeof *names + (size_t)MAX_STATISTICS * ETH_GSTRING_LEN + 1);
+    struct ethtool_stats *values = calloc(1, sizeof *values + MAX_STATISTICS * sizeof(uint64_t));
+    if (names && values && statistic_count(&card) > 0) {
+        names->cmd = ETHTOOL_GSTRINGS;
+        names->string_set = ETH_SS_STATS;
+        values->cmd = ETHTOOL_GSTATS;
+        const bool read = ask(&card, SIOCETHTOOL, names) && ask(&card, SIOCETHTOOL, values);
+        for (size_t i = 0; read && names->len == values->n_stats && i < names->len; i++)
+            linux_add_statistic(counters, (const char *)names->data + i * ETH_GSTRING_LEN,
+                                values->data[i]);
+    }
+    free(names);
+    free(values);
     if (card.fd >= 0)
         close(card.fd);
 }

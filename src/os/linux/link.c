@@ -31,6 +31,22 @@ static uint32_t index_beneath(const struct device *device, const struct route *r
     return is_kind(device, "bridge") ? route_bridge_port(route, device->index) : 0;
 }
 
+static bool balances_itself(const struct device *bond)
+{
+    return bond->bond_mode.value == BOND_MODE_TLB || bond->bond_mode.value == BOND_MODE_ALB;
+}
+
+/* Every other policy hashes on addresses alone, which all flows between two hosts share. */
+static enum answer hashes_on_ports(const struct device *bond)
+{
+    const struct opt_u64 policy = bond->bond_hash_policy;
+    if (balances_itself(bond) && bond->bond_balances_by_load)
+        return ANSWER_NO;
+    return policy.known ? answer_of(policy.value == BOND_XMIT_POLICY_LAYER34 ||
+                                    policy.value == BOND_XMIT_POLICY_ENCAP34)
+                        : ANSWER_UNKNOWN;
+}
+
 /* A flow keeps to one card of a bond, unless the bond deals packets out in turn. */
 static void describe_bond(const struct device *bond, struct link *link)
 {
@@ -40,6 +56,10 @@ static void describe_bond(const struct device *bond, struct link *link)
     if (bond->bond_mode.value == BOND_MODE_ROUNDROBIN)
         link->bits_per_second.value *= members.count;
     else if (members.count && bond->bond_mode.value != BOND_MODE_BROADCAST)
+        link->hashes_on_ports = hashes_on_ports(bond);
+    /* A switch that takes part in the bond spreads what it sends by a hash of its own. */
+    if (link->hashes_on_ports == ANSWER_YES ||
+        (link->hashes_on_ports == ANSWER_NO && !balances_itself(bond)))
         link->members = known_u64(members.count);
 }
 
@@ -81,12 +101,19 @@ void os_describe_link(const struct sockaddr *local, const struct sockaddr *peer,
         describe_bond(&bottom, link);
     else
         ethtool_describe(&bottom, link);
+    if (link->kind == LINK_WIRELESS)
+        link->signal_dbm = wireless_station_of(bottom.index).signal_dbm;
 }
 
 void os_interface_counters(const struct link *link, struct interface_counters *counters)
 {
     const struct device card = device_by_name(link->device);
     *counters = card.counters;
+    if (link->kind == LINK_WIRELESS)
+        counters->wireless_retries = wireless_station_of(card.index).retries;
+    /* Other drivers have no such counters, and some take long to gather their own. */
+    if (strcmp(link->driver, "ena") == 0)
+        ethtool_count(&card, counters);
     queue_count(card.index, counters);
     if (strcmp(link->name, link->device) != 0)
         queue_count(device_by_name(link->name).index, counters);

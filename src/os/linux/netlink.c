@@ -34,8 +34,13 @@ static int pass_on(const struct nlmsghdr *reply, void *data)
 
 bool netlink_ask(const struct nlmsghdr *request, netlink_visitor *visit, void *context)
 {
+    return netlink_ask_on(NETLINK_ROUTE, request, visit, context);
+}
+
+bool netlink_ask_on(int bus, const struct nlmsghdr *request, netlink_visitor *visit, void *context)
+{
     /* The kernel answers within the calls themselves, so there is never anything to wait for. */
-    struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    struct mnl_socket *socket = mnl_socket_open2(bus, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (!socket)
         return false;
     _Alignas(struct nlmsghdr) char reply[REPLY_BYTES];

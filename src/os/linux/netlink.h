@@ -19,6 +19,8 @@ typedef void netlink_visitor(const struct nlmsghdr *reply, void *context);
 
 /* Calls `visit` for each reply. Returns whether all of them came. */
 bool netlink_ask(const struct nlmsghdr *request, netlink_visitor *visit, void *context);
+/* The same, of another part of the kernel than rtnetlink. */
+bool netlink_ask_on(int bus, const struct nlmsghdr *request, netlink_visitor *visit, void *context);
 
 /* A run of attributes; or one attribute's payload, which is empty if it is absent. */
 struct payload {

@@ -20,6 +20,8 @@ static void read_note(const struct cmsghdr *note, struct arrival *arrival)
         struct timespec at;
         memcpy(&at, CMSG_DATA(note), sizeof at);
         arrival->unix_ns = known_u64((uint64_t)at.tv_sec * NS_PER_S + (uint64_t)at.tv_nsec);
+    } else if (note->cmsg_level == SOL_SOCKET && note->cmsg_type == SO_RXQ_OVFL) {
+        memcpy(&arrival->overflows, CMSG_DATA(note), sizeof arrival->overflows);
     }
 }
 

@@ -57,6 +57,8 @@ struct tcp_state tcp_state_from_info(const struct tcp_info *info, size_t length)
         .window_limited_ns = times(FILLED(tcpi_rwnd_limited), NS_PER_US),
         .buffer_limited_ns = times(FILLED(tcpi_sndbuf_limited), NS_PER_US),
         .timestamps = answer_of(info->tcpi_options & TCPI_OPT_TIMESTAMPS),
+        .sack = answer_of(info->tcpi_options & TCPI_OPT_SACK),
+        .window_scaling = answer_of(info->tcpi_options & TCPI_OPT_WSCALE),
     };
 }
 

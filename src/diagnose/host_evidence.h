@@ -1,0 +1,15 @@
+/* What the hosts' counters and cards mean for a test, which is not always what they say. */
+#ifndef NETPROOF_DIAGNOSE_HOST_EVIDENCE_H
+#define NETPROOF_DIAGNOSE_HOST_EVIDENCE_H
+
+#include "diagnose/flow_metrics.h"
+
+/* Fills the drops at both hosts from one trial, for metrics that already hold what was lost. */
+void read_host_drops(struct flow_metrics *metrics, const struct trial *trial, enum end sender);
+
+/* How old the card's byte counters can be when they are read. */
+uint64_t counter_age_ns(const struct link *link);
+/* The speed of the card, or of as many cards of a bond as the flows can use; 0 when unknown. */
+double card_bits_per_second(const struct link *link, uint64_t streams, bool sending);
+
+#endif
