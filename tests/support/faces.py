@@ -9,14 +9,15 @@ from lab import Host
 from lab.host import Argument, Process
 from support.programs import Netperf, Netproof
 
-# The native options, and netperf's, for each kind of traffic.
+# The native options, and netperf's, for each kind of traffic. netperf's pacing does not make up for
+# a late wake, so with intervals of 1 ms its rate would be the scheduler's.
 WORK: dict[str, tuple[str, str]] = {
     "tcp": ("", ""),
     "tcp-back": ("--reverse", "-t TCP_MAERTS"),
-    "udp": ("--udp --rate 10M", "-t UDP_STREAM -b 1 -w 1 -- -m 1250 -R 1"),
+    "udp": ("--udp --rate 10M", "-t UDP_STREAM -b 10 -w 10 -- -m 1250 -R 1"),
     "udp-back": ("--udp --rate 10M --reverse",
-                 "-t OMNI -b ,1 -w ,1 -- -T udp -d recv -m ,1250 -R 1 -o THROUGHPUT"),
-    "udp-flood": ("--udp --rate 40M", "-t UDP_STREAM -b 4 -w 1 -- -m 1250 -R 1"),
+                 "-t OMNI -b ,10 -w ,10 -- -T udp -d recv -m ,1250 -R 1 -o THROUGHPUT"),
+    "udp-flood": ("--udp --rate 40M", "-t UDP_STREAM -b 20 -w 5 -- -m 1250 -R 1"),
     "udp-rr": ("--udp --mode rr", "-t UDP_RR"),
 }
 UNITS = {"bit/s": 1e-6, "kbit/s": 1e-3, "Mbit/s": 1, "Gbit/s": 1e3, "transactions/s": 1}
