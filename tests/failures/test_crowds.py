@@ -8,8 +8,8 @@ import lab
 from support import wire
 
 
-@pytest.mark.alone
-@pytest.mark.parametrize("count", [50, 200])
+@pytest.mark.plain_build
+@pytest.mark.parametrize("count", [50, pytest.param(200, marks=pytest.mark.alone)])
 def test_clients_at_once_all_finish(face, serving, count):
     """The queue holds every client's first window, so chance starves none for its whole test."""
     net = serving(lab.pair(lab.ethernet(100 * lab.MBIT).queue(4_000_000).congestion("cubic")))
