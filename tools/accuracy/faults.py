@@ -44,6 +44,14 @@ def udp_into_narrow_link(case: Case, dice: random.Random) -> str | None:
     return note if offered_bps < min(0.9 * link_bps, FASTEST_UDP_BPS[case.emulator]) else None
 
 
+def udp_flood_into_narrow_link(case: Case, dice: random.Random) -> str | None:
+    """The sender's CPU is busy too, but a faster one would deliver no more."""
+    note = narrow_link(case, dice)
+    use_udp(case, 0)
+    case.alone = True
+    return note if case.capacity_bps < FASTEST_UDP_BPS[case.emulator] else None
+
+
 def link_speed(case: Case, dice: random.Random) -> str | None:
     if case.routed or case.capacity_bps < 100 * MBIT:
         return None
@@ -348,7 +356,7 @@ def paused_client(case: Case, dice: random.Random) -> str | None:
 
 # The ways to bring each cause about. One that stands twice is drawn twice as often.
 FAULTS: dict[str, list[Change]] = {
-    "narrow-link": [narrow_link, narrow_link, udp_into_narrow_link],
+    "narrow-link": [*[narrow_link] * 3, udp_into_narrow_link, udp_flood_into_narrow_link],
     "link-speed": [link_speed],
     "send-buffer": [send_buffer],
     "receive-window": [receive_window],
@@ -374,7 +382,8 @@ FAULTS: dict[str, list[Change]] = {
     "syn-drops": [syn_drops],
     "paused-client": [paused_client],
 }
-NEED_RELAY: list[Change] = [link_speed, duplex_mismatch, traffic_in_the_middle]
+NEED_RELAY: list[Change] = [link_speed, duplex_mismatch, traffic_in_the_middle,
+                            udp_flood_into_narrow_link]
 
 # The second of each pair limits what the first leaves, so both are true.
 PAIRS = [("narrow-link", "send-buffer"), ("narrow-link", "loss"), ("narrow-link", "receive-window"),
