@@ -8,6 +8,8 @@
 #define CLOSED_WINDOW_DIVISOR 8 /* of the widest seen: autotuning alone never shrinks it so far */
 #define EMPTY_BUFFER_DIVISOR 5  /* below MIN_BUFFER_USE, so the buffer is not what holds it back */
 
+enum { MOST_WEIGHT = 64 };
+
 /* One member of the metrics, folded over the trials. */
 struct fold {
     size_t offset;
@@ -57,6 +59,8 @@ bool trial_counts(const struct trial *trials, size_t count, size_t index)
 {
     if (trials[index].status != TRIAL_INTERRUPTED)
         return trials[index].status == TRIAL_COMPLETE;
+    if (trials[index].lasting && trials[index].ends[END_CLIENT].steady.length_ns >= NS_PER_S)
+        return true;
     for (size_t i = 0; i < count; i++)
         if (trials[i].status == TRIAL_COMPLETE)
             return false;
@@ -294,6 +298,20 @@ static double fold_value(const struct fold *fold, const struct moments *values)
     return fold->kind == FOLD_SUM ? values->mean * count : values->mean;
 }
 
+/* A lasting flow counts as many times as the first, brief one would fit into it. */
+static uint64_t weight_of(const struct trial *trials, size_t index)
+{
+    const uint64_t brief_ns = max_u64(observed_ns(&trials[0].ends[END_CLIENT]), 1);
+    const uint64_t times = observed_ns(&trials[index].ends[END_CLIENT]) / brief_ns;
+    return trials[index].lasting ? clamp_u64(times, 1, MOST_WEIGHT) : 1;
+}
+
+static void add_weighted(struct moments *values, struct opt_f64 value, uint64_t weight)
+{
+    for (uint64_t i = 0; i < weight && value.known; i++)
+        moments_add(values, value.value);
+}
+
 struct flow_metrics metrics_of(const struct result *result, const struct spec *spec,
                                const struct trial *trials, size_t count, enum end sender)
 {
@@ -306,10 +324,11 @@ struct flow_metrics metrics_of(const struct result *result, const struct spec *s
         struct flow_metrics one = read_trial(result, spec, &trials[i], sender);
         if (!one.known)
             continue;
+        const uint64_t weight = weight_of(trials, i);
         for (size_t f = 0; f < COUNT_OF(folds); f++)
-            if (member_of(&one, &folds[f])->known)
-                moments_add(&folded[f], member_of(&one, &folds[f])->value);
-        moments_add(&rate, one.bits_per_second);
+            add_weighted(&folded[f], *member_of(&one, &folds[f]),
+                         folds[f].kind == FOLD_SUM ? 1 : weight);
+        add_weighted(&rate, known_f64(one.bits_per_second), weight);
         packets += one.packets;
         all = one;
     }

@@ -21,7 +21,7 @@ struct flow_metrics {
     struct framing framing;
     double efficiency;
 
-    double bits_per_second; /* delivered payload: the mean of the trials */
+    double bits_per_second; /* delivered payload: the mean of the trials, by their length */
     double best_bits_per_second;
     double wire_bits_per_second; /* the mean, with framing */
     struct opt_f64 offered_bits_per_second;
@@ -51,7 +51,8 @@ struct flow_metrics {
     struct opt_f64 other_bits_per_second[END_COUNT]; /* through that card, the data's way */
 };
 
-/* Complete trials count; interrupted ones only when there is no complete one. */
+/* Complete trials count; interrupted ones only when there is no complete one, or if it is the
+ * lasting flow and has run for a while. */
 bool trial_counts(const struct trial *trials, size_t count, size_t index);
 
 /* Whether a host froze, and left a steady window too brief to mean anything. */

@@ -2,13 +2,13 @@
 
 #include "base/text.h"
 #include "diagnose/diagnose.h"
+#include "diagnose/figure.h"
 #include "diagnose/verdict.h"
 #include "stats/moments.h"
 
 /* Sums and series over the trials that count. */
 struct trial_sums {
     struct moments bits;
-    struct moments bits_to[END_COUNT];
     struct moments transactions;
     struct moments offered;
     struct moments loaded_rtt_ns;
@@ -58,8 +58,6 @@ static void add_end(struct summary *summary, struct trial_sums *sums, const stru
     add_known(&sums->process_cores[end],
               opt_ratio(seen->cpu.process_ns, known_u64(observed_ns(seen))));
     add_known(&sums->busy_share[end], seen->cpu.busy_share);
-    if (spec_receives(spec, end))
-        add_known(&sums->bits_to[end], trial_bits_per_second_to(trial, end));
     if (seen->latency && end == END_CLIENT)
         histogram_merge(&sums->latency, seen->latency);
     if (spec->pattern != PATTERN_STREAM && end == END_CLIENT)
@@ -96,6 +94,9 @@ static void add_trial(struct summary *summary, struct trial_sums *sums, const st
         const struct flow_metrics metrics = metrics_of(facts->result, spec, trial, 1, end);
         if (metrics.offered_bits_per_second.known)
             offered = known_f64(f64_or(offered, 0) + metrics.offered_bits_per_second.value);
+        /* The queue of a lasting flow is the one that a transfer meets. */
+        if (end == facts->sender && trial->lasting)
+            sums->loaded_rtt_ns = (struct moments){ 0 };
         if (end == facts->sender)
             add_known(&sums->loaded_rtt_ns, metrics.rtt_ns);
     }
@@ -119,15 +120,44 @@ static struct latency latency_of(const struct histogram *histogram)
     };
 }
 
-static void summarize_sums(struct summary *summary, const struct trial_sums *sums,
-                           const struct spec *spec)
+static void set_figure(struct summary *summary, const struct result *result)
 {
-    summary->bits_per_second = moments_estimate(&sums->bits);
-    summary->transactions_per_second = moments_estimate(&sums->transactions);
-    if (spec->pattern == PATTERN_STREAM && spec->direction == DIRECTION_BOTH) {
-        summary->forward_bits_per_second = moments_estimate(&sums->bits_to[END_SERVER]);
-        summary->reverse_bits_per_second = moments_estimate(&sums->bits_to[END_CLIENT]);
+    const struct stream_figure figure = stream_figure_of(result);
+    summary->bits_per_second = figure.total;
+    if (result->spec.direction == DIRECTION_BOTH) {
+        summary->forward_bits_per_second = figure.to[END_SERVER];
+        summary->reverse_bits_per_second = figure.to[END_CLIENT];
     }
+}
+
+/* No interval reaches above the wire. A path's estimated capacity is a wire too, unless a trial
+ * has beaten it. */
+static void limit_intervals(struct summary *summary, const struct facts *facts)
+{
+    struct estimate *const total = &summary->bits_per_second;
+    const double ceiling = f64_or(summary->ceiling.goodput_bits_per_second, 0);
+    const double hop = facts->capacity_bits_per_second * facts->test.efficiency;
+    if (facts->spec->direction == DIRECTION_BOTH) {
+        const double efficiency = facts->test.efficiency;
+        estimate_limit(&summary->forward_bits_per_second,
+                       facts_link_from(facts, END_CLIENT) * efficiency);
+        estimate_limit(&summary->reverse_bits_per_second,
+                       facts_link_from(facts, END_SERVER) * efficiency);
+    } else if (facts->spec->pattern == PATTERN_STREAM && hop > 0) {
+        estimate_limit(total, fmax(hop, total->max.value));
+    }
+    const bool estimated = summary->ceiling.source == CEILING_ESTIMATED;
+    estimate_limit(total, estimated ? fmax(ceiling, total->max.value) : ceiling);
+}
+
+static void summarize_sums(struct summary *summary, const struct trial_sums *sums,
+                           const struct result *result)
+{
+    if (result->spec.pattern == PATTERN_STREAM)
+        set_figure(summary, result);
+    else
+        summary->bits_per_second = moments_estimate(&sums->bits);
+    summary->transactions_per_second = moments_estimate(&sums->transactions);
     summary->loaded_rtt_ns = whole_mean_of(&sums->loaded_rtt_ns);
     summary->retransmitted_share = opt_ratio(summary->retransmitted_segments, sums->sent_segments);
     summary->latency = latency_of(&sums->latency);
@@ -147,10 +177,11 @@ struct summary summary_of(const struct facts *facts)
     for (size_t i = 0; i < result->trial_count; i++)
         if (trial_counts(result->trials, result->trial_count, i))
             add_trial(&summary, &sums, facts, &result->trials[i]);
-    summarize_sums(&summary, &sums, facts->spec);
+    summarize_sums(&summary, &sums, result);
     if (facts->capacity_bits_per_second > 0)
         summary.capacity_bits_per_second = known_f64(facts->capacity_bits_per_second);
     judge(&summary, facts);
+    limit_intervals(&summary, facts);
     return summary;
 }
 

@@ -15,7 +15,8 @@ DEFINE_RECORD(sample, VALUE(sample, at_ns), VALUE(sample, sent_bytes),
               VALUE(sample, received_bytes), VALUE(sample, transactions),
               VALUE(sample, acked_bytes), VALUE(sample, retransmitted_segments),
               VALUE(sample, rtt_ns), VALUE(sample, cwnd_bytes), VALUE(sample, peer_window_bytes),
-              VALUE(sample, in_flight_bytes), VALUE(sample, unsent_bytes));
+              VALUE(sample, in_flight_bytes), VALUE(sample, unsent_bytes),
+              VALUE(sample, out_of_order_segments));
 
 DEFINE_RECORD(window, VALUE(window, from_ns), VALUE(window, length_ns),
               NESTED(window, totals, totals_record), VALUE(window, acked_bytes),
@@ -46,6 +47,7 @@ DEFINE_RECORD(delays, VALUE(delays, idle_rtt_ns), VALUE(delays, loaded_rtt_ns),
 
 DEFINE_RECORD(trial, CHOICE(trial, status, trial_status_names), TEXT(trial, reason),
               VALUE(trial, still_rising), VALUE(trial, overlapping_tests),
+              VALUE(trial, lasting), VALUE(trial, overhead_ns),
               NESTED(trial, delays, delays_record), ENDS(trial, ends, observation_record));
 
 static struct opt_f64 per_second(double amount, uint64_t ns)

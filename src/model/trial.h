@@ -44,6 +44,7 @@ struct sample {
     struct opt_u64 peer_window_bytes;
     struct opt_u64 in_flight_bytes;
     struct opt_u64 unsent_bytes;
+    struct opt_u64 out_of_order_segments; /* received behind a hole */
 };
 
 /* The part of a run that the headline comes from. */
@@ -110,6 +111,8 @@ struct trial {
     char reason[ERROR_TEXT_BYTES];
     bool still_rising;                /* the warm-up hit its cap before the rate settled */
     struct opt_u64 overlapping_tests; /* others that the server ran meanwhile */
+    bool lasting;                     /* the long flow that gives the figure */
+    struct opt_u64 overhead_ns;       /* spent on setting it up and closing it */
     struct delays delays;
     struct observation ends[END_COUNT];
 };

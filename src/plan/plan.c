@@ -1,19 +1,24 @@
 #include "plan/plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/list.h"
 #include "base/units.h"
 #include "diagnose/diagnose.h"
+#include "diagnose/figure.h"
 #include "net/interrupt.h"
 #include "os/clock.h"
 #include "plan/connect.h"
 #include "plan/experiments.h"
+#include "plan/lasting.h"
 #include "plan/udp_search.h"
 
-#define PRECISION 0.01
 #define DEFAULT_MAX_TIME_NS (10 * NS_PER_S)
+#define USUAL_WINDOW_NS (700 * NS_PER_MS)
 enum { MIN_TRIALS = 3 };
+/* In round trips under load: a window that a repair can fill, and one that it cannot sway. */
+enum { TOO_FEW_ROUND_TRIPS = 4, ENOUGH_ROUND_TRIPS = 12 };
 
 struct test_run {
     const struct plan *plan;
@@ -73,7 +78,7 @@ static uint64_t max_time_ns(const struct plan *plan)
 static uint64_t trial_length_ns(const struct test_run *test)
 {
     const uint64_t wanted_ns =
-        clamp_u64(20 * session_rtt_ns(test->connection.session), 700 * NS_PER_MS, 2 * NS_PER_S);
+        clamp_u64(20 * session_rtt_ns(test->connection.session), USUAL_WINDOW_NS, 2 * NS_PER_S);
     return clamp_u64(max_time_ns(test->plan) / (MIN_TRIALS + 2), 100 * NS_PER_MS, wanted_ns);
 }
 
@@ -102,6 +107,12 @@ static void explain_emptiness(struct result *result)
                     format_duration(result->spec.duration_ns).text);
 }
 
+static bool ends_with_lasting_flow(const struct plan *plan)
+{
+    return plan->spec.pattern == PATTERN_STREAM && transport_is_stream(plan->spec.transport) &&
+           plan->spec.duration_ns == 0 && !plan->trials.known;
+}
+
 /* Unknown while more trials are wanted. */
 static enum ending ending_of(const struct test_run *test)
 {
@@ -111,10 +122,14 @@ static enum ending ending_of(const struct test_run *test)
     const uint64_t count = result->trial_count;
     if (delivered_nothing(result) && !anything_arrived(result))
         return ENDING_CUT_SHORT;
+    if (ends_with_lasting_flow(plan) && !result->trials[count - 1].lasting)
+        return ENDING_UNKNOWN;
+    if (ends_with_lasting_flow(plan))
+        return stream_figure_of(result).precise ? ENDING_PRECISE : ENDING_TIME_UP;
     if (plan->trials.known && count >= plan->trials.value)
         return ENDING_COUNTED;
-    if (!plan->trials.known && count >= MIN_TRIALS && figure->high.value > 0 &&
-        figure->high.value <= figure->mean.value * (1 + PRECISION))
+    if (!plan->trials.known && count >= MIN_TRIALS && figure->low.value > 0 &&
+        figure->low.value >= figure->mean.value * (1 - WANTED_PRECISION))
         return ENDING_PRECISE;
     const bool timed = !plan->trials.known || plan->max_time_ns.known;
     /* Left to itself, a test always gets as far as an interval. */
@@ -125,22 +140,89 @@ static enum ending ending_of(const struct test_run *test)
                : ENDING_UNKNOWN;
 }
 
+/* Runs the result's spec into its last trial. */
+static int run_trial(struct test_run *test, const char *stage, struct error *err)
+{
+    struct result *const result = test->result;
+    struct trial *const trial = &result->trials[result->trial_count - 1];
+    trial_free(trial);
+    const uint64_t began_ns = clock_now_ns();
+    const int status =
+        session_trial(test->connection.session, &result->spec, stage, test->sink, trial, err);
+    const uint64_t taken_ns = clock_now_ns() - began_ns;
+    trial->overhead_ns = known_u64(excess_u64(taken_ns, trial->ends[END_CLIENT].elapsed_ns));
+    test->spent_ns += taken_ns;
+    return status;
+}
+
+/* Data behind a lost segment is handed over a round trip late. A window of few round trips shows
+ * that, and may show more than the wire carries, so it is run again at a length that will do. */
+static int run_timed_trial(struct test_run *test, const char *stage, struct error *err)
+{
+    struct result *const result = test->result;
+    if (result->spec.duration_ns == 0)
+        result->spec.duration_ns = trial_length_ns(test);
+    if (run_trial(test, stage, err) < 0)
+        return -1;
+    if (result->spec.pattern != PATTERN_STREAM || result->spec.duration_ns >= USUAL_WINDOW_NS / 2)
+        return 0;
+    uint64_t rtt_ns = 0;
+    for (size_t end = 0; end < END_COUNT; end++) {
+        const struct tcp_state *const tcp = &result->trials[result->trial_count - 1].ends[end].tcp;
+        if (u64_or(tcp->retransmitted_segments, 0) > 0)
+            rtt_ns = max_u64(rtt_ns, u64_or(tcp->rtt_ns, 0));
+    }
+    if (result->spec.duration_ns >= TOO_FEW_ROUND_TRIPS * rtt_ns)
+        return 0;
+    result->spec.duration_ns = min_u64(ENOUGH_ROUND_TRIPS * rtt_ns, USUAL_WINDOW_NS);
+    return run_trial(test, stage, err);
+}
+
+/* A server may limit the length of a trial, and then refuses the request before any data flows. */
+static int run_lasting_trial(struct test_run *test, const struct time_budget *budget,
+                             struct error *err)
+{
+    struct result *const result = test->result;
+    struct session *const session = test->connection.session;
+    struct trial *const trial = &result->trials[result->trial_count - 1];
+    struct stop_rule rule = { 0 };
+    result->trial_count--;
+    lasting_stop_rule(result, budget, &rule);
+    result->trial_count++;
+    session_stop_by(session, &rule);
+    result->spec.duration_ns = lasting_window_ns(budget);
+    int status = run_trial(test, "lasting flow", err);
+    while (status < 0 && strstr(err->text, "(--max-time)") &&
+           result->spec.duration_ns > USUAL_WINDOW_NS) {
+        result->spec.duration_ns = max_u64(result->spec.duration_ns / 2, USUAL_WINDOW_NS);
+        status = run_trial(test, "lasting flow", err);
+    }
+    session_stop_by(session, NULL);
+    trial->lasting = true;
+    return status;
+}
+
 int test_run_step(struct test_run *test)
 {
     struct result *const result = test->result;
+    const struct time_budget budget = { test->plan->max_time_ns, test->spent_ns, session_rtt_ns(test->connection.session) };
+    const uint64_t brief_ns = brief_window_ns(result, &budget);
     struct error err;
     error_set(&err, "not enough memory for another trial");
     struct trial *const trial =
         interrupted() ? NULL : LIST_GROW(result->trials, result->trial_count);
     if (!trial)
         return record_failure(result, &err);
-    if (result->spec.duration_ns == 0)
-        result->spec.duration_ns = trial_length_ns(test);
-    const uint64_t began_ns = clock_now_ns();
     const struct phrase stage = phrase_of("trial %zu", result->trial_count);
-    const int status =
-        session_trial(test->connection.session, &result->spec, stage.text, test->sink, trial, &err);
-    test->spent_ns += clock_now_ns() - began_ns;
+    int status;
+    if (!ends_with_lasting_flow(test->plan)) {
+        status = run_timed_trial(test, stage.text, &err);
+    } else if (brief_ns > 0) {
+        result->spec.duration_ns = brief_ns;
+        status = run_trial(test, stage.text, &err);
+    } else {
+        status = run_lasting_trial(test, &budget, &err);
+    }
     summarize(result);
     if (status < 0)
         return record_failure(result, &err);

@@ -23,6 +23,7 @@ void session_disconnect(struct session *session)
 static int connect_to(struct session *session, const struct address_list *addresses,
                       uint64_t deadline_ns, struct error *err)
 {
+    const uint64_t began_ns = clock_now_ns();
     const int fd = socket_connect_control(addresses, &session->source, deadline_ns, err);
     if (fd < 0) {
         if (err->code == ECONNREFUSED)
@@ -33,6 +34,9 @@ static int connect_to(struct session *session, const struct address_list *addres
     }
     session->channel = (struct channel){ .in = fd, .out = fd, .max_frame_bytes = REPORT_MAX_BYTES };
     session->idle_since_ns = clock_now_ns();
+    struct tcp_state tcp = { 0 };
+    os_tcp_state(fd, &tcp);
+    session->handshake_ns = u64_or(tcp.rtt_ns, session->idle_since_ns - began_ns);
     const struct address peer = address_of_peer(fd);
     session->server = peer.length > 0 ? peer : addresses->items[0];
     return 0;
@@ -130,6 +134,11 @@ int session_trial(struct session *session, const struct spec *spec, const char *
     return -1;
 }
 
+void session_stop_by(struct session *session, struct stop_rule *rule)
+{
+    session->stop_rule = rule;
+}
+
 void session_show_progress(struct session *session, bool steady, uint64_t at_ns, uint64_t work)
 {
     const struct progress_sink *const sink = session->sink;
@@ -145,7 +154,7 @@ void session_show_progress(struct session *session, bool steady, uint64_t at_ns,
 
 uint64_t session_rtt_ns(const struct session *session)
 {
-    return u64_or(session->delays.idle_rtt_ns, 0);
+    return u64_or(session->delays.idle_rtt_ns, session->handshake_ns);
 }
 
 bool session_alive(const struct session *session)

@@ -7,6 +7,7 @@
 #include "proto/key.h"
 #include "proto/progress.h"
 #include "stats/delays.h"
+#include "stats/stop_rule.h"
 
 enum { DEFAULT_PORT = 12865 };
 #define SESSION_OPEN_LIMIT_NS (4500 * NS_PER_MS)
@@ -33,8 +34,10 @@ struct session {
     struct channel channel; /* the control connection; `in` is -1 while there is none */
     uint64_t idle_since_ns;
     struct delay_log delays;
+    uint64_t handshake_ns; /* the round trip, for a protocol that has no heartbeats */
 
-    const struct progress_sink *sink; /* these four are of the running trial */
+    const struct progress_sink *sink; /* these five are of the running trial */
+    struct stop_rule *stop_rule;      /* NULL: it runs for its whole length */
     struct progress progress;
     uint64_t shown_work;
     uint64_t shown_at_ns;
@@ -51,8 +54,10 @@ void session_describe(const struct session *session, struct result *result);
  * complete. After a failure the session goes on if session_alive says so. */
 int session_trial(struct session *session, const struct spec *spec, const char *stage,
                   const struct progress_sink *sink, struct trial *trial, struct error *err);
+/* Lets the trials that follow end once `rule` is met, until it is called with NULL. */
+void session_stop_by(struct session *session, struct stop_rule *rule);
 bool session_alive(const struct session *session);
-/* The idle round trip, or 0 when unknown. */
+/* The idle round trip. */
 uint64_t session_rtt_ns(const struct session *session);
 
 /* Accepts NULL. */

@@ -71,6 +71,25 @@ static struct sentence standing_of(const struct report_page *page, const struct 
                                                           : amount_in(own, ceiling.value).text);
 }
 
+static struct sentence lasting_spread_of(const struct result *result, struct display_unit unit)
+{
+    static const char *const endings[ENDING_CUT_SHORT + 1] = {
+        [ENDING_PRECISE] = "; steady",
+        [ENDING_CUT_SHORT] = "; cut short",
+    };
+    const struct estimate *estimate = result_headline(result);
+    const char *ending = result->ending <= ENDING_CUT_SHORT ? endings[result->ending] : NULL;
+    const struct trial *last = &result->trials[result->trial_count - 1];
+    const struct phrase length = format_duration(last->ends[END_CLIENT].steady.length_ns);
+    if (result->summary.trials < 2)
+        return sentence_of("one trial of %s%s", length.text, ending ? ending : "");
+    return sentence_of("slowest %s, fastest %s, %s, the last of %s%s",
+                       opt_number_in(unit, estimate->min).text,
+                       opt_number_in(unit, estimate->max).text,
+                       format_plural(result->summary.trials, "trial").text, length.text,
+                       ending ? ending : "");
+}
+
 static struct sentence spread_of(const struct result *result, struct display_unit unit)
 {
     static const char *const endings[ENDING_CUT_SHORT + 1] = {
@@ -80,6 +99,9 @@ static struct sentence spread_of(const struct result *result, struct display_uni
     };
     const struct estimate *estimate = result_headline(result);
     const char *ending = result->ending <= ENDING_CUT_SHORT ? endings[result->ending] : NULL;
+    if (result->trial_count > 0 && result->trials[result->trial_count - 1].lasting &&
+        result->summary.trials == result->trial_count)
+        return lasting_spread_of(result, unit);
     if (result->summary.trials < 2)
         return sentence_of("one trial, so %s%s", estimate->high.known ? "no spread" : "no interval",
                            ending ? ending : "");

@@ -108,12 +108,14 @@ struct phrase opt_phrase(struct phrase (*format)(uint64_t), struct opt_u64 value
     return value.known ? format(value.value) : phrase_of("-");
 }
 
-/* The upper half of the interval, since the lower one is cut off at 0. */
+/* The wider half of the interval, which is cut off at 0 and at the wire. */
 struct phrase margin_of(const struct estimate *estimate)
 {
     if (!estimate->high.known || !(f64_or(estimate->mean, 0) > 0))
         return (struct phrase){ "" };
-    const double percent = 100 * fabs(estimate->high.value / estimate->mean.value - 1);
+    const double mean = estimate->mean.value;
+    const double percent =
+        100 * fmax(fabs(estimate->high.value / mean - 1), 1 - f64_or(estimate->low, mean) / mean);
     if (percent >= 9.95)
         return phrase_of("±%.4g%%", round(percent));
     /* Rounding a narrow interval to ±0.0% would claim that it has no width. */

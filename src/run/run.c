@@ -222,6 +222,7 @@ static void take_sample(struct run *run, const struct count_snapshot *snapshot)
         .peer_window_bytes = tcp.peer_window_bytes,
         .in_flight_bytes = tcp.in_flight_bytes,
         .unsent_bytes = tcp.unsent_bytes,
+        .out_of_order_segments = tcp.out_of_order_segments,
     };
     run->latest = with_counts(state, snapshot);
     if (tcp.out_of_order_segments.value > run->out_of_order_segments)
@@ -257,6 +258,11 @@ struct sample run_progress(const struct run *run)
 {
     const struct count_snapshot snapshot = worker_set_snapshot(&run->workers);
     return with_counts(run->latest, &snapshot);
+}
+
+struct sample run_last_sample(const struct run *run)
+{
+    return run->latest;
 }
 
 uint64_t run_timeouts(const struct run *run)

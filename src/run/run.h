@@ -51,6 +51,8 @@ int run_failure(const struct run *run, struct error *err);
 uint64_t run_tick(struct run *run);
 /* The counts so far. `at_ns` is the time since the start; `acked_bytes` is as last sampled. */
 struct sample run_progress(const struct run *run);
+/* The same as of the last sample, when every count was read at once. */
+struct sample run_last_sample(const struct run *run);
 uint64_t run_timeouts(const struct run *run);
 
 /* Bound the steady window. Without the first it opens at the start, without the second it closes

@@ -38,8 +38,12 @@ def test_clean_ethernet_is_healthy_at_its_known_goodput(network, netproof, mbps,
     assert result.summary["congestion"] == congestion
     assert result.json["experiments"] == []
     figure = result.summary["bits_per_second"]
-    precise = figure["high"] <= 1.01 * figure["mean"]
-    assert result.json["ending"] == ("precise" if precise else "time-up")
+    assert figure["low"] <= figure["mean"] <= figure["high"] <= max(goodput * 1.0001e6,
+                                                                    figure["mean"])
+    # The lower bound also allows for the start-up of a transfer.
+    precise = result.json["ending"] == "precise"
+    assert figure["low"] >= 0.985 * figure["mean"] if precise else (
+        result.json["ending"] == "time-up" and figure["low"] < 0.99 * figure["mean"])
 
 
 @pytest.mark.threads

@@ -6,7 +6,7 @@
 #include "stats/warm_up.h"
 
 /* One heartbeat is under way at a time, so a slow path gets fewer. */
-#define WARMING_BEAT_NS (40 * NS_PER_MS)
+#define QUICK_BEAT_NS (40 * NS_PER_MS)
 #define STEADY_BEAT_NS (100 * NS_PER_MS)
 /* The most that a live server may take over closing its window, or over its report. */
 #define LAG_LIMIT_NS (30 * NS_PER_S)
@@ -17,6 +17,7 @@ struct client_trial {
     struct warm_up warm_up;
     bool warmed_up;
     bool server_measured;
+    bool had_enough; /* the stop rule ends it before its time */
     uint64_t beat_sent_ns; /* 0 while none is under way */
     uint64_t next_beat_ns;
     uint64_t slowest_beat_ns;
@@ -82,6 +83,10 @@ static int on_beat(struct client_trial *attempt, const struct message *beat, str
         stream && spec_receives(&attempt->timer.spec, END_SERVER) ? beat->elapsed_ns : here.at_ns;
     session_show_progress(attempt->session, attempt->timer.phase != PHASE_WARMING, at_ns,
                           stream ? 8 * work : work);
+    struct stop_rule *const rule = attempt->session->stop_rule;
+    if (rule && attempt->timer.phase != PHASE_MEASURED)
+        attempt->had_enough =
+            stop_rule_met(rule, attempt->timer.phase == PHASE_STEADY, at_ns, 8 * work);
     if (attempt->warmed_up || !warm_up_over(&attempt->warm_up, at_ns, work))
         return 0;
     return end_warm_up(attempt, err);
@@ -103,14 +108,16 @@ static int keep_schedule(struct client_trial *attempt, struct error *err)
     if (attempt->beat_sent_ns != 0 || now_ns < attempt->next_beat_ns)
         return 0;
     attempt->beat_sent_ns = now_ns;
-    const bool brief = !attempt->warmed_up || attempt->timer.spec.duration_ns < 5 * STEADY_BEAT_NS;
-    attempt->next_beat_ns = now_ns + (brief ? WARMING_BEAT_NS : STEADY_BEAT_NS);
+    const bool often = !attempt->warmed_up || attempt->session->stop_rule ||
+                       attempt->timer.spec.duration_ns < 5 * STEADY_BEAT_NS;
+    attempt->next_beat_ns = now_ns + (often ? QUICK_BEAT_NS : STEADY_BEAT_NS);
     return client_send(attempt->session, &(struct message){ .type = MESSAGE_BEAT }, err);
 }
 
 static int measure(struct client_trial *attempt, struct error *err)
 {
-    while (attempt->timer.phase != PHASE_MEASURED || !attempt->server_measured) {
+    while (!attempt->had_enough &&
+           (attempt->timer.phase != PHASE_MEASURED || !attempt->server_measured)) {
         if (keep_schedule(attempt, err) < 0)
             return -1;
         struct message message;
@@ -160,8 +167,9 @@ static int conclude(struct client_trial *attempt, uint64_t timeout_ns, struct tr
     int status = 0;
     if (!session->lost)
         status = client_send(session, &(struct message){ .type = MESSAGE_STOP }, err);
-    /* Resetting TCP flows clears the path for the report. Datagrams arrive ahead of it. */
-    if (transport_is_stream(attempt->timer.spec.transport))
+    /* Resetting TCP flows clears the path for the report. Datagrams arrive ahead of it. A window
+     * that `stop` is to close must not see the reset first. */
+    if (transport_is_stream(attempt->timer.spec.transport) && !attempt->had_enough)
         trial_timer_close(&attempt->timer, &trial->ends[END_CLIENT]);
     if (!session->lost && status == 0)
         status = await_report(session, timeout_ns, trial, err);

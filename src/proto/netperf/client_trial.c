@@ -169,6 +169,13 @@ static int explain_event(struct netperf_trial *attempt, enum monitor_event event
     return error_set(err, "the server ended the trial early");
 }
 
+static bool has_enough(const struct netperf_trial *attempt, bool steady)
+{
+    struct stop_rule *const rule = attempt->session->stop_rule;
+    const struct sample last = run_last_sample(attempt->run);
+    return rule && stop_rule_met(rule, steady, last.at_ns, work_of(&attempt->spec, &last));
+}
+
 static int await_end(struct netperf_trial *attempt, struct error *err)
 {
     const struct spec *spec = &attempt->spec;
@@ -178,7 +185,7 @@ static int await_end(struct netperf_trial *attempt, struct error *err)
     monitor.always_probe = is_udp_stream(spec);
     uint64_t end_ns = NO_DEADLINE;
     bool steady = false;
-    while (clock_now_ns() < end_ns) {
+    while (clock_now_ns() < end_ns && !has_enough(attempt, steady)) {
         const struct sample now = run_progress(attempt->run);
         const uint64_t work = work_of(spec, &now);
         if (!steady && warm_up_over(&warm_up, now.at_ns, work)) {

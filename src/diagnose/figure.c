@@ -1,0 +1,247 @@
+#include "diagnose/figure.h"
+
+#include "diagnose/flow_metrics.h"
+#include "diagnose/timeline.h"
+#include "stats/moments.h"
+#include "stats/stop_rule.h"
+
+/* The interval is to cover a transfer of this length, start-up and all. */
+#define TRANSFER_S 30.0
+/* A few steady seconds cannot rule out a hiccup of a tenth of a second in such a transfer. */
+#define UNSEEN_SHARE 0.004
+/* TCP settles within a warm-up here, so a brief connection is as good a sample as a long one. */
+#define SETTLES_AT_ONCE_RTT_NS (2 * NS_PER_MS)
+
+enum { PEAK_BATCHES = 8, QUEUE_ROUND_TRIPS = 3 };
+
+/* Bits, and the time in which they arrived. */
+struct delivery {
+    double bits;
+    double seconds;
+    bool stalled;
+};
+
+/* One direction's rate, before the margins become bounds. */
+struct reading {
+    double mean;
+    struct opt_f64 margin; /* from the rate's own variation */
+    double lost_share;     /* of a whole transfer, to its start-up and to what went unmeasured */
+    double peak;
+};
+
+static void add_delivery(struct delivery *sum, struct delivery part)
+{
+    *sum = (struct delivery){ sum->bits + part.bits, sum->seconds + part.seconds,
+                              sum->stalled || part.stalled };
+}
+
+/* A trial's steady window. A stall in the warm-up is no part of slow start, so counts with it. */
+static struct delivery delivery_of(const struct spec *spec, const struct trial *trial,
+                                   enum end receiver)
+{
+    struct timeline timeline;
+    const bool sampled = timeline_of(trial, receiver, &timeline);
+    const double seconds =
+        seconds_of(observed_ns(sampled ? timeline.seen : &trial->ends[END_CLIENT]));
+    struct delivery delivery = { trial_bits_per_second_to(trial, receiver).value * seconds, seconds,
+                                 false };
+    if (!sampled)
+        return delivery;
+    const struct interval stall = timeline_first_stall(&timeline, spec);
+    delivery.stalled = interval_ns(stall) > 0;
+    if (delivery.stalled && stall.from_ns < timeline.window.from_ns) {
+        const uint64_t end_ns = series_end_ns(&timeline.bits);
+        delivery.bits = (double)excess_u64(series_count_at(&timeline.bits, end_ns),
+                                           series_count_at(&timeline.bits, stall.from_ns));
+        delivery.seconds = seconds_of(excess_u64(end_ns, stall.from_ns));
+    }
+    return delivery;
+}
+
+static bool is_measured_by(const struct result *result, size_t index)
+{
+    return trial_counts(result->trials, result->trial_count, index) &&
+           trial_bits_per_second(&result->trials[index], &result->spec).known;
+}
+
+static double rate_of(const struct result *result, const struct trial *trial, enum end receiver)
+{
+    const struct delivery delivery = delivery_of(&result->spec, trial, receiver);
+    return delivery.stalled && delivery.seconds > 0
+               ? delivery.bits / delivery.seconds
+               : trial_bits_per_second_to(trial, receiver).value;
+}
+
+/* Trials before a credit ran out say nothing of a long transfer. */
+static struct stream_figure mean_of_trials(const struct result *result)
+{
+    struct moments total = { 0 }, to[END_COUNT] = { 0 };
+    const enum end receiver = spec_receives(&result->spec, END_SERVER) ? END_SERVER : END_CLIENT;
+    const struct rate_step step = rate_step_of(result, receiver);
+    const bool later_trials = step.found && step.trial + 1 < result->trial_count &&
+                              is_measured_by(result, step.trial + 1);
+    for (size_t t = later_trials ? step.trial + 1 : 0; t < result->trial_count; t++) {
+        if (!is_measured_by(result, t))
+            continue;
+        double sum = 0;
+        for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
+            if (!spec_receives(&result->spec, end))
+                continue;
+            const double rate = rate_of(result, &result->trials[t], end);
+            moments_add(&to[end], rate);
+            sum += rate;
+        }
+        moments_add(&total, sum);
+    }
+    return (struct stream_figure){
+        .total = moments_estimate(&total),
+        .to = { moments_estimate(&to[END_CLIENT]), moments_estimate(&to[END_SERVER]) },
+        .precise = f64_or(moments_margin(&total, 0.95), INFINITY) <= WANTED_PRECISION * total.mean,
+    };
+}
+
+/* The part of the lasting flow that counts: after a credit ran out, else after TCP's climb. */
+static struct interval settled_part(const struct result *result, const struct trial *lasting,
+                                    const struct timeline *timeline, const struct rate_step *step)
+{
+    struct interval part = timeline->window;
+    if (step->found && &result->trials[step->trial] == lasting) {
+        part.from_ns = max_u64(part.from_ns, step->settled_ns);
+        return part;
+    }
+    const struct interval stall = timeline_first_stall(timeline, &result->spec);
+    const uint64_t trouble_ns = interval_ns(stall) > 0 ? stall.from_ns : part.to_ns;
+    part.from_ns = min_u64(series_climb_end_ns(&timeline->bits, part, trouble_ns), trouble_ns);
+    return part;
+}
+
+/* The brief connections are mostly start-up, so they count only where one of them stalled. */
+static void add_brief_connections(const struct result *result, const struct trial *lasting,
+                                  enum end receiver, double lasting_s, struct reading *reading)
+{
+    struct delivery brief = { 0 };
+    struct moments rates = { 0 };
+    for (size_t t = 0; t < result->trial_count; t++) {
+        const struct trial *const trial = &result->trials[t];
+        reading->lost_share += seconds_of(holdup_between_trials_ns(trial)) / TRANSFER_S;
+        if (!is_measured_by(result, t))
+            continue;
+        moments_add(&rates, rate_of(result, trial, receiver));
+        if (trial != lasting)
+            add_delivery(&brief, delivery_of(&result->spec, trial, receiver));
+    }
+    if (brief.stalled) {
+        const double pooled = (reading->mean * lasting_s + brief.bits) / (lasting_s + brief.seconds);
+        reading->margin.value += fabs(pooled - reading->mean);
+        reading->mean = pooled;
+    } else if (rates.count > 2 &&
+               u64_or(lasting->delays.idle_rtt_ns, UINT64_MAX) < SETTLES_AT_ONCE_RTT_NS) {
+        reading->margin.value = fmax(reading->margin.value, moments_margin(&rates, 0.95).value);
+        reading->peak = fmax(reading->peak, rates.max);
+    }
+}
+
+static struct reading read_lasting(const struct result *result, const struct trial *lasting,
+                                   enum end receiver)
+{
+    struct reading reading = { .mean = rate_of(result, lasting, receiver), .peak = INFINITY };
+    struct timeline timeline;
+    if (!timeline_of(lasting, receiver, &timeline))
+        return reading;
+    const struct rate_step step = rate_step_of(result, receiver);
+    const struct interval part = settled_part(result, lasting, &timeline, &step);
+    if (part.from_ns > timeline.window.from_ns)
+        reading.mean = series_rate(&timeline.bits, part);
+    const double seconds = seconds_of(interval_ns(part));
+    reading.margin = series_margin(&timeline.bits, part);
+    /* That transfer has its own luck, as this flow had. */
+    reading.margin.value *= sqrt(1 + fmin(seconds / TRANSFER_S, 1));
+    reading.peak = series_batches(&timeline.bits, part, PEAK_BATCHES).max;
+    const uint64_t settled_ns = part.from_ns + timeline.bits.rtt_ns;
+    const double start_up_s = seconds_of(settled_ns) -
+                              (double)series_count_at(&timeline.bits, part.from_ns) / reading.mean;
+    reading.lost_share = UNSEEN_SHARE + fmax(start_up_s, 0) / TRANSFER_S;
+    if (!step.found)
+        add_brief_connections(result, lasting, receiver, seconds, &reading);
+    return reading;
+}
+
+/* Where connections disagree, a transfer may get what any of them got. */
+static struct estimate estimate_of(const struct reading *reading,
+                                   const struct connection_spread *spread)
+{
+    const double mean = reading->mean, margin = reading->margin.value;
+    struct estimate estimate = { .mean = known_f64(mean) };
+    if (reading->margin.known) {
+        estimate.low = known_f64(fmax(mean - hypot(margin, reading->lost_share * mean), 0));
+        estimate.high = known_f64(mean + margin);
+        estimate_limit(&estimate, fmax(reading->peak, mean));
+    }
+    if (spread->disagree) {
+        estimate.mean = known_f64(spread->mean_bits_per_second);
+        estimate.low = known_f64(fmin(f64_or(estimate.low, mean), spread->slowest_bits_per_second));
+        estimate.high =
+            known_f64(fmax(f64_or(estimate.high, mean), spread->fastest_bits_per_second));
+    }
+    return estimate;
+}
+
+/* A window that is shorter than the queue shows a repair, or its release, and no rate. */
+static bool shows_a_rate(const struct trial *trial)
+{
+    return observed_ns(&trial->ends[END_CLIENT]) >=
+           QUEUE_ROUND_TRIPS * u64_or(trial->delays.loaded_rtt_ns, 0);
+}
+
+static void set_extremes(const struct result *result, enum end receiver, struct estimate *estimate)
+{
+    estimate->min = estimate->max = estimate->mean;
+    for (size_t t = 0; t < result->trial_count && result->trial_count > 1; t++) {
+        if (!is_measured_by(result, t) || !shows_a_rate(&result->trials[t]))
+            continue;
+        const double rate = rate_of(result, &result->trials[t], receiver);
+        estimate->min.value = fmin(estimate->min.value, rate);
+        estimate->max.value = fmax(estimate->max.value, rate);
+    }
+}
+
+static struct opt_f64 sum_of(struct opt_f64 a, struct opt_f64 b)
+{
+    return a.known && b.known ? known_f64(a.value + b.value) : UNKNOWN_F64;
+}
+
+static struct estimate both_ways(const struct estimate *a, const struct estimate *b)
+{
+    return (struct estimate){ sum_of(a->mean, b->mean), sum_of(a->low, b->low),
+                              sum_of(a->high, b->high), sum_of(a->min, b->min),
+                              sum_of(a->max, b->max) };
+}
+
+struct stream_figure stream_figure_of(const struct result *result)
+{
+    const struct trial *const lasting = lasting_trial_of(result);
+    if (!lasting || !trial_bits_per_second(lasting, &result->spec).known)
+        return mean_of_trials(result);
+    struct stream_figure figure = { .precise = true };
+    for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
+        if (!spec_receives(&result->spec, end))
+            continue;
+        const struct reading reading = read_lasting(result, lasting, end);
+        if (!reading.margin.known && result->trial_count > 1)
+            return mean_of_trials(result);
+        const struct connection_spread spread = connection_spread_of(result, end);
+        figure.to[end] = estimate_of(&reading, &spread);
+        set_extremes(result, end, &figure.to[end]);
+        figure.total = figure.total.mean.known ? both_ways(&figure.total, &figure.to[end])
+                                               : figure.to[end];
+        figure.precise &= !spread.disagree &&
+                          f64_or(reading.margin, INFINITY) <= WANTED_PRECISION * reading.mean;
+    }
+    return figure;
+}
+
+void estimate_limit(struct estimate *estimate, double most)
+{
+    if (estimate->high.known && most > 0)
+        estimate->high.value = fmin(estimate->high.value, fmax(most, estimate->mean.value));
+}

@@ -1,0 +1,105 @@
+/* Finds the moment at which a credit ran out. */
+#include "diagnose/flow_metrics.h"
+#include "diagnose/timeline.h"
+
+#define STEP_RATIO 1.45         /* CUBIC's own fall after a loss is to 1 / 1.43 */
+#define SPREAD_OF_THE_STEP 0.2  /* the most that a steady lower rate varies, of the step's height */
+#define LEAST_CREDIT_S 1.0      /* at the lower rate; less is a policer's burst, or slow start */
+#define LEAST_AFTER_NS NS_PER_S /* to call the lower rate steady */
+#define GLANCE_NS (300 * NS_PER_MS) /* over which the higher rate is read, and the fall is over */
+
+enum { STEADY_BATCHES = 8, FEWEST_BATCHES = 4, SETTLING_ROUND_TRIPS = 3 };
+
+/* Lays the trials end to end. Returns when the last one began. */
+static uint64_t join_trials(const struct result *result, enum end receiver, struct series *all)
+{
+    struct timeline one;
+    uint64_t last_start_ns = 0;
+    for (size_t t = 0; t < result->trial_count; t++) {
+        if (!trial_counts(result->trials, result->trial_count, t) ||
+            !timeline_of(&result->trials[t], receiver, &one))
+            continue;
+        last_start_ns = series_end_ns(all);
+        const uint64_t before = series_count_at(all, last_start_ns);
+        for (size_t i = 0; i < one.bits.length; i++)
+            series_add(all, last_start_ns + one.bits.points[i].at_ns,
+                       before + one.bits.points[i].count);
+        all->rtt_ns = one.bits.rtt_ns;
+    }
+    return last_start_ns;
+}
+
+/* The count is furthest ahead of an even one where a high rate gives way to a low one. */
+static struct series_point furthest_ahead(const struct series *all)
+{
+    const struct series_point last = all->points[all->length - 1];
+    struct series_point best = all->points[0];
+    double best_lead = 0;
+    for (size_t i = 1; i < all->length; i++) {
+        const struct series_point point = all->points[i];
+        const double lead =
+            (double)point.count - (double)last.count * (double)point.at_ns / (double)last.at_ns;
+        if (lead > best_lead) {
+            best = point;
+            best_lead = lead;
+        }
+    }
+    return best;
+}
+
+/* Finds the trial in which the step lies, and checks that those before it had the higher rate and
+ * those after it the lower. A flow that merely starts fast does so on every connection. */
+static bool place_step(const struct result *result, enum end receiver, uint64_t settling_ns,
+                       struct rate_step *step)
+{
+    const double middle = sqrt(step->high_bits_per_second * step->low_bits_per_second);
+    struct timeline one;
+    uint64_t start_ns = 0;
+    for (size_t t = 0; t < result->trial_count; t++) {
+        if (!trial_counts(result->trials, result->trial_count, t) ||
+            !timeline_of(&result->trials[t], receiver, &one))
+            continue;
+        const uint64_t end_ns = start_ns + series_end_ns(&one.bits);
+        const bool fast = f64_or(trial_bits_per_second_to(&result->trials[t], receiver), 0) > middle;
+        if (start_ns <= step->after_ns && step->after_ns < end_ns) {
+            step->trial = t;
+            step->settled_ns = step->after_ns - start_ns + settling_ns;
+        } else if (fast != (end_ns <= step->after_ns)) {
+            return false;
+        }
+        start_ns = end_ns;
+    }
+    /* A fall between two connections may as well come from their taking different paths. */
+    return step->settled_ns > settling_ns;
+}
+
+struct rate_step rate_step_of(const struct result *result, enum end receiver)
+{
+    struct series all = { .length = 0 };
+    const uint64_t last_start_ns = join_trials(result, receiver, &all);
+    if (all.length < 2 || result->spec.pattern != PATTERN_STREAM)
+        return (struct rate_step){ 0 };
+    const struct series_point peak = furthest_ahead(&all);
+    const uint64_t settling_ns = GLANCE_NS + SETTLING_ROUND_TRIPS * all.rtt_ns;
+    struct interval after = { peak.at_ns + settling_ns, series_end_ns(&all) };
+    /* The slow starts of later connections are no part of the rate, where one alone shows it. */
+    if (last_start_ns + settling_ns + LEAST_AFTER_NS <= after.to_ns)
+        after.from_ns = max_u64(after.from_ns, last_start_ns + settling_ns);
+    const struct batches low = series_batches(&all, after, STEADY_BATCHES);
+    struct rate_step step = {
+        .after_ns = peak.at_ns,
+        .delivered_bytes = (double)peak.count / 8,
+        .high_bits_per_second =
+            fmax(series_rate(&all, (struct interval){ 0, peak.at_ns }),
+                 series_rate(&all, (struct interval){ excess_u64(peak.at_ns, GLANCE_NS), peak.at_ns })),
+        .low_bits_per_second = low.mean,
+    };
+    const double credit_s = (double)peak.count / low.mean - seconds_of(peak.at_ns);
+    step.found = interval_ns(after) >= LEAST_AFTER_NS && low.count >= FEWEST_BATCHES &&
+                 low.min > 0 && credit_s >= LEAST_CREDIT_S &&
+                 step.high_bits_per_second >= STEP_RATIO * low.mean &&
+                 low.max - low.min <=
+                     fmin(SPREAD_OF_THE_STEP * (step.high_bits_per_second - low.mean), low.mean) &&
+                 place_step(result, receiver, settling_ns, &step);
+    return step.found ? step : (struct rate_step){ 0 };
+}

@@ -1,0 +1,123 @@
+#include "diagnose/timeline.h"
+
+#include "diagnose/flow_metrics.h"
+
+#define STALL_LEAST_NS (300 * NS_PER_MS) /* above the 200 ms of one retransmission timeout */
+/* A lone trial of a chosen length is cut into batches if it is this long. */
+#define LONE_TRIAL_LEAST_NS (2 * NS_PER_S)
+/* A slow stream is silent between its packets, and a paced one between its writes. */
+#define GAP_BYTES (16.0 * KIB)
+#define PACED_GAP_BYTES (128.0 * KIB)
+
+enum { LONE_TRIAL_ROUND_TRIPS = 20, REPAIR_ROUND_TRIPS = 3, SETUP_ROUND_TRIPS = 8 };
+
+static uint64_t loaded_rtt_ns(const struct trial *trial, enum end sender)
+{
+    const uint64_t idle_ns = u64_or(trial->delays.idle_rtt_ns, 0);
+    return max_u64(idle_ns,
+                   u64_or(trial->ends[sender].tcp.rtt_ns, u64_or(trial->delays.loaded_rtt_ns, 0)));
+}
+
+static uint64_t delivered_bytes(const struct timeline *timeline, const struct sample *sample)
+{
+    return timeline->acknowledged ? u64_or(sample->acked_bytes, 0) : sample->received_bytes;
+}
+
+bool timeline_of(const struct trial *trial, enum end receiver, struct timeline *timeline)
+{
+    timeline->acknowledged = trial->ends[receiver].sample_count == 0;
+    const struct observation *const seen = timeline->seen =
+        &trial->ends[timeline->acknowledged ? other_end(receiver) : receiver];
+    timeline->window = (struct interval){ seen->steady.from_ns,
+                                          seen->steady.from_ns + seen->steady.length_ns };
+    timeline->bits.length = 0;
+    timeline->bits.rtt_ns = min_u64(loaded_rtt_ns(trial, other_end(receiver)), 60 * NS_PER_S);
+    if (seen->sample_count == 0 || seen->steady.length_ns == 0)
+        return false;
+    /* The samples of many flows hold the acknowledgements of only some. */
+    const struct opt_u64 sampled = seen->samples[seen->sample_count - 1].acked_bytes;
+    if (timeline->acknowledged &&
+        (!sampled.known || (double)sampled.value < 0.99 * (double)u64_or(seen->tcp.acked_bytes, 0)))
+        return false;
+    series_add(&timeline->bits, 0, 0);
+    for (size_t i = 0; i < seen->sample_count; i++)
+        series_add(&timeline->bits, seen->samples[i].at_ns,
+                   8 * delivered_bytes(timeline, &seen->samples[i]));
+    return true;
+}
+
+static bool arrived_between(const struct timeline *timeline, const struct sample *from,
+                            const struct sample *to)
+{
+    return delivered_bytes(timeline, to) != delivered_bytes(timeline, from) ||
+           (!timeline->acknowledged &&
+            to->out_of_order_segments.value != from->out_of_order_segments.value);
+}
+
+static uint64_t usual_gap_ns(const struct timeline *timeline, const struct spec *spec)
+{
+    const uint64_t end_ns = series_end_ns(&timeline->bits);
+    const double bytes = (double)series_count_at(&timeline->bits, end_ns) / 8;
+    const bool paced_writes =
+        transport_is_stream(spec->transport) && u64_or(spec->rate_bits_per_second, 0) > 0;
+    const double gap_bytes = (paced_writes ? PACED_GAP_BYTES : GAP_BYTES) * (double)spec->streams;
+    return round_u64((double)end_ns * gap_bytes / fmax(bytes, 1));
+}
+
+struct interval timeline_next_silence(const struct timeline *timeline, const struct spec *spec,
+                                      uint64_t from_ns, uint64_t least_ns)
+{
+    const struct sample *const samples = timeline->seen->samples;
+    const size_t count = timeline->seen->sample_count;
+    const bool holes_are_hidden =
+        transport_is_stream(spec->transport) &&
+        (timeline->acknowledged || !samples[count - 1].out_of_order_segments.known);
+    least_ns = max_u64(least_ns, usual_gap_ns(timeline, spec)) +
+               (holes_are_hidden ? REPAIR_ROUND_TRIPS * timeline->bits.rtt_ns : 0);
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        while (last + 1 < count && !arrived_between(timeline, &samples[first], &samples[last + 1]))
+            last++;
+        const struct interval silence = { samples[first].at_ns, samples[last].at_ns };
+        if (silence.from_ns >= from_ns && interval_ns(silence) >= least_ns &&
+            delivered_bytes(timeline, &samples[first]) > 0)
+            return silence;
+    }
+    return (struct interval){ 0 };
+}
+
+struct interval timeline_first_stall(const struct timeline *timeline, const struct spec *spec)
+{
+    return timeline_next_silence(timeline, spec, 0, STALL_LEAST_NS + timeline->bits.rtt_ns);
+}
+
+uint64_t holdup_between_trials_ns(const struct trial *trial)
+{
+    const uint64_t usual_ns =
+        SETUP_ROUND_TRIPS * u64_or(trial->delays.idle_rtt_ns, 0) +
+        REPAIR_ROUND_TRIPS *
+            max_u64(loaded_rtt_ns(trial, END_CLIENT), loaded_rtt_ns(trial, END_SERVER));
+    const uint64_t late_ns = excess_u64(u64_or(trial->overhead_ns, 0), usual_ns);
+    return late_ns > STALL_LEAST_NS ? late_ns : 0;
+}
+
+const struct trial *lasting_trial_of(const struct result *result)
+{
+    const struct spec *const spec = &result->spec;
+    if (spec->pattern != PATTERN_STREAM || spec_is_netperf(spec))
+        return NULL;
+    const struct trial *last = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < result->trial_count; i++) {
+        if (!trial_counts(result->trials, result->trial_count, i))
+            continue;
+        last = &result->trials[i];
+        count++;
+        if (last->lasting)
+            return last;
+    }
+    if (count != 1)
+        return NULL;
+    const uint64_t least_ns = max_u64(
+        LONE_TRIAL_LEAST_NS, LONE_TRIAL_ROUND_TRIPS * u64_or(last->delays.idle_rtt_ns, 0));
+    return last->ends[END_CLIENT].steady.length_ns >= least_ns ? last : NULL;
+}

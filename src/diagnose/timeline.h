@@ -1,0 +1,59 @@
+/* What a stream delivered from moment to moment, and what happened to it on the way. Pure. */
+#ifndef NETPROOF_DIAGNOSE_TIMELINE_H
+#define NETPROOF_DIAGNOSE_TIMELINE_H
+
+#include "model/result.h"
+#include "stats/series.h"
+
+/* One direction of one trial. Times run from its start, at the end that counted. */
+struct timeline {
+    const struct observation *seen;
+    bool acknowledged; /* counted by the sender, for want of the receiver's samples */
+    struct series bits;
+    struct interval window;
+};
+
+/* Returns false where neither end's samples tell what arrived. */
+bool timeline_of(const struct trial *trial, enum end receiver, struct timeline *timeline);
+
+/* The first stretch of at least `least_ns` that begins at or after `from_ns`, and in which nothing
+ * arrived, in order or out of it. The wait for the first byte is none, nor is the gap between the
+ * packets of a slow stream. Of length 0 if there is no such stretch. */
+struct interval timeline_next_silence(const struct timeline *timeline, const struct spec *spec,
+                                      uint64_t from_ns, uint64_t least_ns);
+/* The first silence that one retransmission timeout does not explain. */
+struct interval timeline_first_stall(const struct timeline *timeline, const struct spec *spec);
+/* How much longer setting up and closing a trial took than a sound path explains; else 0. */
+uint64_t holdup_between_trials_ns(const struct trial *trial);
+
+/* The trial that the figure comes from; NULL if it is the mean of like trials. */
+const struct trial *lasting_trial_of(const struct result *result);
+
+/* One fall of the rate, to a steady one that held for the rest of the test. */
+struct rate_step {
+    bool found;
+    size_t trial;
+    uint64_t settled_ns; /* in that trial: from here on the lower rate holds */
+    uint64_t after_ns;   /* how long data had flowed, in all trials together */
+    double delivered_bytes;
+    double high_bits_per_second;
+    double low_bits_per_second;
+};
+
+struct rate_step rate_step_of(const struct result *result, enum end receiver);
+
+/* How the brief connections of a test compare with its lasting one. Rates are of payload. */
+struct connection_spread {
+    bool disagree; /* by more than their own variation, as when they take different paths */
+    size_t count;  /* of those that could be compared, the lasting one included */
+    double mean_bits_per_second;
+    double slowest_bits_per_second;
+    double fastest_bits_per_second;
+    size_t slowest_trial;
+    size_t fastest_trial;
+};
+
+/* Where the trials are alike in length, each is compared with the last. */
+struct connection_spread connection_spread_of(const struct result *result, enum end receiver);
+
+#endif
