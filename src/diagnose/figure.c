@@ -150,14 +150,15 @@ static struct reading read_lasting(const struct result *result, const struct tri
         return reading;
     const struct rate_step step = rate_step_of(result, receiver);
     const struct interval part = settled_part(result, lasting, &timeline, &step);
-    if (part.from_ns > timeline.window.from_ns)
-        reading.mean = series_rate(&timeline.bits, part);
+    const double arrived = series_rate(&timeline.bits, part);
+    if (arrived > 0 && (part.from_ns > timeline.window.from_ns || timeline.had_holes))
+        reading.mean = arrived;
     const double seconds = seconds_of(interval_ns(part));
     reading.margin = series_margin(&timeline.bits, part);
     /* That transfer has its own luck, as this flow had. */
     reading.margin.value *= sqrt(1 + fmin(seconds / TRANSFER_S, 1));
     reading.peak = series_batches(&timeline.bits, part, PEAK_BATCHES).max;
-    const uint64_t settled_ns = part.from_ns + timeline.bits.rtt_ns;
+    const uint64_t settled_ns = part.from_ns + u64_or(lasting->delays.idle_rtt_ns, 0);
     const double start_up_s = seconds_of(settled_ns) -
                               (double)series_count_at(&timeline.bits, part.from_ns) / reading.mean;
     reading.lost_share = UNSEEN_SHARE + fmax(start_up_s, 0) / TRANSFER_S;

@@ -23,26 +23,58 @@ static uint64_t delivered_bytes(const struct timeline *timeline, const struct sa
     return timeline->acknowledged ? u64_or(sample->acked_bytes, 0) : sample->received_bytes;
 }
 
+static const struct sample *last_sample(const struct observation *seen)
+{
+    static const struct sample none;
+    return seen->sample_count > 0 ? &seen->samples[seen->sample_count - 1] : &none;
+}
+
+/* The samples of many flows hold the acknowledgements of only some. */
+static bool samples_hold_acknowledgements(const struct observation *from)
+{
+    const struct opt_u64 sampled = last_sample(from)->acked_bytes;
+    return sampled.value > 0 && (double)sampled.value >= 0.99 * (double)from->tcp.acked_bytes.value;
+}
+
+static uint64_t segment_bytes_of(const struct tcp_state *sent)
+{
+    const uint64_t segments =
+        excess_u64(u64_or(sent->sent_segments, 0), u64_or(sent->retransmitted_segments, 0));
+    const uint64_t bytes = u64_or(sent->acked_bytes, 0) + u64_or(sent->in_flight_bytes, 0);
+    return min_u64(u64_or(sent->mss_bytes, 0), segments > 0 ? bytes / segments : UINT64_MAX);
+}
+
+/* What waits behind a hole has arrived, though the reader has not seen it yet. */
+static void read_samples(struct timeline *timeline, uint64_t segment_bytes)
+{
+    uint64_t bytes = 0, segments = 0;
+    series_add(&timeline->bits, 0, 0);
+    for (size_t i = 0; i < timeline->seen->sample_count; i++) {
+        const struct sample *const sample = &timeline->seen->samples[i];
+        const uint64_t out_of_order =
+            timeline->acknowledged ? 0 : u64_or(sample->out_of_order_segments, 0);
+        bytes = max_u64(delivered_bytes(timeline, sample),
+                        bytes + excess_u64(out_of_order, segments) * segment_bytes);
+        segments = out_of_order;
+        series_add(&timeline->bits, sample->at_ns, 8 * bytes);
+    }
+    timeline->had_holes = segments > 0 || timeline->acknowledged;
+}
+
 bool timeline_of(const struct trial *trial, enum end receiver, struct timeline *timeline)
 {
-    timeline->acknowledged = trial->ends[receiver].sample_count == 0;
-    const struct observation *const seen = timeline->seen =
-        &trial->ends[timeline->acknowledged ? other_end(receiver) : receiver];
-    timeline->window = (struct interval){ seen->steady.from_ns,
-                                          seen->steady.from_ns + seen->steady.length_ns };
+    const struct observation *const from = &trial->ends[other_end(receiver)];
+    timeline->acknowledged = !last_sample(&trial->ends[receiver])->out_of_order_segments.known &&
+                             samples_hold_acknowledgements(from);
+    const struct observation *const seen = timeline->acknowledged ? from : &trial->ends[receiver];
+    timeline->seen = seen;
+    timeline->window =
+        (struct interval){ seen->steady.from_ns, seen->steady.from_ns + seen->steady.length_ns };
     timeline->bits.length = 0;
     timeline->bits.rtt_ns = min_u64(loaded_rtt_ns(trial, other_end(receiver)), 60 * NS_PER_S);
     if (seen->sample_count == 0 || seen->steady.length_ns == 0)
         return false;
-    /* The samples of many flows hold the acknowledgements of only some. */
-    const struct opt_u64 sampled = seen->samples[seen->sample_count - 1].acked_bytes;
-    if (timeline->acknowledged &&
-        (!sampled.known || (double)sampled.value < 0.99 * (double)u64_or(seen->tcp.acked_bytes, 0)))
-        return false;
-    series_add(&timeline->bits, 0, 0);
-    for (size_t i = 0; i < seen->sample_count; i++)
-        series_add(&timeline->bits, seen->samples[i].at_ns,
-                   8 * delivered_bytes(timeline, &seen->samples[i]));
+    read_samples(timeline, segment_bytes_of(&from->tcp));
     return true;
 }
 
@@ -69,9 +101,8 @@ struct interval timeline_next_silence(const struct timeline *timeline, const str
 {
     const struct sample *const samples = timeline->seen->samples;
     const size_t count = timeline->seen->sample_count;
-    const bool holes_are_hidden =
-        transport_is_stream(spec->transport) &&
-        (timeline->acknowledged || !samples[count - 1].out_of_order_segments.known);
+    const bool holes_are_hidden = transport_is_stream(spec->transport) && !timeline->acknowledged &&
+                                  !samples[count - 1].out_of_order_segments.known;
     least_ns = max_u64(least_ns, usual_gap_ns(timeline, spec)) +
                (holes_are_hidden ? REPAIR_ROUND_TRIPS * timeline->bits.rtt_ns : 0);
     for (size_t first = 0, last = 0; first < count; first = ++last) {

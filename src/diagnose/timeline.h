@@ -8,7 +8,8 @@
 /* One direction of one trial. Times run from its start, at the end that counted. */
 struct timeline {
     const struct observation *seen;
-    bool acknowledged; /* counted by the sender, for want of the receiver's samples */
+    bool acknowledged; /* counted by the sender, where the receiver's samples tell less */
+    bool had_holes;    /* or may have had: then the reader's own count lags behind this one */
     struct series bits;
     struct interval window;
 };

@@ -6,7 +6,7 @@
 #define USUAL_TIME_NS (10 * NS_PER_S)
 #define LONGEST_TIME_NS (20 * NS_PER_S)
 #define BRIEF_TIME_NS (2600 * NS_PER_MS) /* for the brief connections together */
-#define LAN_TIME_NS (3900 * NS_PER_MS)   /* for all trials, where nothing is in doubt */
+#define LAN_TIME_NS (4150 * NS_PER_MS)   /* for all trials, where nothing is in doubt */
 #define LAN_RTT_NS (10 * NS_PER_MS)
 /* On a longer path brief connections would leave the lasting flow too little time. */
 #define SAMPLED_RTT_NS (50 * NS_PER_MS)

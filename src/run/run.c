@@ -10,7 +10,6 @@
 #include "run/sample_log.h"
 
 #define SAMPLE_INTERVAL_NS (50 * NS_PER_MS)
-enum { SAMPLED_FLOWS = 32 };
 
 struct run {
     struct run_config config;
@@ -160,7 +159,7 @@ static int prepare(struct run *run, const struct run_setup *setup, struct error 
     run->config.setup.fds = NULL; /* the array is the caller's; the flows now hold the sockets */
     worker_set_list_flows(&run->workers, &run->seen);
     run->tcp_at_start = run->tcp_at_open = read_tcp(run, SIZE_MAX);
-    run->sampled_tcp_at_start = read_tcp(run, SAMPLED_FLOWS);
+    run->sampled_tcp_at_start = read_tcp(run, RUN_SAMPLED_FLOWS);
     return read_settings(run, &run->seen.socket_start, err);
 }
 
@@ -212,7 +211,7 @@ static struct sample with_counts(struct sample sample, const struct count_snapsh
 
 static void take_sample(struct run *run, const struct count_snapshot *snapshot)
 {
-    struct tcp_state tcp = read_tcp(run, SAMPLED_FLOWS);
+    struct tcp_state tcp = read_tcp(run, RUN_SAMPLED_FLOWS);
     tcp_state_subtract(&tcp, &run->sampled_tcp_at_start);
     const struct sample state = {
         .acked_bytes = tcp.acked_bytes,

@@ -7,6 +7,8 @@
 #include "model/trial.h"
 #include "net/address.h"
 
+enum { RUN_SAMPLED_FLOWS = 32 }; /* whose TCP state a sample holds */
+
 struct run;
 
 struct run_setup {

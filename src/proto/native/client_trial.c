@@ -69,6 +69,22 @@ static int end_warm_up(struct client_trial *attempt, struct error *err)
     return client_send(attempt->session, &(struct message){ .type = MESSAGE_STEADY }, err);
 }
 
+/* A sender's acknowledgements include what waits behind a hole, so they grow more evenly than the
+ * reader's count. */
+static bool has_enough(const struct client_trial *attempt, uint64_t at_ns, uint64_t received_bytes)
+{
+    struct stop_rule *const rule = attempt->session->stop_rule;
+    const struct trial_timer *const timer = &attempt->timer;
+    if (!rule || timer->phase == PHASE_MEASURED)
+        return false;
+    const struct sample last = run_last_sample(timer->run);
+    const bool steady = timer->phase == PHASE_STEADY;
+    if (timer->spec.direction != DIRECTION_FORWARD || timer->spec.streams > RUN_SAMPLED_FLOWS ||
+        (last.at_ns > 0 && !last.acked_bytes.known))
+        return stop_rule_met(rule, steady, at_ns, 8 * received_bytes);
+    return stop_rule_met(rule, steady, last.at_ns, 8 * last.acked_bytes.value);
+}
+
 static int on_beat(struct client_trial *attempt, const struct message *beat, struct error *err)
 {
     if (attempt->beat_sent_ns != 0 && attempt->timer.phase != PHASE_WARMING)
@@ -83,10 +99,7 @@ static int on_beat(struct client_trial *attempt, const struct message *beat, str
         stream && spec_receives(&attempt->timer.spec, END_SERVER) ? beat->elapsed_ns : here.at_ns;
     session_show_progress(attempt->session, attempt->timer.phase != PHASE_WARMING, at_ns,
                           stream ? 8 * work : work);
-    struct stop_rule *const rule = attempt->session->stop_rule;
-    if (rule && attempt->timer.phase != PHASE_MEASURED)
-        attempt->had_enough =
-            stop_rule_met(rule, attempt->timer.phase == PHASE_STEADY, at_ns, 8 * work);
+    attempt->had_enough = has_enough(attempt, at_ns, work);
     if (attempt->warmed_up || !warm_up_over(&attempt->warm_up, at_ns, work))
         return 0;
     return end_warm_up(attempt, err);
