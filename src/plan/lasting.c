@@ -4,9 +4,9 @@
 #include "diagnose/timeline.h"
 
 #define USUAL_TIME_NS (10 * NS_PER_S)
-#define LONGEST_TIME_NS (20 * NS_PER_S)
+#define LONGEST_TIME_NS (19 * NS_PER_S)
 #define BRIEF_TIME_NS (2600 * NS_PER_MS) /* for the brief connections together */
-#define LAN_TIME_NS (4150 * NS_PER_MS)   /* for all trials, where nothing is in doubt */
+#define LAN_TIME_NS (4000 * NS_PER_MS)   /* for all trials, where nothing is in doubt */
 #define LAN_RTT_NS (10 * NS_PER_MS)
 /* On a longer path brief connections would leave the lasting flow too little time. */
 #define SAMPLED_RTT_NS (50 * NS_PER_MS)
@@ -52,7 +52,7 @@ uint64_t brief_window_ns(const struct result *result, const struct time_budget *
 uint64_t lasting_window_ns(const struct time_budget *budget)
 {
     const uint64_t start_ns =
-        min_u64(SHORTEST_WARM_UP_NS + START_ROUND_TRIPS * budget->rtt_ns, total_ns(budget) * 2 / 5);
+        min_u64(SHORTEST_WARM_UP_NS + START_ROUND_TRIPS * budget->rtt_ns, total_ns(budget) / 2);
     const uint64_t least_ns = max_u64(total_ns(budget) / 3, SHORTEST_WINDOW_NS);
     return max_u64(excess_u64(total_ns(budget), budget->spent_ns + start_ns), least_ns);
 }

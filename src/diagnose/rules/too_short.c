@@ -18,7 +18,8 @@ static bool warning(const struct facts *facts, struct finding *finding)
     const bool brief =
         length_ns > 0 && (length_ns + from->steady.from_ns < 2 * MIN_ROUND_TRIPS * rtt_ns ||
                           length_ns < MIN_ROUND_TRIPS / 2 * rtt_ns);
-    if (!brief && 2 * rising <= result->trial_count)
+    /* A lasting flow leaves out its own climb, and its interval shows one that never ends. */
+    if (!brief && (2 * rising <= result->trial_count || facts->test.last->lasting))
         return false;
     HEADLINE(finding, "The trials were too short for TCP to settle");
     if (brief)
