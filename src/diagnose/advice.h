@@ -11,6 +11,10 @@ enum remedy {
     REMEDY_RECEIVE_MAX,    /* bytes */
     REMEDY_RECEIVE_AUTOTUNING,
     REMEDY_WINDOW_SCALING,
+    REMEDY_SACK,
+    REMEDY_TIMESTAMPS,
+    REMEDY_SHOW_BACKLOG,
+    REMEDY_SHOW_RING,
     REMEDY_NEGOTIATE,
     REMEDY_SHOW_LINK,
     REMEDY_SHOW_ERRORS,
@@ -24,7 +28,8 @@ enum remedy {
 };
 
 /* Appends a sentence that says what to do on that end, with `value` where the remedy takes one.
- * For a system that is not known it names the setting in words. */
+ * For a system that is not known it names the setting in words. A command never lowers a limit, and
+ * comes with a caution if it does more than its name says. */
 void advise(struct finding *finding, const struct result *result, enum end end, enum remedy remedy,
             uint64_t value);
 

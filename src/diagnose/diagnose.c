@@ -50,7 +50,8 @@ static size_t find_suspects(const struct facts *facts, struct finding suspects[C
     size_t count = 0;
     for (enum cause cause = CAUSE_UNDETERMINED + 1; cause < CAUSE_COUNT && facts->test.known;
          cause++)
-        if (!facts->nothing_arrived || cause == CAUSE_MTU_BLACK_HOLE)
+        if (!facts->nothing_arrived || cause == CAUSE_MTU_BLACK_HOLE ||
+            cause == CAUSE_FRAGMENTATION)
             count += apply(facts, cause, ROLE_LIMIT, &suspects[count]);
     return count;
 }

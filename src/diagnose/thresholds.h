@@ -29,6 +29,7 @@
 #define MOST_CORRECTED_LOSS 0.5 /* above it, adding the lost packets back magnifies any error */
 #define LOSS_SPREAD 3        /* random loss varies by less than this factor between short trials */
 #define MIN_LOST_DATAGRAMS 4 /* fewer can come from one hiccup of a host */
+#define PACED_LOSS 0.01 /* calls and video, which are sent at a set rate, suffer from here on */
 #define MIN_RETRANSMISSION_TIMEOUT_NS 200e6 /* Linux's; other systems wait longer */
 
 /* A queue stands when it adds more than the timers' jitter and a round trip's own variation. */

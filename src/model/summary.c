@@ -17,7 +17,11 @@ DEFINE_RECORD(latency, VALUE(latency, min_ns), VALUE(latency, mean_ns), VALUE(la
 DEFINE_RECORD(datagram_summary, VALUE(datagram_summary, offered_bits_per_second),
               VALUE(datagram_summary, sent), VALUE(datagram_summary, lost),
               VALUE(datagram_summary, loss_share), VALUE(datagram_summary, reordered),
-              VALUE(datagram_summary, duplicated), VALUE(datagram_summary, jitter_ns));
+              VALUE(datagram_summary, duplicated), VALUE(datagram_summary, jitter_ns),
+              VALUE(datagram_summary, lost_at_sender), VALUE(datagram_summary, lost_on_path),
+              VALUE(datagram_summary, lost_at_receiver),
+              VALUE(datagram_summary, forward_loss_share),
+              VALUE(datagram_summary, reverse_loss_share));
 
 DEFINE_RECORD(cpu_summary, VALUE(cpu_summary, process_cores), VALUE(cpu_summary, busy_share));
 

@@ -59,6 +59,11 @@ struct datagram_summary {
     struct opt_u64 reordered;
     struct opt_u64 duplicated;
     struct opt_u64 jitter_ns;
+    struct opt_u64 lost_at_sender; /* these three add up to `lost` */
+    struct opt_u64 lost_on_path;
+    struct opt_u64 lost_at_receiver;
+    struct opt_f64 forward_loss_share; /* these two only in a two-way test */
+    struct opt_f64 reverse_loss_share;
 };
 
 struct cpu_summary {

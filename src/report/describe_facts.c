@@ -10,6 +10,7 @@ enum fact {
     LATENCY_TAIL,
     TIMEOUTS,
     DATAGRAMS,
+    LOST,
     JITTER,
     ROUND_TRIP,
     RETRANSMITTED,
@@ -29,6 +30,7 @@ static const char *const labels[FACT_COUNT] = {
     [LATENCY_TAIL] = "Latency tail",
     [TIMEOUTS] = "Timeouts",
     [DATAGRAMS] = "Datagrams",
+    [LOST] = "Lost",
     [JITTER] = "Jitter",
     [ROUND_TRIP] = "Round trip",
     [RETRANSMITTED] = "Retransmitted",
@@ -39,6 +41,15 @@ static const char *const labels[FACT_COUNT] = {
     [SETTINGS] = "Settings",
     [STARTED] = "Started",
 };
+
+static void tell_losses(const struct datagram_summary *datagrams, struct sentence *fact)
+{
+    if (u64_or(datagrams->lost, 0) == 0)
+        return;
+    sentence_add(fact, "", format_count, datagrams->lost_at_sender, " at the sender");
+    sentence_add(fact, "", format_count, datagrams->lost_on_path, " on the path");
+    sentence_add(fact, "", format_count, datagrams->lost_at_receiver, " at the receiver");
+}
 
 static void tell_ceiling(const struct report_page *page, const struct result *result,
                          struct sentence *fact)
@@ -75,6 +86,7 @@ static void tell_counters(const struct summary *summary, struct sentence facts[F
     sentence_add(&facts[LATENCY_TAIL], "max ", format_duration, latency->max_ns, "");
     sentence_add(&facts[DATAGRAMS], "", format_count, datagrams->sent, " sent");
     sentence_add(&facts[DATAGRAMS], "", format_count, datagrams->lost, " lost");
+    tell_losses(datagrams, &facts[LOST]);
     sentence_add(&facts[DATAGRAMS], "", format_count, datagrams->reordered, " reordered");
     sentence_add(&facts[DATAGRAMS], "", format_count, datagrams->duplicated, " duplicated");
     sentence_add(&facts[JITTER], "", format_duration, summary->datagrams.jitter_ns, "");

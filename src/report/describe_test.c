@@ -127,6 +127,11 @@ static struct sentence one_way(const struct report_page *page, const struct resu
                                         result_host_name(result, other_end(sender)),
                                         amount_in(rate_unit(page->unit, mean), mean).text);
     sentence_join(&words, " ", margin_of(estimate).text);
+    const struct datagram_summary *datagrams = &result->summary.datagrams;
+    const struct opt_f64 loss =
+        sender == END_CLIENT ? datagrams->forward_loss_share : datagrams->reverse_loss_share;
+    if (loss.known)
+        sentence_join(&words, "; ", phrase_of("%s lost", format_percent(loss.value).text).text);
     return words;
 }
 

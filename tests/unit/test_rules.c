@@ -121,6 +121,8 @@ TEST(advice_speaks_the_language_of_that_host)
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
         struct result result = small_send_buffer();
         TEXT_COPY(result.hosts[END_CLIENT].system, expected[i][0]);
+        result.hosts[END_CLIENT].limits.send_setting =
+            (struct buffer_setting){ known_u64(4096), known_u64(131072), known_u64(32 * KIB) };
         assert_contains(finding_of(&result, CAUSE_SEND_BUFFER)->advice, expected[i][1]);
         result_free(&result);
     }

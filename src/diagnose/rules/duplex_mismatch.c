@@ -5,6 +5,7 @@
 #define BOTH_WAYS_SHARE 0.6    /* of the wire's time each way, so that frames must overlap */
 #define SECOND_STEP_FACTOR 1.3 /* the way back is also tried above the rate that lost */
 #define OWN_QUEUE_NS 2e6       /* a longer queue drops by itself */
+#define FAST_ETHERNET_BITS_PER_SECOND 100e6
 
 /* The least loss, both ways at once, that one way's own loss cannot account for. */
 static double collision_loss(const struct udp_ramp *alone)
@@ -43,6 +44,18 @@ static enum end half_duplex_end(const struct facts *facts)
     return END_PATH;
 }
 
+/* Faster Ethernet always negotiates. A radio carries one way at a time by design, and so loses both
+ * ways at once without any fault. A card's own report outweighs both. */
+static bool is_possible(const struct facts *facts)
+{
+    const double carried = fmax(facts->best_bits_per_second, facts->ramp.top_bits_per_second);
+    for (enum end end = END_CLIENT; end <= END_SERVER; end++)
+        if (link_at(facts, end)->kind == LINK_WIRELESS ||
+            link_at(facts, end)->kind == LINK_LOOPBACK)
+            return shows_half_duplex(facts);
+    return carried <= NO_GAIN * FAST_ETHERNET_BITS_PER_SECOND || half_duplex_end(facts) != END_PATH;
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *both = &facts->with[VARY_BOTH_WAYS];
@@ -52,7 +65,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const bool cleared = both->known && fmax(f64_or(metrics_loss(both), 0),
                                              f64_or(metrics_loss(&facts->both_ways_back), 0)) <
                                             collision_loss(&facts->ramp);
-    if (!collides && (cleared || !(jammed || half != END_PATH)))
+    if (!is_possible(facts) || (!collides && (cleared || !(jammed || half != END_PATH))))
         return false;
     finding->end = half;
     HEADLINE(finding, "A duplex mismatch loses frames whenever both ends send");
@@ -113,7 +126,7 @@ static enum choice choose_both_ways(const struct facts *facts, struct experiment
 {
     const bool may_lose = facts->tcp_stream ? shows_tcp_loses(facts) != ANSWER_NO
                                             : facts->spec->direction == DIRECTION_BOTH;
-    if (facts->ramp.light_steps == 0 || shows_policed(facts) ||
+    if (!is_possible(facts) || facts->ramp.light_steps == 0 || shows_policed(facts) ||
         !(may_lose || shows_half_duplex(facts) || shows_return_jammed(facts)))
         return CHOICE_PASS;
     const double rate = BOTH_WAYS_SHARE * udp_room_bits_per_second(facts);
@@ -133,7 +146,7 @@ static enum choice choose_both_ways(const struct facts *facts, struct experiment
 static enum choice settle(const struct facts *facts, struct experiment_plan *plan)
 {
     (void)plan;
-    return collides_both_ways(facts) ? CHOICE_SETTLED : CHOICE_PASS;
+    return is_possible(facts) && collides_both_ways(facts) ? CHOICE_SETTLED : CHOICE_PASS;
 }
 
 const struct cause_rules duplex_mismatch_rules = {

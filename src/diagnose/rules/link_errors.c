@@ -4,8 +4,10 @@
 static bool warning(const struct facts *facts, struct finding *finding)
 {
     for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
-        const uint64_t received =
-            max_u64(COUNTED(facts, end, receive_errors), COUNTED(facts, end, crc_errors));
+        /* Some drivers count a full ring among the errors, and no cable is to blame for that. */
+        const uint64_t received = max_u64(
+            excess_u64(COUNTED(facts, end, receive_errors), COUNTED(facts, end, ring_drops)),
+            COUNTED(facts, end, crc_errors));
         const uint64_t sent = COUNTED(facts, end, send_errors);
         if (received + sent == 0)
             continue;

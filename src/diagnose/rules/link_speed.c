@@ -1,6 +1,33 @@
 /* A card runs below the speed that was stated, or that it could have negotiated. */
 #include "diagnose/rule.h"
 
+#define GIGABIT UINT64_C(1000000000)
+
+/* A bad cable brings a link down to 100 Mbit/s or less. From gigabit up, a card that runs below its
+ * best is usually on a port that offers no more. */
+static bool cable_is_suspect(const struct link *link)
+{
+    const uint64_t speed = link->bits_per_second.value;
+    if (u64_or(link->supported_bits_per_second, UINT64_MAX) <= speed)
+        return false;
+    return speed < GIGABIT || u64_or(link->partner_bits_per_second, 0) > speed;
+}
+
+static void advise_on_speed(const struct facts *facts, enum end end, struct finding *finding)
+{
+    const struct link *link = link_at(facts, end);
+    if (cable_is_suspect(link)) {
+        add_advice(finding, "Check the cable and the switch port, then negotiate again.");
+        advise(finding, facts->result, end, REMEDY_NEGOTIATE, 0);
+        return;
+    }
+    const bool at_its_best =
+        u64_or(link->supported_bits_per_second, UINT64_MAX) <= link->bits_per_second.value;
+    add_advice(finding, at_its_best ? "More takes a faster card."
+                                    : "See whether the switch has a faster port for it.");
+    advise(finding, facts->result, end, REMEDY_SHOW_LINK, 0);
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const enum end end = shows_card_below_link(facts);
@@ -17,8 +44,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
                  link->device);
     if (link->supported_bits_per_second.known)
         add_evidence(finding, "The card supports %s.", RATE(link->supported_bits_per_second.value));
-    add_advice(finding, "Check the cable and the switch port, then negotiate again.");
-    advise(finding, facts->result, end, REMEDY_NEGOTIATE, 0);
+    advise_on_speed(facts, end, finding);
     return true;
 }
 
@@ -38,7 +64,7 @@ static bool warning(const struct facts *facts, struct finding *finding)
     for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
         const struct link *link = link_at(facts, end);
         if (!link->bits_per_second.known ||
-            link->bits_per_second.value >= expected_speed(facts, end))
+            link->bits_per_second.value >= expected_speed(facts, end) || !cable_is_suspect(link))
             continue;
         finding->end = end;
         HEADLINE(finding, "The card in %s runs at only %s", host_name(facts, end),
@@ -51,8 +77,7 @@ static bool warning(const struct facts *facts, struct finding *finding)
         if (!finding->evidence[0])
             add_evidence(finding, "The card in %s, on the same subnet, runs at %s.",
                          host_name(facts, other_end(end)), RATE(expected_speed(facts, end)));
-        add_advice(finding, "Check the cable and the switch port, then negotiate again.");
-        advise(finding, facts->result, end, REMEDY_NEGOTIATE, 0);
+        advise_on_speed(facts, end, finding);
         return true;
     }
     return false;

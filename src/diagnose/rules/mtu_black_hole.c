@@ -8,13 +8,22 @@ enum {
 #define SEARCH_STEP_NS (150 * NS_PER_MS) /* one packet that arrives is answer enough */
 #define SEARCH_BITS_PER_SECOND 1000000
 
+/* The largest packet that the test put on the wire: of a fragmented datagram, one fragment. */
+static uint64_t largest_packet_bytes(const struct facts *facts)
+{
+    struct framing full = facts->test.framing;
+    if (packet_cost_of(&full).frames > 1)
+        full.payload_bytes = UNKNOWN_U64;
+    return packet_cost_of(&full).ip_bytes;
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct size_search *sizes = &facts->sizes;
-    if (!facts->nothing_arrived ||
+    const uint64_t sent_bytes = largest_packet_bytes(facts);
+    if (!facts->nothing_arrived || sizes->passed_bytes >= sent_bytes ||
         (sizes->passed_bytes == 0 && (sizes->vanished_bytes > 0 || !facts->tcp_stream)))
         return false;
-    const uint64_t sent_bytes = packet_cost_of(&facts->test.framing).ip_bytes;
     if (sizes->passed_bytes == 0) {
         finding->confidence = CONFIDENCE_POSSIBLE;
         HEADLINE(finding, "Full-size packets seem to vanish on the path");
@@ -24,7 +33,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
                    "Compare the MTU of every hop, and let ICMP \"packet too big\" through.");
         return true;
     }
-    finding->confidence = CONFIDENCE_CONFIRMED;
+    finding->confidence = sizes->vanished_bytes ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
     HEADLINE(finding, "Packets over %s bytes vanish on the path, and nothing reports it",
              phrase_of("%.0f", (double)sizes->passed_bytes).text);
     add_evidence(
@@ -51,24 +60,37 @@ static struct experiment_plan plan_smaller_packets(const struct facts *facts, ui
         for (size_t end = 0; end < END_COUNT; end++)
             plan.spec.ends[end].mss_bytes = known_u64(after_ip_bytes - TCP_HEADER_BYTES);
     } else {
-        plan.spec.ends[facts->sender].send_bytes = known_u64(after_ip_bytes - transports[TRANSPORT_UDP].header_bytes);
+        plan.spec.ends[facts->sender].send_bytes =
+            known_u64(after_ip_bytes - transports[TRANSPORT_UDP].header_bytes);
         plan.spec.rate_bits_per_second = known_u64(SEARCH_BITS_PER_SECOND);
     }
     return plan;
 }
 
-static enum choice choose_packet_size(const struct facts *facts, struct experiment_plan *plan)
+/* The smallest size first, to see that anything passes. Then the test's own again, since the path
+ * may have been down, or may drop only fragments. Then the bisection. 0 when there is no more. */
+static uint64_t next_packet_bytes(const struct facts *facts)
 {
     const struct size_search *sizes = &facts->sizes;
+    const uint64_t largest = largest_packet_bytes(facts);
+    if (sizes->passed_bytes == 0)
+        return sizes->vanished_bytes == 0 && largest > MIN_PACKET_BYTES ? MIN_PACKET_BYTES : 0;
+    if (sizes->passed_bytes >= largest) {
+        const bool fragments_untried = packet_cost_of(&facts->test.framing).frames > 1 &&
+                                       sizes->passed_bytes == largest && sizes->vanished_bytes == 0;
+        return fragments_untried ? largest + largest / 2 : 0;
+    }
+    const uint64_t next =
+        sizes->vanished_bytes ? (sizes->passed_bytes + sizes->vanished_bytes) / 2 : largest;
+    return next > sizes->passed_bytes ? next : 0;
+}
+
+static enum choice choose_packet_size(const struct facts *facts, struct experiment_plan *plan)
+{
     if (!facts->nothing_arrived)
         return CHOICE_PASS;
-    const uint64_t too_large = sizes->vanished_bytes
-                                   ? sizes->vanished_bytes
-                                   : packet_cost_of(&facts->test.framing).ip_bytes;
-    const uint64_t next =
-        sizes->passed_bytes ? (sizes->passed_bytes + too_large) / 2 : MIN_PACKET_BYTES;
-    if (sizes->refused || sizes->attempts >= MAX_SIZE_ATTEMPTS || next <= sizes->passed_bytes ||
-        next >= too_large)
+    const uint64_t next = next_packet_bytes(facts);
+    if (facts->sizes.refused || facts->sizes.attempts >= MAX_SIZE_ATTEMPTS || next == 0)
         return CHOICE_SETTLED;
     return choose(plan, plan_smaller_packets(facts, next));
 }

@@ -10,6 +10,11 @@ static bool warning(const struct facts *facts, struct finding *finding)
         HEADLINE(finding, "%s is on Wi-Fi", host_name(facts, end));
         add_evidence(finding,
                      "Its rate changes with the signal and the neighbours, and is no ceiling.");
+        if (link_at(facts, end)->signal_dbm.known)
+            add_evidence(finding, "The signal is %.0f dBm.", link_at(facts, end)->signal_dbm.value);
+        if (COUNTED(facts, end, wireless_retries) > 0)
+            add_evidence(finding, "It sent %s frames again.",
+                         COUNT(COUNTED(facts, end, wireless_retries)));
         add_advice(finding, "Use a cable to judge the rest of the path.");
         return true;
     }
