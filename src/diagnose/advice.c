@@ -80,6 +80,22 @@ static const struct recipe recipes[REMEDY_COUNT] = {
                                      "kldload -n tcp_bbr && sysctl "
                                      "net.inet.tcp.functions_default=bbr",
                                      NULL } },
+    [REMEDY_SHOW_ACCEPT_QUEUE] = { "look at the limit on accept queues",
+                                   { "sysctl net.core.somaxconn", "sysctl kern.ipc.soacceptqueue",
+                                     "ndd /dev/tcp tcp_conn_req_max_q" } },
+    [REMEDY_SHOW_CONNTRACK] = { "look at the size of the table of tracked connections",
+                                { "sysctl net.netfilter.nf_conntrack_count "
+                                  "net.netfilter.nf_conntrack_max",
+                                  NULL, NULL } },
+    [REMEDY_SHOW_PORT_RANGE] = { "look at the range of local ports",
+                                 { "sysctl net.ipv4.ip_local_port_range",
+                                   "sysctl net.inet.ip.portrange",
+                                   "ipadm show-prop -p smallest_anon_port,largest_anon_port "
+                                   "tcp" } },
+    [REMEDY_NO_COALESCING] = { "switch the card's interrupt coalescing off",
+                               { "ethtool -C @ rx-usecs 0", NULL, NULL } },
+    [REMEDY_LIGHT_SLEEP] = { "keep idle cores out of deep sleep states",
+                             { "cpupower idle-set --disable-by-latency 10", NULL, NULL } },
 };
 
 /* For a host whose limit on all buffers is already high enough. */
@@ -92,6 +108,8 @@ static const char *const buffer_alone[][SYSTEM_COUNT] = {
 
 static const char *const cautions[REMEDY_COUNT] = {
     [REMEDY_NEGOTIATE] = "takes the link down for some seconds",
+    [REMEDY_NO_COALESCING] = "costs CPU time under load; some cards drop the link for a moment",
+    [REMEDY_LIGHT_SLEEP] = "draws more power; `cpupower idle-set --enable-all` undoes it",
     [REMEDY_SET_MTU] = "for all of its traffic; some cards drop the link for a moment",
     [REMEDY_SHAPE] = "replaces its queue and slows all of its traffic; `tc qdisc del dev @ root` "
                      "undoes it",
@@ -110,7 +128,8 @@ static const char *interface_for(const struct link *link, enum remedy remedy)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
     const bool of_card = remedy == REMEDY_NEGOTIATE || remedy == REMEDY_SHOW_RING ||
-                         remedy == REMEDY_SHOW_LINK || remedy == REMEDY_SHOW_ERRORS;
+                         remedy == REMEDY_NO_COALESCING || remedy == REMEDY_SHOW_LINK ||
+                         remedy == REMEDY_SHOW_ERRORS;
     const char *name = of_card && link->device[0] ? link->device : link->name;
     return name[0] && name[0] != '-' && name[strspn(name, plain)] == '\0' ? name : "INTERFACE";
 }

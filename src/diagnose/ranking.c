@@ -46,6 +46,8 @@ static const struct explanation {
       .limits = PLATEAUS | ONE(LOSS) | ONE(DUPLEX_MISMATCH),
       .unconfirmed = ONE(REVERSE_PATH) | BUFFERS,
       .warnings = ONE(LOSS) | ONE(UNSTABLE) | ONE(STALL) },
+    /* A backlog is the latency of a rate that was missed, and grows through each trial. */
+    { ONE(RATE_MISSED), CONFIDENCE_LIKELY, .warnings = ONE(UNSTABLE) },
     /* A lost SYN is a lost packet. */
     { ONE(SYN_DROPS), CONFIDENCE_LIKELY, .unconfirmed = ONE(LOSS),
       .warnings = ONE(UNSTABLE) | ONE(STALL) },

@@ -36,6 +36,7 @@
     X(CAUSE_NARROW_LINK, "narrow-link", narrow_link)                                               \
     X(CAUSE_NAGLE_DELAY, "nagle-delay", nagle_delay)                                               \
     X(CAUSE_LATENCY_FLOOR, "latency-floor", latency_floor)                                         \
+    X(CAUSE_RATE_MISSED, "rate-missed", rate_missed)                                               \
     X(CAUSE_STALL, "stall", stall)                                                                 \
     X(CAUSE_BUFFERBLOAT, "bufferbloat", bufferbloat)                                               \
     X(CAUSE_REORDERING, "reordering", reordering)                                                  \

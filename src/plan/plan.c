@@ -12,6 +12,7 @@
 #include "plan/connect.h"
 #include "plan/experiments.h"
 #include "plan/lasting.h"
+#include "plan/transaction_trials.h"
 #include "plan/udp_search.h"
 
 #define DEFAULT_MAX_TIME_NS (10 * NS_PER_S)
@@ -25,7 +26,8 @@ struct test_run {
     const struct progress_sink *sink;
     struct result *result;
     struct connection connection;
-    uint64_t spent_ns; /* in its own trials */
+    bool length_is_capped; /* the server refused a longer trial of transactions */
+    uint64_t spent_ns;     /* in its own trials */
 };
 
 struct plan plan_default(void)
@@ -113,6 +115,53 @@ static bool ends_with_lasting_flow(const struct plan *plan)
            plan->spec.duration_ns == 0 && !plan->trials.known;
 }
 
+static uint64_t next_transaction_trial_ns(const struct test_run *test)
+{
+    const struct result *const result = test->result;
+    if (test->plan->spec.duration_ns > 0 || test->length_is_capped)
+        return result->spec.duration_ns;
+    return transaction_trial_length_ns(&result->spec, &result->trials[result->trial_count - 1],
+                                       max_time_ns(test->plan) / MIN_TRIALS);
+}
+
+/* A first window that fell wholly within one wait gives no rate, and a longer one replaces it. */
+static bool first_window_was_empty(const struct test_run *test)
+{
+    const struct result *const result = test->result;
+    return result->spec.pattern != PATTERN_STREAM && result->trial_count == 1 &&
+           delivered_nothing(result) && next_transaction_trial_ns(test) > result->spec.duration_ns;
+}
+
+static void prepare_transaction_trial(struct test_run *test)
+{
+    struct result *const result = test->result;
+    if (result->trial_count > 0) {
+        const uint64_t length_ns = next_transaction_trial_ns(test);
+        if (first_window_was_empty(test))
+            trial_free(&result->trials[--result->trial_count]);
+        result->spec.duration_ns = length_ns;
+    } else if (!test->length_is_capped) {
+        const bool chosen = test->plan->spec.duration_ns > 0;
+        if (!chosen)
+            result->spec.duration_ns = trial_length_ns(test);
+        transaction_trials_begin(&result->spec, chosen, session_rtt_ns(test->connection.session));
+    }
+}
+
+/* Returns whether the server found the failed trial too long, so that it is to be repeated. */
+static bool shorten_transaction_trials(struct test_run *test, const struct error *err)
+{
+    struct result *const result = test->result;
+    if (result->spec.pattern == PATTERN_STREAM || test->plan->spec.duration_ns > 0 ||
+        result->spec.duration_ns <= trial_length_ns(test) || test->length_is_capped ||
+        !strstr(err->text, "(--max-time)"))
+        return false;
+    test->length_is_capped = true;
+    result->spec.duration_ns = trial_length_ns(test);
+    trial_free(&result->trials[--result->trial_count]);
+    return true;
+}
+
 /* Unknown while more trials are wanted. */
 static enum ending ending_of(const struct test_run *test)
 {
@@ -120,6 +169,8 @@ static enum ending ending_of(const struct test_run *test)
     const struct result *const result = test->result;
     const struct estimate *const figure = result_headline(result);
     const uint64_t count = result->trial_count;
+    if (first_window_was_empty(test))
+        return ENDING_UNKNOWN;
     if (delivered_nothing(result) && !anything_arrived(result))
         return ENDING_CUT_SHORT;
     if (ends_with_lasting_flow(plan) && !result->trials[count - 1].lasting)
@@ -205,8 +256,11 @@ static int run_lasting_trial(struct test_run *test, const struct time_budget *bu
 int test_run_step(struct test_run *test)
 {
     struct result *const result = test->result;
-    const struct time_budget budget = { test->plan->max_time_ns, test->spent_ns, session_rtt_ns(test->connection.session) };
+    const struct time_budget budget = { test->plan->max_time_ns, test->spent_ns,
+                                        session_rtt_ns(test->connection.session) };
     const uint64_t brief_ns = brief_window_ns(result, &budget);
+    if (result->spec.pattern != PATTERN_STREAM)
+        prepare_transaction_trial(test);
     struct error err;
     error_set(&err, "not enough memory for another trial");
     struct trial *const trial =
@@ -225,7 +279,7 @@ int test_run_step(struct test_run *test)
     }
     summarize(result);
     if (status < 0)
-        return record_failure(result, &err);
+        return shorten_transaction_trials(test, &err) ? 0 : record_failure(result, &err);
     result->ending = ending_of(test);
     return 0;
 }

@@ -6,6 +6,7 @@
 enum fact {
     INTERVAL,
     CEILING,
+    LATENCY_FLOOR,
     LATENCY,
     LATENCY_TAIL,
     TIMEOUTS,
@@ -26,6 +27,7 @@ enum fact {
 static const char *const labels[FACT_COUNT] = {
     [INTERVAL] = "95% interval",
     [CEILING] = "Ceiling",
+    [LATENCY_FLOOR] = "Latency floor",
     [LATENCY] = "Latency",
     [LATENCY_TAIL] = "Latency tail",
     [TIMEOUTS] = "Timeouts",
@@ -76,6 +78,8 @@ static void tell_counters(const struct summary *summary, struct sentence facts[F
 {
     const struct latency *latency = &summary->latency;
     const struct datagram_summary *datagrams = &summary->datagrams;
+    sentence_add(&facts[LATENCY_FLOOR], "", format_duration, summary->latency_floor_ns,
+                 " on this path");
     sentence_add(&facts[LATENCY], "min ", format_duration, latency->min_ns, "");
     sentence_add(&facts[LATENCY], "mean ", format_duration, latency->mean_ns, "");
     sentence_add(&facts[LATENCY], "p50 ", format_duration, latency->p50_ns, "");

@@ -62,8 +62,13 @@ static void put_bare_verdict(struct report_page *page, const struct result *resu
     struct notice notice = { .tone = verdicts[verdict].tone,
                              .badge = verdicts[verdict].badge,
                              .headline = verdicts[verdict].headline };
+    const bool has_floor = result->summary.latency_floor_ns.known;
+    if (verdict == VERDICT_HEALTHY && has_floor)
+        notice.headline = "The latency is what this path and these hosts allow.";
     if (verdict == VERDICT_UNKNOWN) {
-        if (result->spec.pattern != PATTERN_STREAM)
+        if (has_floor)
+            notice.headline = "Messages this large need the speed of the path to be judged by.";
+        if (result->spec.pattern != PATTERN_STREAM && !has_floor)
             notice.headline = "A transaction rate has no ceiling; judge it by its latency.";
         else if (result->hosts[END_CLIENT].link.kind != LINK_LOOPBACK)
             notice.advice = "If you know the speed of the link, state it, as in: `--link 1G`";

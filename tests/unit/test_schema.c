@@ -24,7 +24,9 @@ static const struct {
     { "summary", "share", "The mean rate over the ceiling's goodput; 1 is all of it." },
     { "summary", "verdict",
       "healthy from 90% of the ceiling, degraded from 50%, then red-flag; "
-      "implausible if the figure cannot be right; unknown with no ceiling." },
+      "implausible if the figure cannot be right; unknown with no ceiling. "
+      "Small transactions are judged by their latency instead." },
+    { "summary", "latency_floor_ns", "The least that the path needs for one transaction." },
     { "estimate", "mean", "The mean over trials." },
     { "estimate", "low", "The lower end of the 95% interval of the mean; null after one trial." },
     { "estimate", "high", "The upper end of that interval." },

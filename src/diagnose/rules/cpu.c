@@ -1,8 +1,9 @@
 /* The thread that sends or receives cannot get enough of a core. */
 #include "diagnose/rule.h"
 
-#define NOTABLE_HOLDUP 0.05 /* of the time; below it a quota or a hypervisor is not worth a word   \
-                             */
+#define NOTABLE_HOLDUP                                                                             \
+    0.05 /* of the time; below it a quota or a hypervisor is not worth a word                      \
+          */
 
 static void describe_load(const struct facts *facts, enum end end, struct finding *finding)
 {
@@ -94,5 +95,9 @@ static enum choice choose_for_cpu(const struct facts *facts, struct experiment_p
 const struct cause_rules sender_cpu_rules = {
     .limit = sender_limit,
     .experiments[TURN_SUSPECTED] = choose_for_cpu,
+    .transactions = &sender_cpu_in_transactions,
 };
-const struct cause_rules receiver_cpu_rules = { .limit = receiver_limit };
+const struct cause_rules receiver_cpu_rules = {
+    .limit = receiver_limit,
+    .transactions = &receiver_cpu_in_transactions,
+};

@@ -205,4 +205,5 @@ const struct cause_rules loss_rules = {
     .limit = limit,
     .warning = warning,
     .experiments[TURN_RIVALS] = choose_loss_count,
+    .transactions = &loss_in_transactions,
 };

@@ -248,4 +248,7 @@ const struct cause_rules send_buffer_rules = {
                      [TURN_REVIEW] = settle,
                      [TURN_LAST] = choose_any_buffer },
 };
-const struct cause_rules receive_window_rules = { .limit = receive_limit };
+const struct cause_rules receive_window_rules = {
+    .limit = receive_limit,
+    .transactions = &receive_window_in_transactions,
+};

@@ -85,4 +85,5 @@ static bool limit(const struct facts *facts, struct finding *finding)
 const struct cause_rules undetermined_rules = {
     .limit = limit,
     .experiments[TURN_LAST] = choose_more_flows,
+    .transactions = &undetermined_in_transactions,
 };

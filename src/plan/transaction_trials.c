@@ -1,0 +1,34 @@
+#include "plan/transaction_trials.h"
+
+#include "diagnose/thresholds.h"
+
+#define SETTLING_NS (100 * NS_PER_MS)
+#define FIRST_WINDOW_BYTES (14 * KIB) /* ten segments: a smaller message needs no slow start */
+#define LONG_TRIAL_NS (3 * NS_PER_S)  /* holds a few SYN timeouts, or many of the shorter kind */
+
+enum { PACED_PER_TRIAL = 2 };
+
+void transaction_trials_begin(struct spec *spec, bool chosen, uint64_t rtt_ns)
+{
+    /* A warm-up that waits for a steady rate would sit out every timeout, and so hide it. */
+    if (!spec->warm_up_ns.known &&
+        max_u64(spec->request_bytes, spec->response_bytes) <= FIRST_WINDOW_BYTES)
+        spec->warm_up_ns = known_u64(SETTLING_NS + 2 * rtt_ns);
+    const uint64_t per_second = u64_or(spec->rate_transactions_per_second, 0);
+    if (!chosen && per_second > 0)
+        spec->duration_ns = max_u64(spec->duration_ns, PACED_PER_TRIAL * NS_PER_S / per_second);
+}
+
+uint64_t transaction_trial_length_ns(const struct spec *spec, const struct trial *last,
+                                     uint64_t most_ns)
+{
+    const struct observation *client = &last->ends[END_CLIENT];
+    const struct histogram *latency = client->latency;
+    const bool unpaced = u64_or(spec->rate_transactions_per_second, 0) == 0;
+    const bool waited =
+        !latency || latency->count == 0 || client->steady.totals.timeouts > 0 ||
+        (unpaced && ((double)(latency->max_ns - latency->min_ns) >= MIN_RETRANSMISSION_TIMEOUT_NS ||
+                     latency->sum_ns < MOST_OF_THE_TIME * (double)spec->streams *
+                                           (double)client->steady.length_ns));
+    return waited ? max_u64(spec->duration_ns, min_u64(LONG_TRIAL_NS, most_ns)) : spec->duration_ns;
+}

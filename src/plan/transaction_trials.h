@@ -1,0 +1,15 @@
+/* How long the trials of requests or connections last. Pure. */
+#ifndef NETPROOF_PLAN_TRANSACTION_TRIALS_H
+#define NETPROOF_PLAN_TRANSACTION_TRIALS_H
+
+#include "model/result.h"
+
+/* Completes a spec whose `duration_ns` is the usual length of a trial, or the user's if `chosen`.
+ */
+void transaction_trials_begin(struct spec *spec, bool chosen, uint64_t rtt_ns);
+
+/* The length of the trials after `last`, which is at most `most_ns` unless it was longer before. */
+uint64_t transaction_trial_length_ns(const struct spec *spec, const struct trial *last,
+                                     uint64_t most_ns);
+
+#endif
