@@ -38,7 +38,8 @@ CAUSES(DECLARE_RULES)
 
 /* For the member `transactions` of causes whose own files are about streams. */
 extern const struct cause_rules loss_in_transactions, sender_cpu_in_transactions,
-    receiver_cpu_in_transactions, receive_window_in_transactions, undetermined_in_transactions;
+    receiver_cpu_in_transactions, receive_window_in_transactions, undetermined_in_transactions,
+    unstable_in_transactions;
 
 /* Each adds a sentence to that part of the finding. */
 void add_evidence(struct finding *finding, const char *format, ...)

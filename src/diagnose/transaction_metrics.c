@@ -25,6 +25,7 @@ static void add_end(struct end_counts *sums, const struct observation *seen)
                                         ? seen->stack.listen_overflows
                                         : seen->stack.listen_drops);
     add_to(&sums->conntrack_drops, seen->stack.conntrack_drops);
+    add_to(&sums->allowance_drops, seen->interface.connection_allowance_exceeded);
     add_to(&sums->host_drops, opt_sum(seen->stack.udp_buffer_drops, seen->stack.backlog_drops));
     add_to(&sums->host_drops, seen->interface.queue_drops);
     sums->busy_cores =

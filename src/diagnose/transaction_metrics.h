@@ -14,8 +14,9 @@ struct end_counts {
     struct opt_u64 syn_retransmissions;
     struct opt_u64 listen_overflows;
     struct opt_u64 conntrack_drops;
-    struct opt_u64 host_drops; /* in its queue, backlog or sockets */
-    double busy_cores;         /* the most in any trial */
+    struct opt_u64 allowance_drops; /* by a cloud provider, for too many connections */
+    struct opt_u64 host_drops;      /* in its queue, backlog or sockets */
+    double busy_cores;              /* the most in any trial */
 };
 
 struct transaction_metrics {

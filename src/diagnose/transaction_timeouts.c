@@ -1,7 +1,8 @@
 #include "diagnose/transaction_timeouts.h"
 
-#define TIMER_SLACK 0.9 /* the usual latency, to which a timeout is added, is only roughly known   \
-                         */
+#define TIMER_SLACK                                                                                \
+    0.9 /* the usual latency, to which a timeout is added, is only roughly known                   \
+         */
 #define LOWER_QUARTILE 0.25
 #define UDP_TIMEOUT_NS 100e6 /* the runner's, beyond four round trips */
 #define MIN_TIMEOUTS 3       /* fewer decide a verdict only where they are a notable share */
@@ -101,7 +102,8 @@ enum end end_with_full_accept_queue(const struct transaction_facts *known)
 enum end end_with_full_conntrack(const struct transaction_facts *known)
 {
     for (enum end end = END_CLIENT; end <= END_SERVER; end++)
-        if (accounts_for_handshakes(known, known->test.ends[end].conntrack_drops))
+        if (accounts_for_handshakes(known, known->test.ends[end].conntrack_drops) ||
+            accounts_for_handshakes(known, known->test.ends[end].allowance_drops))
             return end;
     return END_PATH;
 }

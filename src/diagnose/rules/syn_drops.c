@@ -2,8 +2,9 @@
 #include "diagnose/transaction_rules.h"
 
 #define TELLING_HANDSHAKES 5 /* plain loss hardly takes so many SYNs in a row and nothing else */
-#define LOWER_RATE_SHARE 0.8 /* of the mean that got through, which any limit on the rate allows   \
-                              */
+#define LOWER_RATE_SHARE                                                                           \
+    0.8 /* of the mean that got through, which any limit on the rate allows                        \
+         */
 #define LOWER_RATE_NS (3 * NS_PER_S)
 #define MIN_EXPECTED_DROPS 2
 
@@ -50,8 +51,15 @@ static void blame_conntrack(const struct facts *facts, const struct transaction_
     HEADLINE(finding, "The table that tracks connections for %s is full",
              host_name(facts, finding->end));
     describe_waits(known, finding);
+    const struct end_counts *counts = &known->test.ends[finding->end];
+    if (u64_or(counts->allowance_drops, 0) > u64_or(counts->conntrack_drops, 0)) {
+        add_evidence(finding, "Its cloud provider counted %s above the machine's allowance.",
+                     format_plural(counts->allowance_drops.value, "drop").text);
+        add_advice(finding, "Choose a larger machine, or rules that need no tracking.");
+        return;
+    }
     add_evidence(finding, "That host counted %s for want of room in it.",
-                 format_plural(known->test.ends[finding->end].conntrack_drops.value, "drop").text);
+                 format_plural(counts->conntrack_drops.value, "drop").text);
     add_advice(finding, "Enlarge the table, or exempt this traffic from tracking.");
     advise(finding, facts->result, finding->end, REMEDY_SHOW_CONNTRACK, 0);
 }

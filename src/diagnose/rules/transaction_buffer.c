@@ -2,6 +2,8 @@
  * Where the window is below one segment, each part even waits 200 ms for a window probe. */
 #include "diagnose/transaction_rules.h"
 
+#define LEAST_EXTRA_NS 10e6 /* a busy host can add less by itself */
+
 static uint64_t asked_bytes(const struct facts *facts)
 {
     return u64_or(facts->spec->ends[facts->receiver].receive_buffer_bytes, 0);
@@ -15,7 +17,8 @@ static uint64_t message_bytes(const struct facts *facts)
 static bool is_suspected(const struct facts *facts, const struct transaction_facts *known)
 {
     return transport_is_stream(facts->spec->transport) && asked_bytes(facts) > 0 &&
-           asked_bytes(facts) < message_bytes(facts) && transactions_are_slow(known);
+           asked_bytes(facts) < message_bytes(facts) &&
+           known->typical_ns > LARGE_GAIN * known->floor_ns + LEAST_EXTRA_NS;
 }
 
 double small_buffer_cost(const struct facts *facts, const struct transaction_facts *known)
@@ -30,7 +33,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const struct transaction_metrics with =
         transaction_metrics_with(facts->result, CHANGE_LARGER_BUFFER);
     const bool helped = small_buffer_cost(facts, &known) > 0;
-    if (!is_suspected(facts, &known) || (with.known && known.test.latency.count > 0 && !helped))
+    const bool tested = with.known && known.test.latency.count > 0;
+    if (!is_suspected(facts, &known) || !(tested ? helped : transactions_are_slow(&known)))
         return false;
     finding->end = facts->receiver;
     HEADLINE(finding, "Buffers of %s are too small for messages of %s", BYTES(asked_bytes(facts)),

@@ -112,3 +112,13 @@ const struct cause_rules loss_in_transactions = {
     .warning = warning,
     .experiments[TURN_SUSPECTED] = choose_light_udp,
 };
+
+/* A few timeouts more or less set trials far apart, which then says nothing of paths or cores. */
+static bool warn_of_spread(const struct facts *facts, struct finding *finding)
+{
+    const struct transaction_facts known = transaction_facts_of(facts);
+    return !timeouts_matter(&known, timeouts_from_loss(&known)) &&
+           unstable_rules.warning(facts, finding);
+}
+
+const struct cause_rules unstable_in_transactions = { .warning = warn_of_spread };

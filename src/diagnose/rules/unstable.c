@@ -99,4 +99,5 @@ static bool warning(const struct facts *facts, struct finding *finding)
     return true;
 }
 
-const struct cause_rules unstable_rules = { .warning = warning };
+const struct cause_rules unstable_rules = { .warning = warning,
+                                            .transactions = &unstable_in_transactions };
