@@ -102,8 +102,10 @@ bool experiment_choose(const struct result *result, struct experiment_plan *plan
                                    !is_judged_by_latency(&result->summary, &result->spec);
     if (bulk_transactions || verdict == VERDICT_IMPLAUSIBLE || !facts.test.known)
         return false;
+    /* Of transactions each cause decides for itself whether a healthy result leaves any doubt. */
+    const bool streams = result->spec.pattern == PATTERN_STREAM;
     /* An estimate that makes the result healthy is still seen through to its end. */
-    if (verdict == VERDICT_HEALTHY)
+    if (verdict == VERDICT_HEALTHY && streams)
         return result->summary.ceiling.source == CEILING_ESTIMATED && facts.ramp.overloads > 0 &&
                take_turn(&facts, TURN_SURVEY, plan) == CHOICE_RUN;
     enum choice choice = CHOICE_PASS;
