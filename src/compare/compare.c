@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/units.h"
 #include "compare/ratio.h"
+#include "diagnose/ceiling.h"
 
 static const char *const side_names[] = { "A", "B" };
 
@@ -13,7 +14,8 @@ static const struct result *side_of(const struct comparison *comparison, size_t 
     return side == 0 ? &comparison->a : &comparison->b;
 }
 
-/* The batches of a lasting flow stand in for trials: four that would give its figure and interval. */
+/* The batches of a lasting flow stand in for trials: four that would give its figure and interval.
+ */
 static struct moments batch_moments(const struct estimate *figure)
 {
     const uint64_t count = 4;
@@ -108,7 +110,8 @@ static void write_caution(struct comparison *c)
         const struct summary *summary = &result->summary;
         if (summary->verdict == VERDICT_IMPLAUSIBLE)
             TEXT_APPEND(faults, " The figure of %s is implausible.", side_names[side]);
-        else if (summary->verdict == VERDICT_RED_FLAG && summary->share.known)
+        else if (summary->verdict == VERDICT_RED_FLAG &&
+                 verdict_of(summary->share) == VERDICT_RED_FLAG)
             TEXT_APPEND(faults, " %s has a red flag, at %s of what its link can carry.",
                         side_names[side], format_percent(summary->share.value).text);
         else if (summary->verdict == VERDICT_RED_FLAG)
@@ -173,11 +176,10 @@ int comparison_conclude(struct comparison *c, enum method method)
         const struct moments a = side_moments(&c->a);
         const struct moments b = side_moments(&c->b);
         c->ratio = ratio_welch(&a, &b);
-        sample =
-            has_lasting_flow(&c->a) || has_lasting_flow(&c->b)
-                ? phrase_of("from the intervals of both")
-                : phrase_of("%s and %s trials", format_count(a.count).text,
-                            format_count(b.count).text);
+        sample = has_lasting_flow(&c->a) || has_lasting_flow(&c->b)
+                     ? phrase_of("from the intervals of both")
+                     : phrase_of("%s and %s trials", format_count(a.count).text,
+                                 format_count(b.count).text);
     }
     c->method = c->ratio.low.known ? method : METHOD_NONE;
     c->conclusion = conclusion_of(&c->ratio);

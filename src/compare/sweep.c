@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "compare/ratio.h"
+#include "diagnose/ceiling.h"
 
 /* Trials of one setting differ by a few percent, so a smaller gap is not worth a larger value. */
 #define KNEE_SHARE 0.95
@@ -79,7 +80,7 @@ static bool find_knee_along(struct sweep *sweep, const struct sweep_point *best,
     TEXT_APPEND(sweep->statement, " The knee is at %s=%s, the least value within 5%% of the best.",
                 knee->settings[key].key, knee->settings[key].value);
     if (knee->settings[key].number.value == largest &&
-        knee->result.summary.verdict != VERDICT_HEALTHY)
+        f64_or(knee->result.summary.share, 0) < HEALTHY_SHARE)
         TEXT_APPEND(sweep->statement, " It is also the largest tried, so more may gain more.");
     return true;
 }

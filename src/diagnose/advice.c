@@ -111,8 +111,7 @@ static const char *const cautions[REMEDY_COUNT] = {
     [REMEDY_NO_COALESCING] = "costs CPU time under load; some cards drop the link for a moment",
     [REMEDY_LIGHT_SLEEP] = "draws more power; `cpupower idle-set --enable-all` undoes it",
     [REMEDY_SET_MTU] = "for all of its traffic; some cards drop the link for a moment",
-    [REMEDY_SHAPE] = "replaces its queue and slows all of its traffic; `tc qdisc del dev @ root` "
-                     "undoes it",
+    [REMEDY_SHAPE] = "replaces its queue, for all traffic; undo with `tc qdisc del dev @ root`",
     [REMEDY_LOSS_TOLERANT_TCP] = "for all new connections",
 };
 
@@ -212,6 +211,9 @@ static const char *obstacle_to(const struct advice_request *request)
         return "its present kernel has no BBR";
     if (request->remedy == REMEDY_SET_MTU && request->value < IPV6_MIN_MTU_BYTES)
         return "only if it can do without IPv6, which needs 1280";
+    if (request->remedy == REMEDY_SET_MTU && host->link.kind == LINK_VIRTUAL &&
+        request->value > u64_or(host->link.mtu_bytes, 0))
+        return "only if the network beneath this virtual device carries that much";
     return NULL;
 }
 

@@ -160,6 +160,10 @@ def test_nobody_sees_the_same_link_under_another_namespaces_sysfs(describe, netw
     assert link == describe(net.client, net.target)["link"]
 
 
+def leaves_of(value):
+    return set().union(*map(leaves_of, value.values())) if isinstance(value, dict) else {value}
+
+
 def test_the_generic_layer_knows_only_what_addresses_tell(describe, veth):
     def generic(peer):
         return describe(veth.client, peer, veth.client.address, program="os-describe-generic")
@@ -168,5 +172,5 @@ def test_the_generic_layer_knows_only_what_addresses_tell(describe, veth):
     assert {key: value for key, value in near["link"].items() if value is not None} == {
         "name": "eth0", "device": "eth0", "peer_on_link": "yes"}
     for part in ("limits", "interface", "stack"):
-        assert set(near[part].values()) == {None}
+        assert leaves_of(near[part]) == {None}
     holds(generic("10.99.0.1")["link"], name="eth0", peer_on_link="no")

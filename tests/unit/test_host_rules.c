@@ -287,6 +287,9 @@ TEST(advice_warns_of_what_else_a_command_does)
     assert_null(strchr(advised(&result, REMEDY_SHAPE, 95 * MBIT).advice, '`'));
     assert_null(strchr(advised(&result, REMEDY_LOSS_TOLERANT_TCP, 0).advice, '`'));
     assert_null(strchr(advised(&result, REMEDY_SET_MTU, 576).advice, '`'));
+    host->link.kind = LINK_VIRTUAL;
+    assert_advice(&result, REMEDY_SET_MTU, 1400, "`ip link set eth0 mtu 1400`");
+    assert_null(strchr(advised(&result, REMEDY_SET_MTU, 9000).advice, '`'));
 }
 
 TEST(a_command_is_never_cut_short)

@@ -17,6 +17,7 @@
 #include "cmd/netperf/selectors.h"
 #include "cmd/netperf/tables.h"
 #include "cmd/output.h"
+#include "diagnose/ceiling.h"
 #include "diagnose/diagnose.h"
 #include "net/interrupt.h"
 #include "os/clock.h"
@@ -137,7 +138,7 @@ static void note_red_flag(struct client *client)
                      &client->data_target.as.any, &result->hosts[END_CLIENT]);
     summarize(result);
     const struct summary *summary = &result->summary;
-    if (summary->verdict != VERDICT_RED_FLAG || !summary->share.known)
+    if (summary->verdict != VERDICT_RED_FLAG || verdict_of(summary->share) != VERDICT_RED_FLAG)
         return;
     client_note("RED FLAG: %s is %s of the %s that this %s link can carry. "
                 "`netproof test %s` finds out why.",
