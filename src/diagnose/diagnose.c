@@ -44,11 +44,19 @@ static void report(struct result *result, const struct finding *finding)
         *added = *finding;
 }
 
+/* Transactions need only the client's count: a stock netserver reports none of connections. */
+static bool was_measured(const struct facts *facts)
+{
+    const struct summary *const summary = &facts->result->summary;
+    return facts->test.known || (is_judged_by_latency(summary, facts->spec) &&
+                                 summary->transactions_per_second.mean.known);
+}
+
 /* Of nothing delivered, only the size of the packets can be judged. */
 static size_t find_suspects(const struct facts *facts, struct finding suspects[CAUSE_COUNT])
 {
     size_t count = 0;
-    for (enum cause cause = CAUSE_UNDETERMINED + 1; cause < CAUSE_COUNT && facts->test.known;
+    for (enum cause cause = CAUSE_UNDETERMINED + 1; cause < CAUSE_COUNT && was_measured(facts);
          cause++)
         if (!facts->nothing_arrived || cause == CAUSE_MTU_BLACK_HOLE ||
             cause == CAUSE_FRAGMENTATION)
@@ -73,7 +81,8 @@ void diagnose(struct result *result)
         if (!is_explained(&suspects[i], suspects, count))
             report(result, &suspects[i]);
     result->finding_count = rank_limits(result->findings, result->finding_count);
-    if (result->finding_count == 0 && facts.test.known && (falls_short || facts.nothing_arrived) &&
+    if (result->finding_count == 0 && was_measured(&facts) &&
+        (falls_short || facts.nothing_arrived) &&
         apply(&facts, CAUSE_UNDETERMINED, ROLE_LIMIT, &finding))
         report(result, &finding);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -100,7 +109,7 @@ bool experiment_choose(const struct result *result, struct experiment_plan *plan
     const struct facts facts = facts_of(result);
     const bool bulk_transactions = result->spec.pattern != PATTERN_STREAM &&
                                    !is_judged_by_latency(&result->summary, &result->spec);
-    if (bulk_transactions || verdict == VERDICT_IMPLAUSIBLE || !facts.test.known)
+    if (bulk_transactions || verdict == VERDICT_IMPLAUSIBLE || !was_measured(&facts))
         return false;
     /* Of transactions each cause decides for itself whether a healthy result leaves any doubt. */
     const bool streams = result->spec.pattern == PATTERN_STREAM;

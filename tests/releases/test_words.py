@@ -12,7 +12,7 @@ def worst_pair(near, far, network, folder):
     mesh = near.netproof.json(hosts["h1"], "mesh", *hosts, *OUT_OF_REACH, "--remote-path",
                               far.netproof, "--launcher", launcher(folder, hosts)).json
     assert [pair["error"] for pair in mesh["pairs"]] == [None] * 2
-    worst = mesh["worst"]
+    (worst,) = mesh["worst"]
     (missed,) = [found for found in worst["findings"] if "was missed" in found["headline"]]
     return missed["cause"], [experiment["change"] for experiment in worst["experiments"]]
 

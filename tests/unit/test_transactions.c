@@ -185,6 +185,15 @@ TEST(dropped_syns_are_told_from_plain_loss)
     result_free(&result);
 }
 
+TEST(the_clients_view_alone_shows_dropped_syns)
+{
+    struct result result = transactions(PATTERN_CONNECT);
+    with_late_syns(&result)->ends[END_SERVER] = (struct observation){ 0 };
+    expect(&result, VERDICT_RED_FLAG, CAUSE_SYN_DROPS, CONFIDENCE_LIKELY);
+    expect_experiment(&result, CHANGE_LIGHT_UDP);
+    result_free(&result);
+}
+
 TEST(the_hosts_counters_say_what_drops_syns)
 {
     static const char *const named[] = { "accept queue", "tracks connections", "local ports" };
@@ -294,6 +303,7 @@ int main(void)
         cmocka_unit_test(a_tail_of_timeouts_is_loss_and_like_loss_of_datagrams_confirms_it),
         cmocka_unit_test(a_lone_timeout_is_a_warning),
         cmocka_unit_test(dropped_syns_are_told_from_plain_loss),
+        cmocka_unit_test(the_clients_view_alone_shows_dropped_syns),
         cmocka_unit_test(the_hosts_counters_say_what_drops_syns),
         cmocka_unit_test(another_programs_syns_are_no_finding),
         cmocka_unit_test(a_step_without_loss_is_nagles_only_if_no_delay_cures_it),

@@ -5,7 +5,8 @@
 #define LOWER_RATE_SHARE                                                                           \
     0.8 /* of the mean that got through, which any limit on the rate allows                        \
          */
-#define LOWER_RATE_NS (3 * NS_PER_S)
+/* The drops that chance alone would bring at that rate: as many as are sought, and as will do. */
+#define WANTED_DROPS 3
 #define MIN_EXPECTED_DROPS 2
 
 static void describe_waits(const struct transaction_facts *known, struct finding *finding)
@@ -159,7 +160,9 @@ static enum choice choose_lower_rate(const struct facts *facts, struct experimen
     *plan = short_trial(facts, CHANGE_LOWER_RATE, "trying fewer connections a second");
     plan->spec.rate_transactions_per_second =
         known_u64(max_u64(round_u64(LOWER_RATE_SHARE * known.test.per_second), 1));
-    plan->spec.duration_ns = LOWER_RATE_NS;
+    const double ns_per_drop = known.test.window_ns / known.handshakes.count / LOWER_RATE_SHARE;
+    plan->spec.duration_ns =
+        clamp_u64(round_u64(WANTED_DROPS * ns_per_drop), 2 * NS_PER_S, 8 * NS_PER_S);
     return CHOICE_RUN;
 }
 
