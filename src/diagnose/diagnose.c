@@ -115,10 +115,11 @@ bool experiment_choose(const struct result *result, struct experiment_plan *plan
     const bool streams = result->spec.pattern == PATTERN_STREAM;
     /* An estimate that makes the result healthy is still seen through to its end. */
     if (verdict == VERDICT_HEALTHY && streams)
-        return result->summary.ceiling.source == CEILING_ESTIMATED && facts.ramp.overloads > 0 &&
-               take_turn(&facts, TURN_SURVEY, plan) == CHOICE_RUN;
+        return (result->summary.ceiling.source == CEILING_ESTIMATED &&
+                take_turn(&facts, TURN_SURVEY, plan) == CHOICE_RUN) ||
+               take_turn(&facts, TURN_HEALTHY, plan) == CHOICE_RUN;
     enum choice choice = CHOICE_PASS;
-    for (enum turn turn = 0; turn < TURN_COUNT && choice == CHOICE_PASS; turn++)
+    for (enum turn turn = 0; turn <= TURN_LAST && choice == CHOICE_PASS; turn++)
         choice = take_turn(&facts, turn, plan);
     return choice == CHOICE_RUN;
 }

@@ -1,12 +1,10 @@
 #include "diagnose/facts.h"
 
 #include "diagnose/host_evidence.h"
+#include "diagnose/bottleneck.h"
 
 /* The handshake and a token get through where data does not. */
 #define TRICKLE_BYTES 256
-#define SAME_RATE_SPREAD 1.04   /* two ways of filling one hop agree this well on the wire */
-#define UDP_ALONE_SHARE 0.85    /* of TCP's rate: a lower plateau is a limit on UDP alone */
-#define POLICER_BURST_LOSS 0.01 /* a TCP that loses this much was clipped, and lives on bursts */
 
 static enum end sender_of(const struct result *result)
 {
@@ -95,6 +93,12 @@ static enum variation variation_of(const struct facts *facts, const struct exper
         return VARY_LARGER_MESSAGES;
     case CHANGE_BOTH_WAYS:
         return VARY_BOTH_WAYS;
+    case CHANGE_SPREAD_LOAD:
+        return VARY_SPREAD_LOAD;
+    case CHANGE_BURSTS:
+        return VARY_BURSTS;
+    case CHANGE_MANY_PATHS:
+        return VARY_MANY_PATHS;
     case CHANGE_LARGER_BUFFER:
         if (!differs(before[facts->sender].send_buffer_bytes,
                      after[facts->sender].send_buffer_bytes))
@@ -154,80 +158,9 @@ static void add_experiment(struct facts *facts, const struct experiment *experim
     facts->with[variation] = metrics_of_experiment(facts->result, experiment, facts->sender);
     if (variation == VARY_BOTH_WAYS)
         facts->both_ways_back = metrics_of_experiment(facts->result, experiment, facts->receiver);
-    else
+    else if (variation < VARY_BOTH_WAYS)
         facts->best_bits_per_second =
             fmax(facts->best_bits_per_second, facts->with[variation].wire_bits_per_second);
-}
-
-/* Whether TCP twice ran into the same rate. */
-static bool best_rate_repeats(const struct facts *facts)
-{
-    const double near = HEALTHY_SHARE * facts->best_bits_per_second;
-    size_t count = facts->test.wire_bits_per_second >= near;
-    for (size_t i = 0; i < VARY_COUNT; i++)
-        count += i != VARY_BOTH_WAYS && facts->with[i].wire_bits_per_second >= near;
-    return count >= 2;
-}
-
-/* Where UDP tells nothing, several flows that keep a queue standing fill the narrowest hop. */
-static double capacity_from_flows(const struct facts *facts)
-{
-    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
-    const bool hosts_keep_up =
-        fmax(metrics_demand(flows, END_CLIENT), metrics_demand(flows, END_SERVER)) < SPARE_CPU;
-    const bool one_way = facts->spec->direction != DIRECTION_BOTH &&
-                         f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
-    const bool udp_did_better =
-        facts->ramp.top_bits_per_second > SAME_RATE_SPREAD * facts->best_bits_per_second;
-    const double with_lost = rate_before_loss(
-        facts->best_bits_per_second, f64_or(metrics_loss(&facts->test), ramp_loss(&facts->ramp)));
-    const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
-                            with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
-    if (!facts_queue_stands(facts, flows) || !best_rate_repeats(facts) || !hosts_keep_up ||
-        !one_way || udp_did_better || facts->ramp.overloads > 0 || only_loses)
-        return 0;
-    return facts->best_bits_per_second;
-}
-
-/* With no delays from UDP, a TCP that fills the hop shows what it does with too much. */
-static enum overflow overflow_seen_by_tcp(const struct facts *facts)
-{
-    const struct flow_metrics *test = &facts->test;
-    const bool fills =
-        facts->best_bits_per_second >= FILLED_SHARE * facts->ramp.capacity_bits_per_second;
-    if (fills && (facts_queue_stands(facts, test) ||
-                  facts_queue_stands(facts, &facts->with[VARY_MORE_FLOWS])))
-        return OVERFLOW_QUEUED;
-    const bool clipped =
-        f64_or(metrics_loss(test), 0) > NOTABLE_LOSS && !ramp_loses_at_random(&facts->ramp);
-    return clipped && f64_or(test->queue_ns, INFINITY) < QUEUE_MIN_NS / 2 ? OVERFLOW_DROPPED
-                                                                          : OVERFLOW_UNCLEAR;
-}
-
-static void find_capacity(struct facts *facts)
-{
-    struct udp_ramp *ramp = &facts->ramp;
-    const struct opt_f64 *other = facts->test.other_bits_per_second;
-    if (ramp->overflow == OVERFLOW_UNCLEAR)
-        ramp->overflow = overflow_seen_by_tcp(facts);
-    /* An overflow well below what TCP achieved is a limit on UDP alone, unless a stall lowered
-     * the one or a policer's burst lifted the other. */
-    const bool inexact =
-        ramp->overload_disturbed || (ramp->overflow == OVERFLOW_DROPPED &&
-                                     f64_or(metrics_loss(&facts->test), 0) > POLICER_BURST_LOSS);
-    if (ramp->capacity_bits_per_second <
-        (inexact ? DEGRADED_SHARE : UDP_ALONE_SHARE) * facts->best_bits_per_second)
-        ramp->overflow = OVERFLOW_NONE_SEEN;
-    facts->capacity_bits_per_second = ramp->overflow == OVERFLOW_NONE_SEEN
-                                          ? capacity_from_flows(facts)
-                                          : ramp->capacity_bits_per_second;
-    if (facts->capacity_bits_per_second <= 0 || ramp->overflow == OVERFLOW_DROPPED)
-        return;
-    /* Other traffic that leaves one host and reaches the other has crossed the same hop. */
-    const double beside = fmin(f64_or(other[END_CLIENT], 0), f64_or(other[END_SERVER], 0));
-    facts->capacity_bits_per_second =
-        fmax(fmax(facts->capacity_bits_per_second, facts->best_bits_per_second),
-             facts->test.wire_bits_per_second + beside);
 }
 
 struct facts facts_of(const struct result *result)
@@ -257,7 +190,7 @@ struct facts facts_of(const struct result *result)
     find_link(&facts);
     for (size_t i = 0; i < result->experiment_count; i++)
         add_experiment(&facts, &result->experiments[i]);
-    find_capacity(&facts);
+    find_bottleneck(&facts);
     return facts;
 }
 
@@ -287,7 +220,8 @@ bool facts_hop_is_narrow(const struct facts *facts)
 bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics)
 {
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
-    return f64_or(metrics->queue_ns, 0) >= fmax(QUEUE_MIN_NS, QUEUE_MIN_RTT_SHARE * idle_ns);
+    return f64_or(metrics->queue_ns, 0) - facts->ramp.jitter_ns >=
+           facts->ramp.jitter_ns + fmax(QUEUE_MIN_NS, QUEUE_MIN_RTT_SHARE * idle_ns);
 }
 
 double facts_gain(const struct facts *facts, enum variation variation)

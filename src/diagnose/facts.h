@@ -11,7 +11,10 @@ enum variation {
     VARY_BOTH_BUFFERS,
     VARY_MORE_FLOWS,
     VARY_LARGER_MESSAGES,
-    VARY_BOTH_WAYS,
+    VARY_BOTH_WAYS, /* from here on they load the path in a way of their own */
+    VARY_SPREAD_LOAD,
+    VARY_BURSTS,
+    VARY_MANY_PATHS,
     VARY_COUNT,
 };
 
@@ -21,6 +24,18 @@ struct size_search {
     bool refused;
     uint64_t passed_bytes;
     uint64_t vanished_bytes;
+};
+
+/* What a plateau counts, as an experiment with several flows of smaller packets showed it. */
+enum plateau_unit { PLATEAU_UNTESTED, PLATEAU_OF_BITS, PLATEAU_OF_PACKETS, PLATEAU_OF_EACH_FLOW };
+
+/* The nature of the narrowest place. Whether it queues or drops is the ramp's `overflow`. */
+struct bottleneck {
+    enum plateau_unit unit;
+    bool udp_restricted;        /* UDP has a lower limit of its own, so the ramp was set aside */
+    bool queue_unseen;          /* too short to show as delay, so it may be a policer's bucket */
+    struct opt_f64 burst_bytes; /* how much of a burst it took in, beyond its rate */
+    struct opt_f64 queue_bytes;
 };
 
 /* Of a two-way test these describe the slower direction. Rates of links are on the wire, and 0
@@ -42,6 +57,7 @@ struct facts {
     struct udp_ramp ramp;
     struct udp_ramp return_ramp;
     struct size_search sizes;
+    struct bottleneck bottleneck;
 
     double link_bits_per_second; /* as stated, or as the cards and shapers have it */
     enum ceiling_source link_source;
@@ -61,7 +77,7 @@ double facts_path_bits_per_second(const struct facts *facts);
 bool facts_hop_is_narrow(const struct facts *facts);
 /* The larger of the other traffic through the two cards, and where. */
 double facts_other_bits_per_second(const struct facts *facts, enum end *end);
-/* Whether TCP kept a queue standing on the data's way. */
+/* Whether TCP kept a queue standing on the data's way, clear of the path's own jitter. */
 bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics);
 /* An experiment's rate over the test's best trial; 0 if it was not measured. */
 double facts_gain(const struct facts *facts, enum variation variation);

@@ -10,6 +10,11 @@
 
 enum { MOST_WEIGHT = 64 };
 
+/* Of the samples; the outer ones leave out a single hiccup. */
+#define LOW_QUANTILE 0.1
+#define MEDIAN 0.5
+#define HIGH_QUANTILE 0.95
+
 /* One member of the metrics, folded over the trials. */
 struct fold {
     size_t offset;
@@ -39,6 +44,8 @@ static const struct fold folds[] = {
     AT_LEAST(queue_ns),
     AT_LEAST(return_queue_ns),
     MEAN(return_holdup_ns),
+    MEAN(peak_queue_ns),
+    MEAN(cwnd_range),
     MEAN(peer_window_bytes),
     MEAN(window_limited),
     MEAN(buffer_limited),
@@ -114,7 +121,8 @@ static struct thread_load load_of(const struct observation *seen)
     };
 }
 
-static struct opt_f64 steady_median(const struct observation *seen, size_t member_offset)
+static struct opt_f64 steady_quantile(const struct observation *seen, size_t member_offset,
+                                      double fraction)
 {
     uint64_t values[OBSERVATION_MAX_SAMPLES];
     size_t count = 0;
@@ -124,8 +132,14 @@ static struct opt_f64 steady_median(const struct observation *seen, size_t membe
         if (value->known && sample_is_steady(seen, &seen->samples[i]))
             values[count++] = value->value;
     }
-    return as_f64(median_u64(values, count));
+    /* The median sorts them. */
+    if (!median_u64(values, count).known)
+        return UNKNOWN_F64;
+    return known_f64((double)values[round_u64(fraction * (double)(count - 1))]);
 }
+
+#define STEADY(seen, member, fraction)                                                             \
+    steady_quantile(seen, offsetof(struct sample, member), fraction)
 
 /* Where a system does not count the bytes in flight, a round trip's worth stands in. */
 static void read_windows(struct flow_metrics *metrics, const struct observation *from)
@@ -150,7 +164,9 @@ static void read_windows(struct flow_metrics *metrics, const struct observation 
     metrics->window_full = known_f64(full / seen);
     metrics->window_closed = known_f64(closed / seen);
     metrics->sender_idle = known_f64(idle / seen_unsent);
-    metrics->peer_window_bytes = steady_median(from, offsetof(struct sample, peer_window_bytes));
+    metrics->peer_window_bytes = STEADY(from, peer_window_bytes, MEDIAN);
+    metrics->cwnd_range = known_f64(STEADY(from, cwnd_bytes, LOW_QUANTILE).value /
+                                    STEADY(from, cwnd_bytes, HIGH_QUANTILE).value);
     metrics->buffer_limited = opt_ratio(from->tcp.buffer_limited_ns, from->tcp.busy_ns);
     metrics->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
 }
@@ -214,7 +230,7 @@ static void read_delays(struct flow_metrics *metrics, const struct trial *trial,
     const struct delays *delays = &trial->delays;
     const struct observation *from = &trial->ends[sender];
     const bool forward = sender == END_CLIENT;
-    const struct opt_f64 tcp_rtt_ns = steady_median(from, offsetof(struct sample, rtt_ns));
+    const struct opt_f64 tcp_rtt_ns = STEADY(from, rtt_ns, MEDIAN);
     const struct opt_u64 idle_ns =
         from->tcp.min_rtt_ns.known ? from->tcp.min_rtt_ns : delays->idle_rtt_ns;
 
@@ -224,6 +240,8 @@ static void read_delays(struct flow_metrics *metrics, const struct trial *trial,
         as_f64(forward ? delays->reverse_growth_ns : delays->forward_growth_ns);
     if (!tcp_rtt_ns.known || !idle_ns.known)
         return;
+    metrics->peak_queue_ns =
+        known_f64(fmax(STEADY(from, rtt_ns, HIGH_QUANTILE).value - (double)idle_ns.value, 0));
     /* A heartbeat that was lost and sent again is late, though it met no queue. */
     const double growth_ns = fmax(tcp_rtt_ns.value - (double)idle_ns.value, 0);
     metrics->rtt_ns.value = fmin(metrics->rtt_ns.value, tcp_rtt_ns.value);

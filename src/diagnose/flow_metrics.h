@@ -37,8 +37,10 @@ struct flow_metrics {
 
     struct opt_f64 rtt_ns;           /* under load */
     struct opt_f64 queue_ns;         /* delay that the load adds on the data's way */
+    struct opt_f64 peak_queue_ns;    /* the most that TCP's round trip grew */
     struct opt_f64 return_queue_ns;  /* and on the way back */
     struct opt_f64 return_holdup_ns; /* of heartbeats on that way, beyond what TCP itself met */
+    struct opt_f64 cwnd_range;       /* a low congestion window over a high one */
     struct opt_f64 peer_window_bytes;
     struct opt_f64 window_limited; /* share of the time, by the system's own timer */
     struct opt_f64 buffer_limited; /* likewise */

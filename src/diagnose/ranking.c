@@ -24,7 +24,7 @@ static const struct explanation {
     { ONE(SMALL_WRITES), CONFIDENCE_CONFIRMED, .limits = CPU },
     /* A host that stalls drops packets and delays both ways; a larger buffer tides a flow over. */
     { CPU, CONFIDENCE_LIKELY, .limits = BUFFERS | ONE(REVERSE_PATH) | ONE(LOSS),
-      .unconfirmed = ONE(POLICER) | ONE(NARROW_LINK), .warnings = ONE(BUFFERBLOAT) },
+      .unconfirmed = PLATEAUS, .warnings = ONE(BUFFERBLOAT) },
     /* Collisions lose data and acknowledgements alike. */
     { ONE(DUPLEX_MISMATCH), CONFIDENCE_LIKELY, .unconfirmed = ONE(REVERSE_PATH) },
     { ONE(DUPLEX_MISMATCH), CONFIDENCE_CONFIRMED, .limits = ONE(REVERSE_PATH) | ONE(LOSS),
@@ -33,8 +33,8 @@ static const struct explanation {
     { ONE(REVERSE_PATH), CONFIDENCE_LIKELY, .limits = BUFFERS | ONE(LOSS),
       .unconfirmed = ONE(NARROW_LINK) },
     /* Others fill the queue, so that it drops, and leave only a part of the rate. */
-    { ONE(CROSS_TRAFFIC), CONFIDENCE_LIKELY, .limits = ONE(POLICER) | ONE(LOSS),
-      .unconfirmed = ONE(NARROW_LINK) },
+    { ONE(CROSS_TRAFFIC), CONFIDENCE_LIKELY,
+      .limits = ONE(POLICER) | ONE(SHALLOW_QUEUE) | ONE(LOSS), .unconfirmed = ONE(NARROW_LINK) },
     /* What the receiving host drops looks like loss, or like a plateau, of the path. */
     { ONE(RECEIVE_BUFFER), CONFIDENCE_LIKELY, .limits = PLATEAUS | ONE(LOSS),
       .warnings = ONE(LOSS) },
@@ -51,6 +51,15 @@ static const struct explanation {
     /* A lost SYN is a lost packet. */
     { ONE(SYN_DROPS), CONFIDENCE_LIKELY, .unconfirmed = ONE(LOSS),
       .warnings = ONE(UNSTABLE) | ONE(STALL) },
+    /* Flows on a bad path lose packets or find a plateau, and so differ from the others. */
+    { ONE(BAD_PATH), CONFIDENCE_LIKELY, .limits = ONE(LOSS) | ONE(PER_FLOW_LIMIT),
+      .unconfirmed = PLATEAUS | BUFFERS, .warnings = ONE(LOSS) },
+    { ONE(BAD_PATH), CONFIDENCE_CONFIRMED, .warnings = ONE(UNSTABLE) },
+    /* These plateaus are made by queueing or by dropping, like any other. */
+    { ONE(PACKET_RATE) | ONE(PER_FLOW_LIMIT), CONFIDENCE_LIKELY,
+      .limits = ONE(POLICER) | ONE(SHALLOW_QUEUE) | ONE(NARROW_LINK), .unconfirmed = ONE(LOSS) },
+    /* Its drops are TCP's own doing. */
+    { ONE(SHALLOW_QUEUE), CONFIDENCE_LIKELY, .unconfirmed = ONE(LOSS) },
     /* A policer makes a plateau by dropping. */
     { ONE(POLICER), CONFIDENCE_LIKELY, .limits = ONE(NARROW_LINK) | ONE(LOSS),
       .warnings = ONE(LOSS) },

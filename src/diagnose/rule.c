@@ -1,7 +1,5 @@
 #include "diagnose/rule.h"
 
-#include <string.h>
-
 static void add_sentence(char *to, size_t size, const char *format, va_list args)
     __attribute__((format(printf, 3, 0)));
 
@@ -28,11 +26,6 @@ void add_advice(struct finding *finding, const char *format, ...)
     va_end(args);
 }
 
-bool backs_off_on_loss(const struct facts *facts)
-{
-    return strncmp(facts->result->summary.congestion, "bbr", 3) != 0;
-}
-
 uint64_t counted_at(const struct facts *facts, enum end end, size_t counter_offset)
 {
     uint64_t sum = 0;
@@ -48,6 +41,18 @@ void describe_overload(const struct facts *facts, struct finding *finding)
     const struct udp_ramp *ramp = &facts->ramp;
     add_evidence(finding, "Paced UDP offered %s and %s arrived, framing included.",
                  RATE(ramp->overload_bits_per_second), RATE(ramp->plateau_bits_per_second));
+}
+
+void describe_plateau_unit(const struct facts *facts, struct finding *finding)
+{
+    if (facts->bottleneck.unit == PLATEAU_OF_BITS)
+        add_evidence(
+            finding,
+            "Smaller packets on more flows got the same, so it counts neither packets nor flows.");
+    else
+        add_evidence(
+            finding,
+            "A limit on packets a second was not ruled out: smaller packets would get less.");
 }
 
 void advise_shaping(const struct facts *facts, double bits_per_second, struct finding *finding)

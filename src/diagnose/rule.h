@@ -4,7 +4,8 @@
 
 #include "base/units.h"
 #include "diagnose/advice.h"
-#include "diagnose/experiment_specs.h"
+#include "diagnose/bottleneck.h"
+#include "diagnose/survey.h"
 #include "diagnose/symptoms.h"
 
 /* Fills the finding and returns whether it applies. The finding comes with its cause and role set,
@@ -19,6 +20,7 @@ enum turn {
     TURN_REVIEW,    /* what has been learned may be enough */
     TURN_RIVALS,    /* causes that look alike are told apart */
     TURN_LAST,      /* whatever could not be ruled out */
+    TURN_HEALTHY,   /* the only turn of a healthy result: a fault that costs nothing here */
     TURN_COUNT,
 };
 
@@ -68,13 +70,13 @@ static inline const struct link *link_at(const struct facts *facts, enum end end
 
 /* Adds what the ramp's overloaded step showed. */
 void describe_overload(const struct facts *facts, struct finding *finding);
+/* Adds which other kinds of plateau were ruled out, or that none was. */
+void describe_plateau_unit(const struct facts *facts, struct finding *finding);
 /* Advises the sender to stay just below that rate. */
 void advise_shaping(const struct facts *facts, double bits_per_second, struct finding *finding);
 /* The end that counts the headline's bits or transactions, and its count at a sample. */
 const struct observation *counting_end(const struct facts *facts, const struct trial *trial);
 uint64_t progress_of(const struct facts *facts, const struct sample *sample);
-/* False for BBR, which goes by delivery rate and delay. */
-bool backs_off_on_loss(const struct facts *facts);
 
 /* An interface counter, named by its offset, summed over the trials. */
 uint64_t counted_at(const struct facts *facts, enum end end, size_t counter_offset);

@@ -1,5 +1,9 @@
 #include "diagnose/symptoms.h"
 
+#include <string.h>
+
+#include "diagnose/timeline.h"
+
 #define GAIN_UNDER_LOSS 2.5      /* under loss TCP's rate varies this much between short trials */
 #define GAIN_TO_THE_CEILING 1.07 /* less gain counts when there was no more to be had */
 #define STEADY_SPREAD 1.15       /* the best trial over the mean, where a buffer sets the rate */
@@ -10,6 +14,7 @@
 #define MIN_OTHER_SHARE 0.07     /* of the path: above the error of the cards' counters */
 #define SHARED_FULL_SHARE 0.75   /* of the path, together: our own part is counted generously */
 #define LOSS_WINDOW_MARGIN 5     /* the model is for Reno; CUBIC and stretched ACKs do better */
+#define LOSS_THAT_SLOWS_BBR 0.03 /* it loses what is dropped, and more in repairs */
 #define RETURN_QUEUE_MIN_NS 3e6  /* above what a delayed acknowledgement's bunching adds */
 /* With no ceiling, a rate this high and a working thread mean that there is no wire to find. */
 #define WORKING_DEMAND 0.15
@@ -68,6 +73,18 @@ static enum answer falls_behind(const struct facts *facts, enum end end)
     return answer_of(test->window_closed.value >= CLOSED_WINDOW_SHARE || (window_binds && roomy));
 }
 
+/* A busy core is no limit while the test gets all that the path carries, or offers it more. */
+static bool path_is_full(const struct facts *facts)
+{
+    const struct flow_metrics *test = &facts->test;
+    const double on_path = f64_or(test->lost, 0) - f64_or(test->receiver_drops, 0);
+    if (transport_is_datagram(facts->spec->transport) &&
+        on_path > (1 - HEALTHY_SHARE) * test->packets && on_path > f64_or(test->receiver_drops, 0))
+        return true;
+    return facts->ramp.overloads > 0 && facts->ramp.plateau_repeats &&
+           shows_fills(facts, facts->capacity_bits_per_second);
+}
+
 /* A thread that always runs is the limit. On a busy machine any thread waits for a core, so
  * waiting counts only if the thread falls behind. */
 static double cpu_pressure(const struct facts *facts, enum end end)
@@ -75,6 +92,8 @@ static double cpu_pressure(const struct facts *facts, enum end end)
     const struct thread_load *load = &facts->test.load[end];
     const double demand = metrics_demand(&facts->test, end);
     const enum answer behind = falls_behind(facts, end);
+    if (path_is_full(facts))
+        return 0;
     if (behind == ANSWER_YES && demand >= SPARE_CPU)
         return 1 + demand;
     /* A receiver that is stopped while it holds its socket delays the acknowledgements too. */
@@ -96,6 +115,20 @@ enum end shows_cpu_bound(const struct facts *facts)
     if (sending <= 0 && receiving <= 0)
         return END_PATH;
     return receiving > sending ? facts->receiver : facts->sender;
+}
+
+bool shows_cpu_falls_behind(const struct facts *facts, enum end end)
+{
+    const struct flow_metrics *test = &facts->test;
+    const enum answer behind = falls_behind(facts, end);
+    const bool path_pushes_back =
+        facts_queue_stands(facts, test) || shows_tcp_loses(facts) == ANSWER_YES;
+    const bool never_rests =
+        metrics_demand(test, end) >= STARVED_DEMAND && !facts_queue_stands(facts, test);
+    return behind == ANSWER_YES || facts->ramp.host_bound || never_rests ||
+           (!path_pushes_back &&
+            (behind == ANSWER_UNKNOWN || f64_or(test->load[end].running, 0) >= BUSY_CPU ||
+             f64_or(test->load[end].softirq, 0) >= SOFTIRQ_BOUND_SHARE));
 }
 
 bool shows_shares_the_link(const struct facts *facts)
@@ -239,6 +272,43 @@ enum answer shows_tcp_loses(const struct facts *facts)
                       window_segments_at_loss(loss.value) < LOSS_WINDOW_MARGIN * segments));
 }
 
+bool backs_off_on_loss(const struct facts *facts)
+{
+    return strncmp(facts->result->summary.congestion, "bbr", strlen("bbr")) != 0;
+}
+
+bool shows_random_loss(const struct facts *facts)
+{
+    const double loss = ramp_loss(&facts->ramp);
+    return ramp_loses_at_random(&facts->ramp) && shows_tcp_loses(facts) != ANSWER_NO &&
+           LOSS_SPREAD * loss >= f64_or(metrics_loss(&facts->test), 0) &&
+           (backs_off_on_loss(facts) || loss >= LOSS_THAT_SLOWS_BBR);
+}
+
+bool shows_tcp_backed_off(const struct facts *facts)
+{
+    return facts->tcp_stream && facts->test.known &&
+           (shows_tcp_loses(facts) != ANSWER_NO ||
+            u64_or(facts->test.last->ends[facts->sender].tcp.retransmitted_segments, 0) > 0);
+}
+
+bool shows_connections_disagree(const struct facts *facts)
+{
+    return facts->tcp_stream && connection_spread_of(facts->result, facts->receiver).disagree;
+}
+
+/* A TCP stays below a plateau that it has met only because it lost packets there. */
+bool shows_plateau_binds(const struct facts *facts)
+{
+    const double capacity = facts->capacity_bits_per_second;
+    const bool backed_off = shows_tcp_backed_off(facts) && !shows_random_loss(facts);
+    const bool in_doubt = facts->ramp.overload_disturbed && !facts->ramp.plateau_repeats &&
+                          !shows_fills(facts, capacity);
+    return capacity > 0 && !in_doubt &&
+           (facts->link_source == CEILING_UNKNOWN || facts_hop_is_narrow(facts)) &&
+           !shows_known_limit_at(facts, capacity) && (shows_fills(facts, capacity) || backed_off);
+}
+
 bool shows_policed(const struct facts *facts)
 {
     return facts->ramp.overflow == OVERFLOW_DROPPED &&
@@ -267,7 +337,7 @@ bool shows_return_queue(const struct facts *facts)
     const bool has_room =
         facts->return_ramp.overloads == 0 &&
         facts->return_ramp.top_bits_per_second >= 2 * acknowledgement_bits_per_second(facts);
-    const double back_ns = f64_or(facts->test.return_queue_ns, 0);
+    const double back_ns = f64_or(facts->test.return_queue_ns, 0) - facts->ramp.jitter_ns;
     return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH &&
            back_ns >= RETURN_QUEUE_MIN_NS &&
            back_ns >= QUEUE_MIN_RTT_SHARE * (double)u64_or(facts->idle_rtt_ns, 0) &&
@@ -286,7 +356,8 @@ bool shows_return_too_narrow(const struct facts *facts)
     const struct udp_ramp *back = &facts->return_ramp;
     /* With selective acknowledgement or none delayed, they take up to twice the usual room. */
     return facts->tcp_stream && back->overflow != OVERFLOW_NONE_SEEN &&
-           back->capacity_bits_per_second < 2 * acknowledgement_bits_per_second(facts);
+           back->capacity_bits_per_second < 2 * acknowledgement_bits_per_second(facts) &&
+           !shows_fills(facts, facts->capacity_bits_per_second);
 }
 
 bool shows_no_wire(const struct facts *facts, const struct flow_metrics *metrics)

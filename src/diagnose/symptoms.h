@@ -38,7 +38,19 @@ bool shows_buffer_proven(const struct facts *facts);
 /* Whether TCP sent again enough to matter; unknown without TCP's counters. */
 enum answer shows_tcp_loses(const struct facts *facts);
 
+/* Whether light UDP loses enough to account for what the test lost, and that can slow the test. */
+bool shows_random_loss(const struct facts *facts);
+/* Whether the test can have run into the plateau, and nothing that the hosts report is that. */
+bool shows_plateau_binds(const struct facts *facts);
+/* Whether TCP lost packets, if only in the slow start that set its window. */
+bool shows_tcp_backed_off(const struct facts *facts);
+/* Whether fresh connections found clearly different rates. */
+bool shows_connections_disagree(const struct facts *facts);
 bool shows_policed(const struct facts *facts);
+/* Whether the evidence against the CPU is more than that the machine is busy. */
+bool shows_cpu_falls_behind(const struct facts *facts, enum end end);
+/* False for BBR, which goes by delivery rate and delay. */
+bool backs_off_on_loss(const struct facts *facts);
 
 bool shows_half_duplex(const struct facts *facts);
 /* Whether most small messages against the flow were lost, and came only after timeouts. */

@@ -26,6 +26,7 @@
 
 /* Loss. */
 #define NOTABLE_LOSS 0.002      /* holds a TCP to 27 segments a round trip */
+#define PACED_LOSS 0.01         /* a call or a video stream suffers from here */
 #define MOST_CORRECTED_LOSS 0.5 /* above it, adding the lost packets back magnifies any error */
 #define LOSS_SPREAD 3        /* random loss varies by less than this factor between short trials */
 #define MIN_LOST_DATAGRAMS 4 /* fewer can come from one hiccup of a host */

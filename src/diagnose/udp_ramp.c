@@ -12,6 +12,11 @@ enum { MAX_STEPS = 32 };
 #define QUEUE_MIN_FRAMES 3
 #define UDP_QUEUE_MIN_NS 400e3
 #define UDP_QUEUE_SURE_NS 2e6
+#define BRIDGING_QUEUE_NS 10e6 /* longer than a scheduler keeps a thread waiting */
+#define DISTINCT_OFFERS 1.15   /* closer offers would win the same part of a shared hop, too */
+#define MIN_SHARED 0.15        /* of the hop: less moves the plateau by no more than AGREEMENT */
+#define MOST_SHARED 0.9
+#define MOST_MAKEUP 2 /* a sender that is no longer kept waiting sends all that was asked */
 
 struct step {
     struct flow_metrics metrics;
@@ -23,7 +28,8 @@ struct step {
 
 static bool is_step(const struct experiment *experiment, enum end sender)
 {
-    return (experiment->change == CHANGE_PACED_UDP || experiment->change == CHANGE_RATE_SEARCH) &&
+    return (experiment->change == CHANGE_PACED_UDP || experiment->change == CHANGE_RATE_SEARCH ||
+            experiment->change == CHANGE_MANY_PATHS) &&
            experiment->spec.direction != DIRECTION_BOTH && spec_sends(&experiment->spec, sender);
 }
 
@@ -32,7 +38,9 @@ static bool was_kept_waiting(const struct flow_metrics *metrics, enum end sender
 {
     const struct thread_load *load = &metrics->load[sender];
     if (load->waiting.known)
-        return load->waiting.value >= KEPT_WAITING_SHARE;
+        return load->waiting.value >= KEPT_WAITING_SHARE ||
+               (f64_or(load->running, 0) < SPARE_CPU &&
+                f64_or(metrics->queue_ns, 0) < UDP_QUEUE_SURE_NS);
     return f64_or(load->running, 0) < SPARE_CPU && f64_or(metrics->queue_ns, 0) < UDP_QUEUE_SURE_NS;
 }
 
@@ -55,11 +63,15 @@ static size_t collect_steps(const struct result *result, enum end sender, struct
             .metrics = metrics,
             .asked = (asked > 0 ? asked : offered) / metrics.efficiency,
             .offered = offered / metrics.efficiency,
-            .disturbed = offered < HEALTHY_SHARE * asked && was_kept_waiting(&metrics, sender),
+            .disturbed = offered < FULL_SHARE * asked && was_kept_waiting(&metrics, sender),
             .lost = fmax(f64_or(metrics.lost, 0) - f64_or(metrics.receiver_drops, 0), 0),
         };
-        ramp->top_asked_bits_per_second =
-            fmax(ramp->top_asked_bits_per_second, steps[ramp->steps - 1].asked);
+        const struct step *step = &steps[ramp->steps - 1];
+        const bool fell_behind = step->disturbed && offered < FILLED_SHARE * asked &&
+                                 metrics.bits_per_second > FILLED_SHARE * offered;
+        ramp->makeup_bits_per_second =
+            fell_behind ? step->asked * fmin(asked / offered, MOST_MAKEUP) : 0;
+        ramp->top_asked_bits_per_second = fmax(ramp->top_asked_bits_per_second, step->asked);
         ramp->top_bits_per_second = fmax(ramp->top_bits_per_second, metrics.wire_bits_per_second);
     }
     return ramp->steps;
@@ -127,7 +139,8 @@ static enum overflow overflow_of(const struct step *step, double light_queue_ns)
 {
     if (!step->metrics.queue_ns.known)
         return OVERFLOW_UNCLEAR;
-    return step->metrics.queue_ns.value - light_queue_ns >= queue_threshold_ns(step)
+    return step->metrics.queue_ns.value - light_queue_ns >=
+                   fmax(queue_threshold_ns(step), light_queue_ns)
                ? OVERFLOW_QUEUED
                : OVERFLOW_DROPPED;
 }
@@ -149,15 +162,49 @@ static const struct step *find_plateau(struct udp_ramp *ramp, const struct step 
         for (size_t j = 0; j < i; j++) {
             const struct step *a = overloads[i], *b = overloads[j];
             const double apart = fabs(arrived(a) / arrived(b) - 1);
-            if (apart > closest)
+            if (apart > closest ||
+                fmax(a->asked, b->asked) < DISTINCT_OFFERS * fmin(a->asked, b->asked))
                 continue;
             closest = apart;
             ramp->plateau_repeats = true;
             ramp->plateau_bits_per_second = fmax(arrived(a), arrived(b));
-            plateau = a->metrics.queue_ns.value < b->metrics.queue_ns.value ? a : b;
+            const struct step *lower = a->asked < b->asked ? a : b, *higher = lower == a ? b : a;
+            const bool both_filled = lower->asked >= CLEAR_GAIN * arrived(lower);
+            plateau = both_filled && lower->metrics.queue_ns.value < higher->metrics.queue_ns.value
+                          ? lower
+                          : higher;
         }
     }
     return plateau;
+}
+
+/* A full first-in, first-out queue serves each sender in proportion to what it offers, so
+ * 1 / arrived = (1 + others / offered) / capacity. Two steps give both, and the rest must fit. */
+static void find_sharing(struct udp_ramp *ramp, const struct step *const *overloads)
+{
+    const struct step *low = overloads[0], *high = overloads[0];
+    for (size_t i = 1; i < ramp->overloads; i++) {
+        low = overloads[i]->offered < low->offered ? overloads[i] : low;
+        high = overloads[i]->offered > high->offered ? overloads[i] : high;
+    }
+    if (ramp->overloads < SHARING_STEPS || ramp->overflow == OVERFLOW_DROPPED ||
+        high->offered < DISTINCT_OFFERS * low->offered)
+        return;
+    const double shared =
+        (1 / arrived(low) - 1 / arrived(high)) / (1 / low->offered - 1 / high->offered);
+    const double capacity = 1 / (1 / arrived(high) - shared / high->offered);
+    bool fits = shared >= MIN_SHARED && shared <= MOST_SHARED && capacity > 0 &&
+                arrived(high) > (1 + AGREEMENT) * arrived(low);
+    for (size_t i = 0; i < ramp->overloads; i++) {
+        const double offered = overloads[i]->offered;
+        fits = fits &&
+               fabs(capacity * offered / (offered + shared * capacity) / arrived(overloads[i]) -
+                    1) <= AGREEMENT;
+    }
+    if (!fits)
+        return;
+    ramp->shared_bits_per_second = shared * capacity;
+    ramp->capacity_bits_per_second = capacity;
 }
 
 static void add_overloads(struct udp_ramp *ramp, const struct step *steps, size_t count,
@@ -174,7 +221,14 @@ static void add_overloads(struct udp_ramp *ramp, const struct step *steps, size_
         const bool drops =
             overflow_of(step, light_queue_ns) == OVERFLOW_DROPPED &&
             f64_or(metrics_loss(&step->metrics), 0) > ramp_loss(ramp) + OVERLOAD_SHORTFALL;
-        if (!falls_short(ramp, step) || (arrived(step) < LIGHT_SHARE * kept_up && !drops))
+        /* Its pauses leave the hop idle, unless it offered far more or a queue bridged them. */
+        const bool had_gaps =
+            step->disturbed && step->offered < CLEAR_GAIN * arrived(step) &&
+            f64_or(step->metrics.queue_ns, 0) - light_queue_ns < BRIDGING_QUEUE_NS;
+        if (!falls_short(ramp, step) || had_gaps)
+            continue;
+        ramp->erratic |= CLEAR_GAIN * arrived(step) < kept_up && !step->disturbed;
+        if (arrived(step) < LIGHT_SHARE * kept_up && !drops)
             continue;
         if (is_host_bound(step, sender, light_queue_ns))
             ramp->host_bound = true;
@@ -188,7 +242,11 @@ static void add_overloads(struct udp_ramp *ramp, const struct step *steps, size_
     ramp->overload_bits_per_second = plateau->asked;
     ramp->overload_disturbed = plateau->disturbed;
     ramp->overload_loss = f64_or(metrics_loss(&plateau->metrics), 0);
-    ramp->overload_queue_ns = plateau->metrics.queue_ns;
+    if (plateau->metrics.queue_ns.known)
+        ramp->overload_queue_ns =
+            known_f64(fmax(plateau->metrics.queue_ns.value - light_queue_ns, 0));
+    ramp->packet_wire_bytes = (double)packet_cost_of(&plateau->metrics.framing).wire_bytes;
+    find_sharing(ramp, overloads);
 }
 
 /* Returns the delay that the light steps met. The lowest step tells how much of any rate is lost.
@@ -226,12 +284,14 @@ struct udp_ramp ramp_of(const struct result *result, enum end sender)
         const double most =
             ramp.overloads > 0 ? ramp.plateau_bits_per_second : climbed.top_bits_per_second;
         ramp = climbed;
-        add_overloads(&ramp, steps, count, sender, add_light_steps(&ramp, steps, count, most));
+        ramp.jitter_ns = add_light_steps(&ramp, steps, count, most);
+        add_overloads(&ramp, steps, count, sender, ramp.jitter_ns);
     }
     /* Random loss lowers the plateau if it strikes behind the hop and not if before it. The two
      * look alike from the ends, so the estimate lies between. */
     const double loss =
         ramp_loses_at_random(&ramp) ? fmin(ramp_loss(&ramp), MOST_CORRECTED_LOSS) : 0;
-    ramp.capacity_bits_per_second = ramp.plateau_bits_per_second / (1 - loss / 2);
+    if (ramp.shared_bits_per_second <= 0)
+        ramp.capacity_bits_per_second = ramp.plateau_bits_per_second / (1 - loss / 2);
     return ramp;
 }

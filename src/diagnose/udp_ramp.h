@@ -4,6 +4,8 @@
 
 #include "diagnose/flow_metrics.h"
 
+enum { SHARING_STEPS = 3 }; /* two overloads always fit a shared hop, so a third must test it */
+
 /* What the path does with more than it can carry. */
 enum overflow { OVERFLOW_NONE_SEEN, OVERFLOW_QUEUED, OVERFLOW_DROPPED, OVERFLOW_UNCLEAR };
 
@@ -13,18 +15,25 @@ struct udp_ramp {
     bool blocked;    /* the last attempt failed, or delivered nothing */
     bool host_bound; /* an end could not keep up, which says nothing of the path */
     double top_asked_bits_per_second;
+    /* What to ask for so that a sender that was kept waiting offers what its last step should have;
+     * else 0. */
+    double makeup_bits_per_second;
 
     double top_bits_per_second; /* the most that arrived */
 
     enum overflow overflow;
     size_t overloads;
-    bool plateau_repeats;            /* two of those steps delivered the same */
+    bool plateau_repeats;            /* two of those steps delivered the same of different offers */
+    bool erratic;                    /* a step fell short of a rate that another kept up */
     double capacity_bits_per_second; /* 0 unless an overflow was seen */
     double plateau_bits_per_second;  /* what then arrives */
     double overload_bits_per_second; /* asked for in the step that shows it best */
     bool overload_disturbed; /* its sender was kept waiting, so less arrived than could have */
     double overload_loss;
-    struct opt_f64 overload_queue_ns;
+    struct opt_f64 overload_queue_ns; /* beyond what the light steps met */
+    double packet_wire_bytes;
+    /* Others' traffic through the hop, where offering more took a larger part of it; else 0. */
+    double shared_bits_per_second;
 
     /* The steps that the path had room for. */
     size_t light_steps;
@@ -33,6 +42,7 @@ struct udp_ramp {
     double light_lost;
     double light_low_bits_per_second;
     double light_high_bits_per_second;
+    double jitter_ns;       /* their mean delay above the least, which is no queue of ours */
     double reordered_share; /* the most in any step */
     double least_loss;      /* the most that the cleanest of those steps leaves possible */
 };

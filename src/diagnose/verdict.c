@@ -8,10 +8,12 @@
     1.1 /* an estimate, or a shaper's count of bundles, is no more exact                           \
          */
 
-/* A policer and other traffic are faults of the moment, and no measure of the path. */
+/* A policer, a limit on packets or on each flow, and other traffic are no measure of the path. */
 static bool estimate_is_the_ceiling(const struct facts *facts)
 {
-    if (facts->capacity_bits_per_second <= 0 || facts->ramp.overflow == OVERFLOW_DROPPED)
+    if (facts->capacity_bits_per_second <= 0 || facts->ramp.overflow == OVERFLOW_DROPPED ||
+        facts->bottleneck.unit == PLATEAU_OF_PACKETS ||
+        facts->bottleneck.unit == PLATEAU_OF_EACH_FLOW)
         return false;
     if (facts->link_source == CEILING_UNKNOWN)
         return true;

@@ -34,6 +34,9 @@ struct engine {
 /* A native datagram starts with its number and the time it was sent. */
 #define SPEC_DATAGRAM_HEADER_BYTES UINT64_C(16)
 
+/* Paced datagrams that are overdue go out at this many times their rate. */
+#define PACER_CATCH_UP 1.25
+
 /* Where successive calls take their buffers. Zero means the default. */
 struct ring_spec {
     uint64_t alignment_bytes;

@@ -7,8 +7,14 @@
 #include "net/interrupt.h"
 #include "os/clock.h"
 
-#define BUDGET_NS (16 * NS_PER_S)
-#define LEAST_BUDGET_NS (7 * NS_PER_S)
+/* A whole test ends within 25 s at round trips up to 100 ms, and within 45 s at 600 ms. */
+#define DIAGNOSIS_NS (24 * NS_PER_S)
+#define SHORT_RTT_NS (100 * NS_PER_MS)
+#define DIAGNOSIS_ROUND_TRIPS 40
+/* For the experiments, after trials that the user made long. */
+#define LEAST_BUDGET_NS (9 * NS_PER_S)
+#define LEAST_ROUND_TRIPS 10
+#define SET_UP_ROUND_TRIPS 4
 
 enum { MAX_EXPERIMENTS = 24 };
 
@@ -17,15 +23,16 @@ static uint64_t planned_ns(const struct spec *spec)
     return u64_or(spec->warm_up_ns, 0) + spec->duration_ns;
 }
 
-/* On a path that jams the control connection, trials end late. That time is taken from ours. */
+/* What the trials have left of the time for a whole diagnosis, which grows with the round trip. */
 static uint64_t budget_ns(const struct result *result)
 {
-    uint64_t late_ns = 0;
-    for (size_t i = 0; i < result->trial_count; i++) {
-        const struct observation *seen = &result->trials[i].ends[END_CLIENT];
-        late_ns += excess_u64(seen->elapsed_ns, seen->steady.from_ns + result->spec.duration_ns);
-    }
-    return max_u64(excess_u64(BUDGET_NS, late_ns), LEAST_BUDGET_NS);
+    const uint64_t rtt_ns = min_u64(u64_or(result->summary.idle_rtt_ns, 0), NS_PER_S);
+    uint64_t spent_ns = SET_UP_ROUND_TRIPS * rtt_ns;
+    for (size_t i = 0; i < result->trial_count; i++)
+        spent_ns += result->trials[i].ends[END_CLIENT].elapsed_ns + SET_UP_ROUND_TRIPS * rtt_ns;
+    const uint64_t whole_ns =
+        DIAGNOSIS_NS + DIAGNOSIS_ROUND_TRIPS * excess_u64(rtt_ns, SHORT_RTT_NS);
+    return max_u64(excess_u64(whole_ns, spent_ns), LEAST_BUDGET_NS + LEAST_ROUND_TRIPS * rtt_ns);
 }
 
 void experiments_run(struct session *session, const struct progress_sink *sink,

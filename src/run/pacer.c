@@ -1,10 +1,10 @@
 #include "run/pacer.h"
 
 #include "base/number.h"
+#include "model/spec.h"
 
 #define MOST_OVERDUE_NS (100 * NS_PER_MS)
 #define TIMER_GRACE_NS (250 * NS_PER_US)
-#define GENTLE_SPEED_UP 1.25
 
 struct pacer pacer_begin(uint64_t first_ns)
 {
@@ -34,7 +34,7 @@ static void spend_rate(struct pacer *pacer, const struct pace *pace, uint64_t un
     pacer->scheduled_ns += whole_ns;
     if (pace->catch_up == CATCH_UP_GENTLY)
         pacer->gate_ns = max_u64(pacer->gate_ns, excess_u64(now_ns, grace_ns(whole_ns))) +
-                         round_u64(cost_ns / GENTLE_SPEED_UP);
+                         round_u64(cost_ns / PACER_CATCH_UP);
 }
 
 void pacer_spend(struct pacer *pacer, const struct pace *pace, uint64_t units, uint64_t now_ns)

@@ -168,7 +168,7 @@ TEST(a_quota_or_a_hypervisor_is_named_and_a_spinning_thread_is_not)
     result_free(&result);
 }
 
-TEST(a_queue_tells_a_narrow_link_from_a_policer)
+TEST(a_queue_suggests_a_narrow_link_and_its_absence_a_policer)
 {
     for (uint64_t queue_ms = 0; queue_ms <= 5; queue_ms += 5) {
         struct result result = two_hosts(1000);
@@ -176,7 +176,7 @@ TEST(a_queue_tells_a_narrow_link_from_a_policer)
         add_udp_step(&result, 60, 60, 0);
         add_udp_step(&result, 140, 95.7, queue_ms * NS_PER_MS);
         add_udp_step(&result, 190, 95.7, queue_ms * NS_PER_MS);
-        expect_limit(&result, queue_ms ? CAUSE_NARROW_LINK : CAUSE_POLICER, CONFIDENCE_CONFIRMED);
+        expect_limit(&result, queue_ms ? CAUSE_NARROW_LINK : CAUSE_POLICER, CONFIDENCE_LIKELY);
         result_free(&result);
     }
 }
@@ -242,7 +242,7 @@ int main(void)
         cmocka_unit_test(a_peers_interface_name_cannot_add_to_a_command),
         cmocka_unit_test(without_limit_timers_the_window_is_inferred_from_samples),
         cmocka_unit_test(a_quota_or_a_hypervisor_is_named_and_a_spinning_thread_is_not),
-        cmocka_unit_test(a_queue_tells_a_narrow_link_from_a_policer),
+        cmocka_unit_test(a_queue_suggests_a_narrow_link_and_its_absence_a_policer),
         cmocka_unit_test(a_limit_on_udp_alone_is_not_blamed_for_tcp),
         cmocka_unit_test(counters_and_cards_give_their_warnings),
         cmocka_unit_test(a_doubled_buffer_can_still_be_a_clamped_one),

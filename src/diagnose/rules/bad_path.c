@@ -1,3 +1,200 @@
+/* Routers and bonds spread flows over parallel paths by a hash, and some of those paths are bad. */
 #include "diagnose/rule.h"
+#include "diagnose/timeline.h"
 
-const struct cause_rules bad_path_rules = { 0 };
+/* Twice the log likelihood ratio of two loss rates against one. Where all flows fare alike, the
+ * best split of twelve passes the first once in a thousand runs. */
+#define SPLIT_LIKELY 26
+#define SPLIT_CERTAIN 45
+#define GOOD_LOSS_SHARE 0.25 /* of the bad flows' loss, at most: no fault that all of them meet */
+#define LIGHT_SHARE 0.7      /* of the most that got through, so that no common queue drops */
+#define WANTED_LOSSES 80     /* enough for SPLIT_CERTAIN when half of the flows are bad */
+enum { PATH_FLOWS = 12, LISTED_PORTS = 4 };
+
+#define ADVICE                                                                                     \
+    "Compare the error counters and speeds of each member of the bonds and multipath routes "      \
+    "between the hosts, and take the bad one out of service."
+
+struct flow_loss {
+    double sent; /* datagrams */
+    double lost;
+    struct opt_u64 port;
+};
+
+/* The flows, worst first, and the division into bad and good that fits their losses best. */
+struct split {
+    struct flow_loss flows[PATH_FLOWS];
+    size_t count;
+    size_t bad_count;
+    struct flow_loss bad;
+    struct flow_loss good;
+    double likelihood;
+};
+
+static size_t list_flows(const struct facts *facts, struct flow_loss flows[PATH_FLOWS])
+{
+    const struct flow_metrics *paths = &facts->with[VARY_MANY_PATHS];
+    if (!paths->known ||
+        f64_or(paths->receiver_drops, 0) > GOOD_LOSS_SHARE * f64_or(paths->lost, 0))
+        return 0;
+    const struct observation *from = &paths->last->ends[facts->sender],
+                             *to = &paths->last->ends[facts->receiver];
+    const double datagram_bytes = (double)packet_cost_of(&paths->framing).payload_bytes;
+    size_t count = 0;
+    for (; count < PATH_FLOWS && count < from->flow_count && count < to->flow_count; count++) {
+        const struct flow_loss flow = {
+            (double)from->flows[count].bytes / datagram_bytes,
+            (double)excess_u64(from->flows[count].bytes, to->flows[count].bytes) / datagram_bytes,
+            paths->last->ends[END_CLIENT].flows[count].local_port
+        };
+        size_t place = count;
+        for (; place > 0 && flows[place - 1].lost * flow.sent < flow.lost * flows[place - 1].sent;
+             place--)
+            flows[place] = flows[place - 1];
+        flows[place] = flow;
+    }
+    return count;
+}
+
+static double log_likelihood(struct flow_loss group)
+{
+    return group.lost > 0 ? group.lost * log(group.lost / group.sent) : 0;
+}
+
+static struct split split_of(const struct facts *facts)
+{
+    struct split split = { 0 };
+    struct flow_loss all = { 0 }, bad = { 0 };
+    split.count = list_flows(facts, split.flows);
+    for (size_t i = 0; i < split.count; i++) {
+        all.sent += split.flows[i].sent;
+        all.lost += split.flows[i].lost;
+    }
+    for (size_t i = 0; i + 1 < split.count; i++) {
+        bad.sent += split.flows[i].sent;
+        bad.lost += split.flows[i].lost;
+        const struct flow_loss good = { .sent = all.sent - bad.sent, .lost = all.lost - bad.lost };
+        const double likelihood =
+            2 * (log_likelihood(bad) + log_likelihood(good) - log_likelihood(all));
+        if (likelihood > split.likelihood &&
+            good.lost * bad.sent <= GOOD_LOSS_SHARE * bad.lost * good.sent) {
+            split.likelihood = likelihood;
+            split.bad_count = i + 1;
+            split.bad = bad;
+            split.good = good;
+        }
+    }
+    return split;
+}
+
+/* Where UDP cannot tell, connections that each keep to a rate of their own still can. */
+static bool describe_connections(const struct facts *facts, struct finding *finding)
+{
+    const struct result *result = facts->result;
+    const double best = facts->test.best_bits_per_second, path = facts_path_bits_per_second(facts);
+    const struct flow_metrics *paths = &facts->with[VARY_MANY_PATHS];
+    const bool all_lose = paths->known && f64_or(paths->lost, 0) >= SPLIT_LIKELY;
+    size_t slow = 0, fast = 0, changes = 0;
+    bool was_slow = false;
+    double slowest = best;
+    for (size_t i = 0; i < result->trial_count; i++) {
+        const struct flow_metrics one =
+            metrics_of(result, facts->spec, &result->trials[i], 1, facts->sender);
+        if (!one.known)
+            continue;
+        fast += one.bits_per_second >= HEALTHY_SHARE * best &&
+                (path > 0 ? one.wire_bits_per_second >= HEALTHY_SHARE * path
+                          : facts_queue_stands(facts, &one));
+        const bool is_slow = one.bits_per_second < FILLED_SHARE * best;
+        slow += is_slow;
+        changes += i > 0 && is_slow != was_slow;
+        was_slow = is_slow;
+        slowest = fmin(slowest, one.bits_per_second);
+    }
+    if (!shows_connections_disagree(facts) || all_lose || fast == 0 ||
+        slowest > DEGRADED_SHARE * best || fast + slow < result->trial_count)
+        return false;
+    /* A single change may as well be one in time. */
+    finding->confidence = changes >= 2 ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE;
+    HEADLINE(finding, "Some connections seem to take a bad path: %zu of %zu were slow", slow,
+             slow + fast);
+    add_evidence(finding,
+                 "The others filled the path at %s, and the slowest got %s. A fault that comes and "
+                 "goes looks the same, but would also strike within a connection: try `--time 30`.",
+                 RATE(best), RATE(slowest));
+    add_advice(finding, ADVICE);
+    return true;
+}
+
+static bool describe(const struct facts *facts, struct finding *finding)
+{
+    const struct split split = split_of(facts);
+    if (split.likelihood < SPLIT_LIKELY)
+        return describe_connections(facts, finding);
+    /* A drop-tail queue or a policer that overflows can single out paced flows by their timing. */
+    if (split.likelihood >= SPLIT_CERTAIN && !facts->ramp.plateau_repeats)
+        finding->confidence = CONFIDENCE_CONFIRMED;
+    HEADLINE(finding, "Some flows take a bad path: %zu of %zu did", split.bad_count, split.count);
+    add_evidence(
+        finding, "Of UDP flows that differed only in their port, those lost %s and the others %s.",
+        PERCENT(split.bad.lost / split.bad.sent), PERCENT(split.good.lost / split.good.sent));
+    char ports[64] = "";
+    for (size_t i = 0; i < split.bad_count && i < LISTED_PORTS && split.flows[i].port.known; i++)
+        TEXT_APPEND(ports, "%s%.0f", i > 0 ? ", " : "", (double)split.flows[i].port.value);
+    if (ports[0])
+        add_evidence(finding, "UDP ports on %s that show it: %s.", host_name(facts, END_CLIENT),
+                     ports);
+    add_advice(finding, ADVICE);
+    return true;
+}
+
+static enum choice choose_many_paths(const struct facts *facts, struct experiment_plan *plan)
+{
+    if (facts->tried[VARY_MANY_PATHS])
+        return split_of(facts).likelihood >= SPLIT_LIKELY ? CHOICE_SETTLED : CHOICE_PASS;
+    const bool loses = facts->ramp.light_lost >= MIN_LOST_DATAGRAMS ||
+                       (shows_tcp_loses(facts) == ANSWER_YES && !shows_plateau_binds(facts));
+    if (facts->ramp.blocked || facts->result->stock_server ||
+        !(loses || facts->ramp.erratic || shows_connections_disagree(facts)))
+        return CHOICE_PASS;
+    const double most = facts->ramp.plateau_repeats && !facts->ramp.erratic
+                            ? facts->ramp.plateau_bits_per_second
+                            : fmax(facts->ramp.top_bits_per_second, facts->best_bits_per_second);
+    const double loss = fmax(ramp_loss(&facts->ramp), f64_or(metrics_loss(&facts->test), 0) / 2);
+    *plan = plan_paced_udp(facts, facts->sender,
+                           LIGHT_SHARE * fmin(most, udp_limit_bits_per_second(facts)),
+                           WANTED_LOSSES / fmax(loss, NOTABLE_LOSS));
+    plan->spec.streams = PATH_FLOWS;
+    plan->change = CHANGE_MANY_PATHS;
+    plan->stage = "trying many source ports";
+    return CHOICE_RUN;
+}
+
+static enum choice choose_if_healthy(const struct facts *facts, struct experiment_plan *plan)
+{
+    const bool in_doubt =
+        shows_connections_disagree(facts) || facts->ramp.light_lost >= MIN_LOST_DATAGRAMS;
+    return facts->tcp_stream && in_doubt ? choose_many_paths(facts, plan) : CHOICE_PASS;
+}
+
+/* Each step of the survey is a new flow, so this must be known first where one connection was fast.
+ */
+static enum choice choose_if_suspected(const struct facts *facts, struct experiment_plan *plan)
+{
+    const bool one_was_full = facts->test.best_bits_per_second / facts->test.efficiency >=
+                                  HEALTHY_SHARE * facts->link_bits_per_second &&
+                              facts->link_source != CEILING_UNKNOWN;
+    const struct connection_spread spread = connection_spread_of(facts->result, facts->receiver);
+    const bool far_apart = spread.fastest_bits_per_second > 2 * spread.slowest_bits_per_second;
+    return facts->tcp_stream && shows_connections_disagree(facts) && (one_was_full || far_apart)
+               ? choose_many_paths(facts, plan)
+               : CHOICE_PASS;
+}
+
+const struct cause_rules bad_path_rules = {
+    .limit = describe,
+    .warning = describe,
+    .experiments = { [TURN_SUSPECTED] = choose_if_suspected,
+                     [TURN_RIVALS] = choose_many_paths,
+                     [TURN_HEALTHY] = choose_if_healthy },
+};

@@ -39,8 +39,13 @@ static void advise_on_load(const struct facts *facts, enum end end, struct findi
                    "Free a core, raise the test's priority, or choose an idle core with `--pin`.");
         advise(finding, facts->result, end, REMEDY_SHOW_CPU, 0);
     } else {
-        add_advice(finding, "Spread the work over more cores with `--streams %s`.",
-                   phrase_of("%.0f", MORE_FLOWS_FACTOR * (double)facts->spec->streams).text);
+        const uint64_t cores = u64_or(facts->result->hosts[end].cpu_count, UINT64_MAX);
+        if (cores > facts->spec->streams)
+            add_advice(finding, "Spread the work over more cores with `--streams %.0f`.",
+                       (double)min_u64(MORE_FLOWS_FACTOR * facts->spec->streams, cores));
+        else
+            add_advice(finding, "%s has no other core to use, so it needs more or faster ones.",
+                       host_name(facts, end));
         const struct link *link = link_at(facts, end);
         if ((end == facts->sender ? link->segmentation_offload : link->receive_offload) ==
             ANSWER_NO)
@@ -54,6 +59,8 @@ static bool limit(const struct facts *facts, enum end end, struct finding *findi
     if (shows_cpu_bound(facts) != end)
         return false;
     finding->end = end;
+    if (!shows_cpu_falls_behind(facts, end))
+        finding->confidence = CONFIDENCE_POSSIBLE;
     HEADLINE(finding, "The CPU on %s limits this test", host_name(facts, end));
     describe_load(facts, end, finding);
     const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
@@ -85,7 +92,9 @@ static enum choice choose_for_cpu(const struct facts *facts, struct experiment_p
     if (facts->result->hosts[END_CLIENT].link.kind == LINK_LOOPBACK ||
         shows_no_wire(facts, &facts->test))
         return CHOICE_SETTLED;
-    if (shows_cpu_bound(facts) == END_PATH)
+    const enum end end = shows_cpu_bound(facts);
+    if (end == END_PATH || !shows_cpu_falls_behind(facts, end) ||
+        (facts_queue_stands(facts, &facts->test) && ceiling_awaits_survey(facts)))
         return CHOICE_PASS;
     const bool has_ceiling = facts->link_source != CEILING_UNKNOWN;
     return has_ceiling && choose_more_flows(facts, plan) == CHOICE_RUN ? CHOICE_RUN

@@ -7,9 +7,29 @@
 #define NOTABLE_OWN_SHARE 0.25
 #define NOTABLE_BITS_PER_SECOND 1e6
 
+static bool describe_shared_hop(const struct facts *facts, struct finding *finding)
+{
+    const struct udp_ramp *ramp = &facts->ramp;
+    const double left = ramp->capacity_bits_per_second - ramp->shared_bits_per_second;
+    if (ramp->shared_bits_per_second <= 0 ||
+        facts->test.wire_bits_per_second < DEGRADED_SHARE * left)
+        return false;
+    HEADLINE(finding, "Other hosts' traffic takes about %s of a hop of %s",
+             RATE(ramp->shared_bits_per_second), RATE(ramp->capacity_bits_per_second));
+    add_evidence(
+        finding,
+        "The more UDP was offered, the more arrived, in the proportion in which a full queue "
+        "serves two senders. A hop of our own would have delivered the same each time.");
+    add_advice(finding,
+               "Look at the load on the switches between the hosts, or test at a quiet time.");
+    return true;
+}
+
 /* More flows take a larger part of a queue that others keep full, and no more of one of our own. */
 static bool describe_unseen_traffic(const struct facts *facts, struct finding *finding)
 {
+    if (describe_shared_hop(facts, finding))
+        return true;
     const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     if (!facts_queue_stands(facts, &facts->test) ||
         facts_gain(facts, VARY_MORE_FLOWS) < CONTESTED_GAIN || facts->ramp.steps == 0 ||

@@ -127,7 +127,8 @@ static enum choice choose_both_ways(const struct facts *facts, struct experiment
     const bool may_lose = facts->tcp_stream ? shows_tcp_loses(facts) != ANSWER_NO
                                             : facts->spec->direction == DIRECTION_BOTH;
     if (!is_possible(facts) || facts->ramp.light_steps == 0 || shows_policed(facts) ||
-        !(may_lose || shows_half_duplex(facts) || shows_return_jammed(facts)))
+        !((may_lose && !shows_random_loss(facts)) || shows_half_duplex(facts) ||
+          shows_return_jammed(facts)))
         return CHOICE_PASS;
     const double rate = BOTH_WAYS_SHARE * udp_room_bits_per_second(facts);
     if (!facts->tried[VARY_BOTH_WAYS])

@@ -1,12 +1,17 @@
 /* Packets are lost although the path has room for them. */
+#include "diagnose/paced.h"
 #include "diagnose/rule.h"
 
 #define LIMITING_UDP_LOSS 0.05 /* half of the way from the ceiling to a degraded verdict */
-#define CLEAN_UDP_SHARE 0.25   /* of TCP's loss: UDP that loses less does not meet the same fault */
 #define WANTED_LOSSES 12       /* a count of 12 is good to about 30% */
 #define RAREST_LOSS 1e-6
-#define MIN_QUEUE_BYTES (64.0 * KIB) /* one burst of segmentation offload */
-#define MIN_LOSSES 20                /* for a share that the test itself saw */
+#define DISTANT_RTT_NS 50e6 /* across a continent */
+#define COSTLY_LOSS 0.0004  /* holds such a flow below 15 Mbit/s */
+/* A full queue keeps a window between its peak and 0.7 of that, for a time 0.5 after a second loss.
+ */
+#define SAWTOOTH_RANGE 0.5
+#define MIN_SUSPECT_LOSSES 10
+#define MIN_LOSSES 20 /* for a share that the test itself saw */
 /* The variance over the mean of counts in intervals is 1 for random loss. Light loss is mixed with
  * the odd overflow, which heavy loss drowns. */
 #define MIN_DISPERSION 0.4
@@ -18,14 +23,14 @@
 #define OVERTAKERS_PER_LOSS 5.5 /* segments that follow a lone loss before it is repaired */
 enum { CLEAN_STEPS = 4, LOSSY_STEPS = 6 }; /* after so many light steps, counting ends */
 
-static void describe_resending(const struct facts *facts, struct finding *finding)
+static void describe_own_loss(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *test = &facts->test;
-    if (!test->lost.known || test->lost.value < 1)
+    if (transport_is_datagram(facts->spec->transport))
+        describe_lost_datagrams(facts, finding);
+    if (transport_is_datagram(facts->spec->transport) || f64_or(test->lost, 0) < 1)
         return;
-    add_evidence(finding,
-                 facts->tcp_stream ? "TCP sent %s of its segments again."
-                                   : "The test lost %s of its datagrams.",
+    add_evidence(finding, "TCP sent %s of its segments again.",
                  PERCENT(f64_or(metrics_loss(test), 0)));
     if (f64_or(test->sender_drops, 0) >= test->lost.value / 2)
         add_evidence(finding, "The queue on %s itself dropped %s packets.",
@@ -35,66 +40,63 @@ static void describe_resending(const struct facts *facts, struct finding *findin
                      host_name(facts, facts->receiver), COUNT(test->receiver_drops.value));
 }
 
-static void advise_on_loss(const struct facts *facts, bool random, struct finding *finding)
+static void advise_on_loss(const struct facts *facts, bool shown, struct finding *finding)
 {
-    if (random) {
-        add_advice(
-            finding,
-            "Look for a bad cable, optic or port: compare the error counters along the path.");
-        advise(finding, facts->result, facts->receiver, REMEDY_SHOW_ERRORS, 0);
-    } else {
-        add_advice(
-            finding,
-            "Look for drops in the queues along the path: one of %s would hold a round trip.",
-            BYTES(fmax(facts_bdp_bytes(facts), MIN_QUEUE_BYTES)));
-    }
-    if (facts->tcp_stream && backs_off_on_loss(facts)) {
+    add_advice(finding,
+               "Look for a bad cable, optic or port: compare the error counters along the path.");
+    advise(finding, facts->result, facts->receiver, REMEDY_SHOW_ERRORS, 0);
+    if (shown && facts->tcp_stream && backs_off_on_loss(facts)) {
         add_advice(finding, "Meanwhile BBR suffers less.");
         advise(finding, facts->result, facts->sender, REMEDY_LOSS_TOLERANT_TCP, 0);
     }
+}
+
+/* Any TCP that fills a queue loses packets. Without UDP's word, loss is suspect only where no queue
+ * stands, and more flows each get as much as one. */
+static bool test_alone_suggests_loss(const struct facts *facts)
+{
+    const struct udp_ramp *ramp = &facts->ramp;
+    const double loss = f64_or(metrics_loss(&facts->test), 0);
+    if (!facts->tcp_stream)
+        return loss >= (facts->asked_bits_per_second > 0 ? PACED_LOSS : LIMITING_UDP_LOSS) &&
+               !facts_hop_is_narrow(facts);
+    const bool udp_is_clean = ramp->light_steps > 0 && LOSS_SPREAD * ramp->least_loss < loss;
+    const bool queue_drops =
+        facts_queue_stands(facts, &facts->test) && facts_gain(facts, VARY_MORE_FLOWS) < LARGE_GAIN;
+    return shows_tcp_loses(facts) == ANSWER_YES && !udp_is_clean && !queue_drops &&
+           !shows_fills(facts, facts->capacity_bits_per_second);
 }
 
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct udp_ramp *ramp = &facts->ramp;
     const double path = facts_path_bits_per_second(facts);
-    const enum answer tcp_loses = shows_tcp_loses(facts);
-    const bool random = ramp_loses_at_random(&facts->ramp) && tcp_loses != ANSWER_NO;
-    /* Whatever fills a hop loses packets at its queue. */
-    const bool overflows = (!random && facts_hop_is_narrow(facts) &&
-                            facts->result->summary.ceiling.source != CEILING_ESTIMATED) ||
-                           (path > 0 && facts->test.wire_bits_per_second >= HEALTHY_SHARE * path);
-    const bool test_loses = facts->tcp_stream
-                                ? tcp_loses == ANSWER_YES
-                                : f64_or(metrics_loss(&facts->test), 0) >= LIMITING_UDP_LOSS;
-    if (overflows || !(random || test_loses))
+    const bool random = shows_random_loss(facts);
+    const bool fills = path > 0 && facts->test.wire_bits_per_second >= HEALTHY_SHARE * path;
+    if (fills || !(random || test_alone_suggests_loss(facts)))
         return false;
     HEADLINE(finding, "Packet loss on the path limits this test");
-    describe_resending(facts, finding);
+    describe_own_loss(facts, finding);
     if (random) {
-        /* Bursts that a policer clips, and frames that collide, are lost at any rate too. */
+        /* Frames that collide, and those on a bad one of several paths, are lost at any rate too.
+         */
         const bool sole = !shows_policed(facts) && !shows_half_duplex(facts) &&
-                          !shows_return_jammed(facts) &&
-                          (facts->with[VARY_BOTH_WAYS].known || !facts->tcp_stream);
+                          !shows_return_jammed(facts) && facts->with[VARY_MANY_PATHS].known;
         finding->confidence = sole ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
         add_evidence(finding, "Paced UDP lost %s at rates from %s to %s, where the path had room.",
                      PERCENT(ramp_loss(ramp)), RATE(ramp->light_low_bits_per_second),
                      RATE(ramp->light_high_bits_per_second));
     } else if (ramp->light_steps > 0) {
-        const bool udp_is_clean =
-            ramp_loss(ramp) < CLEAN_UDP_SHARE * f64_or(metrics_loss(&facts->test), 0);
-        finding->confidence = udp_is_clean ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY;
-        add_evidence(finding, "Paced UDP lost %s of %s datagrams%s.", COUNT(ramp->light_lost),
-                     COUNT(ramp->light_packets),
-                     udp_is_clean ? ", so bursts may be overflowing a shallow queue" : "");
-    } else if (facts_queue_stands(facts, &facts->test) || shows_buffer_proven(facts)) {
-        finding->confidence = CONFIDENCE_POSSIBLE;
-    } else {
-        add_evidence(
-            finding,
-            "No queue built up. Without paced UDP, a policer or a duplex mismatch looks the same.");
+        finding->confidence = ramp->light_lost > 0 ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE;
+        add_evidence(finding, "Paced UDP lost %s of %s datagrams, too few to tell.",
+                     COUNT(ramp->light_lost), COUNT(ramp->light_packets));
+    } else if (facts->tcp_stream) {
+        if (shows_buffer_proven(facts))
+            finding->confidence = CONFIDENCE_POSSIBLE;
+        add_evidence(finding, "A shallow queue, a policer or a duplex mismatch looks the same to "
+                              "TCP; paced UDP would tell them apart.");
     }
-    advise_on_loss(facts, random || ramp->light_steps == 0, finding);
+    advise_on_loss(facts, random, finding);
     return true;
 }
 
@@ -150,6 +152,15 @@ static bool loses_singly(const struct facts *facts)
     return per_loss >= fmin(OVERTAKERS_PER_LOSS, 1 / (2 * f64_or(metrics_loss(&facts->test), 1)));
 }
 
+static void describe_cost(const struct facts *facts, double loss, struct finding *finding)
+{
+    const double rtt_ns = fmax(DISTANT_RTT_NS, (double)u64_or(facts->idle_rtt_ns, 0));
+    const double segment_bits = 8 * (double)packet_cost_of(&facts->test.framing).payload_bytes;
+    add_evidence(finding,
+                 "At a round trip of %s that holds a TCP that backs off on loss to about %s.",
+                 TIME(rtt_ns), RATE(window_segments_at_loss(loss) * segment_bits * 1e9 / rtt_ns));
+}
+
 static bool warning(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *test = &facts->test;
@@ -161,9 +172,10 @@ static bool warning(const struct facts *facts, struct finding *finding)
     const bool udp_is_clean =
         facts->ramp.light_steps > 0 && facts->ramp.least_loss < on_path / test->packets;
 
-    if (ramp_loses_at_random(&facts->ramp) && ramp_loss(&facts->ramp) >= NOTABLE_LOSS) {
+    if (ramp_loses_at_random(&facts->ramp) && ramp_loss(&facts->ramp) >= COSTLY_LOSS) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(ramp_loss(&facts->ramp)));
         add_evidence(finding, "Paced UDP lost them at rates that the path had room for.");
+        describe_cost(facts, ramp_loss(&facts->ramp), finding);
     } else if (on_path >= MIN_LOSSES && on_path >= NOTABLE_LOSS * test->packets &&
                (udp ? had_room
                     : resends_evenly(facts) && loses_singly(facts) && !is_a_sawtooth(facts) &&
@@ -173,11 +185,11 @@ static bool warning(const struct facts *facts, struct finding *finding)
                      COUNT(test->packets),
                      udp ? "at a rate that the link has room for"
                          : "evenly, and not in the bursts of a full queue");
+        describe_cost(facts, on_path / test->packets, finding);
     } else {
         return false;
     }
-    add_advice(finding, "A TCP that backs off on loss will be slower here. Compare the error "
-                        "counters along the path.");
+    add_advice(finding, "Compare the error counters along the path.");
     advise(finding, facts->result, facts->receiver, REMEDY_SHOW_ERRORS, 0);
     return true;
 }
@@ -187,7 +199,8 @@ static enum choice choose_loss_count(const struct facts *facts, struct experimen
 {
     const struct udp_ramp *ramp = &facts->ramp;
     if (ramp_loses_at_random(&facts->ramp))
-        return shows_tcp_loses(facts) == ANSWER_YES ? CHOICE_SETTLED : CHOICE_PASS;
+        return shows_tcp_loses(facts) == ANSWER_YES && shows_random_loss(facts) ? CHOICE_SETTLED
+                                                                                : CHOICE_PASS;
     const bool hinted = shows_tcp_loses(facts) == ANSWER_YES ||
                         (shows_tcp_loses(facts) == ANSWER_UNKNOWN && ramp->light_lost > 0);
     const double loss = fmax(f64_or(metrics_loss(&facts->test), ramp_loss(ramp)), RAREST_LOSS);
@@ -201,9 +214,28 @@ static enum choice choose_loss_count(const struct facts *facts, struct experimen
                                        FILLED_SHARE * udp_room_bits_per_second(facts), wanted));
 }
 
+/* A healthy test's retransmissions are worth a count by UDP if they are not a full queue's. */
+static enum choice choose_if_healthy(const struct facts *facts, struct experiment_plan *plan)
+{
+    const struct flow_metrics *test = &facts->test;
+    const struct udp_ramp *ramp = &facts->ramp;
+    const double loss = f64_or(metrics_loss(test), 0);
+    const bool irregular = backs_off_on_loss(facts) ? f64_or(test->cwnd_range, 1) < SAWTOOTH_RANGE
+                                                    : resends_evenly(facts) && loses_singly(facts);
+    const bool answered = ramp->light_steps >= (ramp->light_lost > 0 ? CLEAN_STEPS : 1) ||
+                          ramp_loses_at_random(ramp) || ramp->blocked ||
+                          ramp->attempts >= LOSSY_STEPS;
+    if (!facts->tcp_stream || loss < COSTLY_LOSS || test->lost.value < MIN_SUSPECT_LOSSES ||
+        !irregular || answered)
+        return CHOICE_PASS;
+    const double rate =
+        fmin(FILLED_SHARE * test->wire_bits_per_second, udp_limit_bits_per_second(facts));
+    return choose(plan, plan_paced_udp(facts, facts->sender, rate, WANTED_LOSSES / 2.0 / loss));
+}
+
 const struct cause_rules loss_rules = {
     .limit = limit,
     .warning = warning,
-    .experiments[TURN_RIVALS] = choose_loss_count,
+    .experiments = { [TURN_RIVALS] = choose_loss_count, [TURN_HEALTHY] = choose_if_healthy },
     .transactions = &loss_in_transactions,
 };

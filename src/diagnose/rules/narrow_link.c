@@ -1,15 +1,7 @@
-/* A hop between the hosts is slower than their cards. Its experiment is the ramp of paced UDP. */
+/* A hop between the hosts is slower than their cards. Its experiment is the survey. */
 #include "diagnose/rule.h"
 
-#define STEADY_SPREAD 1.1     /* the best trial over the mean, where a hop sets the rate */
-#define FIRST_STEP_SHARE 0.6  /* of what TCP got, so that the path surely has room */
-#define LIGHT_STEP_SHARE 0.75 /* of the capacity: near it, yet clear of its queue */
-#define NEAR_STEP_FACTOR 1.5  /* over TCP's rate, when a queue shows that the capacity is near */
-#define FAR_STEP_FACTOR 2.5
-#define OVERLOAD_INCREMENT 0.2 /* of the capacity, between steps that look for the same plateau */
-#define OUTRUN_FACTOR 6        /* two steps beyond what arrives: the sender cannot keep its pace */
-#define SLOW_BITS_PER_SECOND 1e6 /* below it, a full step would take seconds */
-enum { MAX_OVERLOADS = 4 };      /* if no two of so many agree, the path has no plateau */
+#define STEADY_SPREAD 1.1 /* the best trial over the mean, where a hop sets the rate */
 
 static bool has_narrow_hop(const struct facts *facts)
 {
@@ -31,8 +23,10 @@ static void describe_narrow_hop(const struct facts *facts, double bits_per_secon
                      TIME(facts->test.queue_ns.value), TIME(u64_or(facts->idle_rtt_ns, 0)));
     if (facts->ramp.overflow != OVERFLOW_NONE_SEEN)
         describe_overload(facts, finding);
-    if (facts->ramp.overflow == OVERFLOW_UNCLEAR)
-        add_evidence(finding, "No delays were to be had, so it may also be a policer.");
+    if (facts->ramp.overflow == OVERFLOW_UNCLEAR || facts->bottleneck.queue_unseen)
+        add_evidence(finding, "Its queue did not show as delay, so it may also be a policer.");
+    if (facts->bottleneck.udp_restricted)
+        add_evidence(finding, "UDP is held to a lower rate of its own, so only TCP could tell.");
     if (flows->known)
         add_evidence(finding, "With %s flows the test ran at %s.", COUNT(flows->spec->streams),
                      RATE(flows->bits_per_second));
@@ -65,72 +59,24 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (!has_narrow_hop(facts))
         return false;
     describe_narrow_hop(facts, capacity, finding);
+    const bool exact = facts->ramp.overflow == OVERFLOW_QUEUED && facts->ramp.plateau_repeats &&
+                       !facts->bottleneck.queue_unseen;
     /* A hop that the test did not fill is the next limit, once another is lifted. */
     if (!shows_fills(facts, capacity))
         add_evidence(finding, "The test itself filled only %s of that hop.",
                      PERCENT(facts->test.wire_bits_per_second / capacity));
-    else if (facts->ramp.overflow == OVERFLOW_QUEUED)
+    else if (exact && facts->bottleneck.unit == PLATEAU_OF_BITS &&
+             facts->test.wire_bits_per_second >= HEALTHY_SHARE * capacity &&
+             facts->ramp.overload_queue_ns.known)
         finding->confidence = CONFIDENCE_CONFIRMED;
+    describe_plateau_unit(facts, finding);
     return true;
-}
-
-/* Once the path has overflowed: one step just below that rate, and a second one above it. */
-static double step_around_capacity(const struct facts *facts)
-{
-    const struct udp_ramp *ramp = &facts->ramp;
-    const double capacity = ramp->capacity_bits_per_second;
-    if (!ramp->plateau_repeats && ramp->overloads < MAX_OVERLOADS) {
-        const double far = fmin(2 * capacity, udp_limit_bits_per_second(facts));
-        return ramp->top_asked_bits_per_second < FILLED_SHARE * far
-                   ? far
-                   : fmin((1 + OVERLOAD_INCREMENT * (double)(ramp->overloads + 1)) * capacity,
-                          udp_limit_bits_per_second(facts));
-    }
-    const bool known_below =
-        ramp->light_steps >= 2 ||
-        (ramp->light_steps == 1 && ramp->light_lost == 0 && shows_fills(facts, capacity));
-    return known_below ? 0 : LIGHT_STEP_SHARE * capacity;
-}
-
-static double next_step(const struct facts *facts)
-{
-    const struct udp_ramp *ramp = &facts->ramp;
-    const double best = fmax(facts->best_bits_per_second, MIN_UDP_BITS_PER_SECOND);
-    if (ramp->blocked || ramp->host_bound || ramp->attempts >= MAX_RAMP_STEPS)
-        return 0;
-    if (ramp->overloads > 0)
-        return step_around_capacity(facts);
-    if (ramp->attempts == 0)
-        return fmin(FIRST_STEP_SHARE * best, udp_limit_bits_per_second(facts));
-    const double top = ramp->top_asked_bits_per_second;
-    const bool near =
-        facts_queue_stands(facts, &facts->test) || facts->link_source == CEILING_UNKNOWN;
-    const double next =
-        top < best ? (near ? NEAR_STEP_FACTOR : FAR_STEP_FACTOR) * best : RAMP_STEP_FACTOR * top;
-    /* With no link to stop at, a sender that cannot keep its pace is the end. */
-    const bool outrun =
-        facts->link_source == CEILING_UNKNOWN && top > OUTRUN_FACTOR * ramp->top_bits_per_second;
-    return top >= FULL_SHARE * udp_limit_bits_per_second(facts) || outrun
-               ? 0
-               : fmin(next, udp_limit_bits_per_second(facts));
-}
-
-static enum choice choose_ramp_step(const struct facts *facts, struct experiment_plan *plan)
-{
-    for (size_t i = 0; i < VARY_COUNT; i++)
-        if (shows_no_wire(facts, &facts->with[i]))
-            return CHOICE_SETTLED;
-    const double rate = next_step(facts);
-    return rate > 0 ? choose(plan, plan_paced_udp(facts, facts->sender, rate,
-                                                  rate < SLOW_BITS_PER_SECOND ? FEW_STEP_DATAGRAMS
-                                                                              : STEP_DATAGRAMS))
-                    : CHOICE_PASS;
 }
 
 static enum choice settle(const struct facts *facts, struct experiment_plan *plan)
 {
     (void)plan;
-    return facts->ramp.overflow == OVERFLOW_QUEUED &&
+    return facts->ramp.overflow != OVERFLOW_DROPPED && facts->capacity_bits_per_second > 0 &&
                    facts->test.wire_bits_per_second >=
                        HEALTHY_SHARE * facts->capacity_bits_per_second
                ? CHOICE_SETTLED
@@ -139,5 +85,5 @@ static enum choice settle(const struct facts *facts, struct experiment_plan *pla
 
 const struct cause_rules narrow_link_rules = {
     .limit = limit,
-    .experiments = { [TURN_SURVEY] = choose_ramp_step, [TURN_REVIEW] = settle },
+    .experiments = { [TURN_SURVEY] = choose_survey_step, [TURN_REVIEW] = settle },
 };

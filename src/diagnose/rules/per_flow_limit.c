@@ -1,3 +1,95 @@
+/* Each flow is held to a rate of its own, and the path has room for more. */
 #include "diagnose/rule.h"
 
-const struct cause_rules per_flow_limit_rules = { 0 };
+static bool applies(const struct facts *facts)
+{
+    const double capacity = facts->capacity_bits_per_second;
+    /* The survey's steps are single flows, so their plateau is what each of the test's may have. */
+    return facts->bottleneck.unit == PLATEAU_OF_EACH_FLOW && shows_plateau_binds(facts) &&
+           facts->test.wire_bits_per_second < CLEAR_GAIN * capacity * (double)facts->spec->streams;
+}
+
+/* Where only some paths are slow, some flows get far more. */
+static bool every_flow_is_held(const struct facts *facts, const struct flow_metrics *flows)
+{
+    const struct observation *to = &flows->last->ends[facts->receiver];
+    const double most_bytes =
+        LARGE_GAIN * facts->capacity_bits_per_second / 8 * seconds_of(observed_ns(to));
+    for (size_t i = 0; i < to->flow_count; i++)
+        if ((double)to->flows[i].steady_bytes > most_bytes)
+            return false;
+    return to->flow_count > 0 && !facts->ramp.erratic;
+}
+
+static void advise_more_flows(const struct facts *facts, struct finding *finding)
+{
+    add_advice(finding,
+               "Use more flows, as with `--streams %.0f`. Clouds, bonds and some firewalls limit "
+               "each one; if that is not meant, look there.",
+               (double)(MORE_FLOWS_FACTOR * facts->spec->streams));
+}
+
+/* Random loss also lets more flows get more. But it makes the rate wander, holds a TCP that backs
+ * off to a far smaller window than its losses at a limit would, and does not stop BBR. */
+static bool describe_without_udp(const struct facts *facts, struct finding *finding)
+{
+    const struct flow_metrics *test = &facts->test, *flows = &facts->with[VARY_MORE_FLOWS];
+    const double loss = f64_or(metrics_loss(test), 0);
+    const double segments =
+        facts_flight_bytes(facts) / (double)packet_cost_of(&test->framing).payload_bytes;
+    const bool clipped = shows_tcp_loses(facts) == ANSWER_YES &&
+                         (backs_off_on_loss(facts) ? segments > 2 * window_segments_at_loss(loss)
+                                                   : loss >= PACED_LOSS);
+    const bool multiplies =
+        facts_gain(facts, VARY_MORE_FLOWS) >= 2 ||
+        (facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
+         flows->wire_bits_per_second >= HEALTHY_SHARE * facts->link_bits_per_second);
+    if (facts->ramp.steps > 0 || !multiplies || !clipped || shows_connections_disagree(facts))
+        return false;
+    HEADLINE(finding, "Each flow seems to be limited to about %s",
+             RATE(test->wire_bits_per_second / (double)facts->spec->streams));
+    add_evidence(
+        finding,
+        "TCP kept to that rate while it sent %s of its segments again, and %s flows got %s.",
+        PERCENT(loss), COUNT(flows->spec->streams), RATE(flows->bits_per_second));
+    add_evidence(finding,
+                 "Loss that comes in bursts looks much the same; paced UDP would tell them apart.");
+    advise_more_flows(facts, finding);
+    return true;
+}
+
+static bool limit(const struct facts *facts, struct finding *finding)
+{
+    const struct flow_metrics *spread = &facts->with[VARY_SPREAD_LOAD],
+                              *flows = &facts->with[VARY_MORE_FLOWS];
+    if (!applies(facts))
+        return describe_without_udp(facts, finding);
+    HEADLINE(finding, "Each flow is limited to about %s", RATE(facts->capacity_bits_per_second));
+    describe_overload(facts, finding);
+    add_evidence(finding,
+                 "Spread over %s flows, %s arrived, so neither a window nor a core is the limit.",
+                 COUNT(spread->spec->streams), RATE(spread->wire_bits_per_second));
+    if (flows->known)
+        add_evidence(finding, "With %s flows the same test ran at %s.", COUNT(flows->spec->streams),
+                     RATE(flows->bits_per_second));
+    if (facts->ramp.plateau_repeats && facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
+        every_flow_is_held(facts, flows))
+        finding->confidence = CONFIDENCE_CONFIRMED;
+    advise_more_flows(facts, finding);
+    return true;
+}
+
+static enum choice choose_more_tcp_flows(const struct facts *facts, struct experiment_plan *plan)
+{
+    if (!applies(facts))
+        return CHOICE_PASS;
+    if (choose_more_flows(facts, plan) == CHOICE_RUN)
+        return CHOICE_RUN;
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
+    return flows->known && every_flow_is_held(facts, flows) ? CHOICE_SETTLED : CHOICE_PASS;
+}
+
+const struct cause_rules per_flow_limit_rules = {
+    .limit = limit,
+    .experiments[TURN_REVIEW] = choose_more_tcp_flows,
+};

@@ -38,11 +38,18 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct udp_ramp *ramp = &facts->ramp;
-    if (!shows_policed(facts) || shows_known_limit_at(facts, facts->capacity_bits_per_second))
+    const struct bottleneck *found = &facts->bottleneck;
+    if (!shows_policed(facts) || !shows_plateau_binds(facts))
         return describe_without_udp(facts, finding);
     const bool clean_below =
         ramp->light_steps > 0 && ramp_loss(ramp) < CLEAN_LOSS_SHARE * ramp->overload_loss;
-    if (clean_below && ramp->plateau_repeats && ramp->overload_queue_ns.known)
+    const bool not_a_queue = ramp->overload_queue_ns.known &&
+                             f64_or(found->burst_bytes, 0) * 8e9 / ramp->capacity_bits_per_second >=
+                                 visible_queue_ns(facts);
+    const bool tcp_too =
+        shows_fills(facts, ramp->capacity_bits_per_second) || facts->with[VARY_MORE_FLOWS].known;
+    if (clean_below && ramp->plateau_repeats && not_a_queue && tcp_too &&
+        found->unit == PLATEAU_OF_BITS)
         finding->confidence = CONFIDENCE_CONFIRMED;
     HEADLINE(finding, "A policer drops whatever exceeds %s", RATE(facts->capacity_bits_per_second));
     describe_overload(facts, finding);
@@ -50,10 +57,35 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (ramp->light_steps > 0)
         add_evidence(finding, "Up to %s it lost %s.", RATE(ramp->light_high_bits_per_second),
                      PERCENT(ramp_loss(ramp)));
+    if (found->burst_bytes.known)
+        add_evidence(finding,
+                     "Bursts got %s through above that rate, which a queue would have delayed.",
+                     BYTES(found->burst_bytes.value));
+    else
+        add_evidence(finding, "A very shallow queue looks the same, but lets no burst through.");
+    describe_plateau_unit(facts, finding);
     add_advice(finding, "Look for a rate limit in a switch, a firewall or the provider's contract. "
                         "If it is meant, send just below it.");
-    advise_shaping(facts, facts->capacity_bits_per_second, finding);
+    if (finding->confidence == CONFIDENCE_CONFIRMED)
+        advise_shaping(facts, facts->capacity_bits_per_second, finding);
     return true;
 }
 
-const struct cause_rules policer_rules = { .limit = limit };
+/* A TCP far below the plateau may be held by something else, and the policer be for UDP alone. */
+static enum choice choose_tcp_overload(const struct facts *facts, struct experiment_plan *plan)
+{
+    if (!shows_policed(facts) || !shows_plateau_binds(facts))
+        return CHOICE_PASS;
+    if (!shows_fills(facts, facts->capacity_bits_per_second) &&
+        choose_more_flows(facts, plan) == CHOICE_RUN)
+        return CHOICE_RUN;
+    return shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
+                   shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES || facts->ramp.erratic
+               ? CHOICE_PASS
+               : CHOICE_SETTLED;
+}
+
+const struct cause_rules policer_rules = {
+    .limit = limit,
+    .experiments[TURN_RIVALS] = choose_tcp_overload,
+};

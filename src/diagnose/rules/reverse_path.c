@@ -59,6 +59,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
 static enum choice choose_return_path(const struct facts *facts, struct experiment_plan *plan)
 {
     const struct udp_ramp *back = &facts->return_ramp;
+    if (ceiling_awaits_survey(facts) && !shows_return_jammed(facts))
+        return CHOICE_PASS;
     if (shows_return_too_narrow(facts))
         return CHOICE_SETTLED;
     if (!shows_return_queue(facts) || back->blocked || back->overflow != OVERFLOW_NONE_SEEN)

@@ -1,3 +1,147 @@
+/* The narrowest hop's queue is too short for TCP's bursts, and for its back-off after a loss. */
 #include "diagnose/rule.h"
 
-const struct cause_rules shallow_queue_rules = { 0 };
+/* Of the data in flight: CUBIC backs off to 0.7 of its window, so it needs a queue of 0.43. */
+#define NEEDED_QUEUE_SHARE 0.5
+#define MIN_QUEUE_BYTES (64.0 * KIB) /* one burst of segmentation offload */
+#define BURST_FACTOR 5   /* a burst's rate over the hop's: most of it must wait or be dropped */
+#define VISIBLE_QUEUES 3 /* a burst's length: if all of it passes, a queue would have shown */
+#define BURST_LOSS 0.15  /* of an unpaced burst, to show that something could not hold it */
+enum {
+    MIN_BURST_DATAGRAMS = 16,
+    MAX_BURST_DATAGRAMS = 512, /* half of a usual transmit queue */
+    MIN_BURSTS = 4,
+};
+
+static double needed_bytes(const struct facts *facts)
+{
+    return fmax(NEEDED_QUEUE_SHARE * facts_bdp_bytes(facts), MIN_QUEUE_BYTES);
+}
+
+/* Whether TCP backs off on a path that has room for more, when it is sent smoothly. */
+static bool backs_off_with_room(const struct facts *facts)
+{
+    return facts->ramp.light_steps > 0 && shows_tcp_backed_off(facts) &&
+           !shows_random_loss(facts) &&
+           facts->test.wire_bits_per_second < HEALTHY_SHARE * facts_path_bits_per_second(facts);
+}
+
+static bool reaches_link(const struct facts *facts)
+{
+    return facts->link_source != CEILING_UNKNOWN &&
+           facts->ramp.top_bits_per_second >= FILLED_SHARE * facts->link_bits_per_second;
+}
+
+/* A hop that is as fast as the link never overflows in the survey, but bursts still find its depth.
+ */
+static struct opt_f64 depth_bytes(const struct facts *facts)
+{
+    if (facts->ramp.overloads > 0)
+        return facts->bottleneck.queue_bytes;
+    const double loss = f64_or(metrics_loss(&facts->with[VARY_BURSTS]), 0);
+    return reaches_link(facts) && loss >= BURST_LOSS + ramp_loss(&facts->ramp)
+               ? facts->bottleneck.burst_bytes
+               : UNKNOWN_F64;
+}
+
+static bool is_shallow(const struct facts *facts)
+{
+    return backs_off_with_room(facts) && f64_or(depth_bytes(facts), INFINITY) < needed_bytes(facts);
+}
+
+static bool window_may_bind(const struct facts *facts)
+{
+    return shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
+           shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES;
+}
+
+static bool limit(const struct facts *facts, struct finding *finding)
+{
+    const struct udp_ramp *ramp = &facts->ramp;
+    if (!is_shallow(facts))
+        return false;
+    const double path = facts_path_bits_per_second(facts);
+    if (window_may_bind(facts))
+        finding->confidence = CONFIDENCE_POSSIBLE;
+    if (ramp->plateau_repeats && ramp->overload_queue_ns.known && !facts->bottleneck.queue_unseen &&
+        facts->bottleneck.unit == PLATEAU_OF_BITS && shows_tcp_loses(facts) == ANSWER_YES &&
+        !window_may_bind(facts) && !ramp_loses_at_random(ramp))
+        finding->confidence = CONFIDENCE_CONFIRMED;
+    HEADLINE(finding, "A hop of %s has too short a queue for TCP", RATE(path));
+    add_evidence(finding, "Smooth UDP carried %s, and TCP filled %s of the hop.",
+                 RATE(ramp->top_bits_per_second), PERCENT(facts->test.wire_bits_per_second / path));
+    add_evidence(finding, "The queue holds about %s, and at a round trip of %s one flow needs %s.",
+                 BYTES(depth_bytes(facts).value), TIME(u64_or(facts->idle_rtt_ns, 0)),
+                 BYTES(needed_bytes(facts)));
+    if (facts->bottleneck.queue_unseen)
+        add_evidence(finding,
+                     "So short a queue did not show as delay, and a policer with a bucket that "
+                     "small looks the same; only that hop's settings tell them apart.");
+    add_advice(finding, "Raise the buffer of the port or the shaper where the rate drops to %s.",
+               BYTES(needed_bytes(facts)));
+    if (backs_off_on_loss(facts))
+        add_advice(finding, "Meanwhile more flows, or a sender that paces its packets, get more.");
+    return true;
+}
+
+/* Bursts of that size and rate, with pauses that halve the hop's load. A rate of 0 is unpaced. */
+static struct experiment_plan plan_bursts(const struct facts *facts, double bytes,
+                                          double bits_per_second)
+{
+    struct experiment_plan plan =
+        plan_paced_udp(facts, facts->sender, fmax(bits_per_second, 1) / PACER_CATCH_UP, 0);
+    const struct framing framing = framing_of_trial(facts->result, &plan.spec, NULL, facts->sender);
+    const double packet_bytes = (double)packet_cost_of(&framing).wire_bytes;
+    struct end_spec *sender = &plan.spec.ends[facts->sender];
+    sender->burst_calls =
+        clamp_u64(round_u64(bytes / packet_bytes), MIN_BURST_DATAGRAMS, MAX_BURST_DATAGRAMS);
+    sender->burst_interval_ns = max_u64(round_u64(2 * (double)sender->burst_calls * packet_bytes *
+                                                  8e9 / facts->ramp.top_bits_per_second),
+                                        NS_PER_MS);
+    plan.spec.duration_ns = max_u64(plan.spec.duration_ns, MIN_BURSTS * sender->burst_interval_ns);
+    if (bits_per_second <= 0)
+        plan.spec.rate_bits_per_second = known_u64(0);
+    plan.change = CHANGE_BURSTS;
+    plan.stage = "trying bursts of UDP";
+    return plan;
+}
+
+/* Delay tells a queue from a policer only when it stands clear of the jitter. Else bursts do. */
+static enum choice choose_bursts_at_plateau(const struct facts *facts, struct experiment_plan *plan)
+{
+    const double capacity = facts->ramp.capacity_bits_per_second;
+    const double peak = fmin(BURST_FACTOR * capacity, udp_limit_bits_per_second(facts));
+    const bool in_doubt =
+        !facts->ramp.overload_queue_ns.known
+            ? facts->ramp.overflow != OVERFLOW_QUEUED || !shows_fills(facts, capacity)
+            : facts->ramp.overload_queue_ns.value < visible_queue_ns(facts);
+    if (facts->ramp.overloads == 0 || facts->tried[VARY_BURSTS] || !in_doubt ||
+        peak < LARGE_GAIN * capacity || facts->bottleneck.unit == PLATEAU_OF_PACKETS ||
+        facts->bottleneck.unit == PLATEAU_OF_EACH_FLOW)
+        return CHOICE_PASS;
+    const double held_bytes = VISIBLE_QUEUES * visible_queue_ns(facts) * capacity / 8e9;
+    return choose(plan, plan_bursts(facts, held_bytes / (1 - capacity / peak), peak));
+}
+
+static enum choice choose_unpaced_bursts(const struct facts *facts, struct experiment_plan *plan)
+{
+    if (is_shallow(facts) && !window_may_bind(facts))
+        return CHOICE_SETTLED;
+    if (facts->ramp.overloads > 0 || facts->tried[VARY_BURSTS] || !backs_off_with_room(facts) ||
+        !reaches_link(facts) || shows_tcp_loses(facts) != ANSWER_YES ||
+        facts->asked_bits_per_second > 0)
+        return CHOICE_PASS;
+    return choose(plan, plan_bursts(facts, 2 * needed_bytes(facts), 0));
+}
+
+/* The survey's own steps come first, whatever the rank. */
+static enum choice choose_in_survey(const struct facts *facts, struct experiment_plan *plan)
+{
+    const enum choice step = choose_survey_step(facts, plan);
+    return step == CHOICE_PASS ? choose_bursts_at_plateau(facts, plan) : step;
+}
+
+const struct cause_rules shallow_queue_rules = {
+    .limit = limit,
+    .experiments = { [TURN_SURVEY] = choose_in_survey, [TURN_RIVALS] = choose_unpaced_bursts },
+};

@@ -86,12 +86,23 @@ static void describe_proof(const struct facts *facts, enum buffer buffer, enum v
                      RATE(with->bits_per_second));
 }
 
+/* Beyond a router the cards say little, so there the rates that were seen bound the need. */
+static double needed_flight_bytes(const struct facts *facts)
+{
+    const bool known = facts->capacity_bits_per_second > 0 ||
+                       facts->link_source == CEILING_STATED || !facts->routed;
+    if (known && facts_bdp_bytes(facts) > 0)
+        return facts_bdp_bytes(facts);
+    const double seen = fmax(facts->ramp.top_bits_per_second, facts->best_bits_per_second) /
+                        facts->test.wire_bits_per_second;
+    const double bytes = facts_flight_bytes(facts) * fmax(2 * seen, UNKNOWN_PATH_FACTOR);
+    return facts_bdp_bytes(facts) > 0 ? fmin(bytes, facts_bdp_bytes(facts)) : bytes;
+}
+
 /* Half of a buffer goes on bookkeeping, and recovery from a loss takes a second round trip. */
 static uint64_t advised_bytes(const struct facts *facts, enum buffer buffer)
 {
-    const double bdp_bytes = facts_bdp_bytes(facts) > 0
-                                 ? facts_bdp_bytes(facts)
-                                 : UNKNOWN_PATH_FACTOR * facts_flight_bytes(facts);
+    const double bdp_bytes = needed_flight_bytes(facts);
     const double needed =
         fmax(bdp_bytes / MIN_BUFFER_USE, 2 * (double)buffer_bytes(facts, &facts->test, buffer));
     uint64_t bytes = MIN_BUFFER_BYTES;
@@ -203,8 +214,10 @@ static enum choice choose_buffer(const struct facts *facts, enum buffer buffer,
 
 static enum choice choose_suspected_buffer(const struct facts *facts, struct experiment_plan *plan)
 {
+    /* A window that keeps a queue standing may be all that the path can use. */
     const bool swollen = facts_queue_stands(facts, &facts->test) &&
-                         facts->test.queue_ns.value > (double)u64_or(facts->idle_rtt_ns, 0);
+                         (facts->test.queue_ns.value > (double)u64_or(facts->idle_rtt_ns, 0) ||
+                          ceiling_awaits_survey(facts));
     for (enum buffer buffer = BUFFER_SEND; buffer <= BUFFER_RECEIVE; buffer++)
         if (!swollen && shows_buffer_full(facts, buffer) == ANSWER_YES &&
             choose_buffer(facts, buffer, plan) == CHOICE_RUN)

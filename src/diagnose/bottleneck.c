@@ -1,0 +1,200 @@
+#include "diagnose/bottleneck.h"
+
+#define SAME_RATE_SPREAD 1.04 /* two ways of filling one hop agree this well on the wire */
+#define UDP_ALONE_SHARE 0.85  /* of TCP's rate: a lower plateau is a limit on UDP alone */
+/* A TCP that loses this much was clipped by a policer, and lives on its bursts. */
+#define POLICER_BURST_LOSS 0.01
+#define PLATEAU_SPREAD 0.1 /* a short experiment finds a known plateau again to within this */
+/* Of the rate offered above the plateau: a shared hop yields less to a sender that pushes. */
+#define WON_SHARE 0.6
+#define TIMER_NOISE_NS 100e3 /* of a mean delay on a path with no jitter */
+#define MIN_VISIBLE_QUEUE_NS 2e6
+#define VISIBLE_JITTERS 3 /* jitter grows with the rate, but not by this factor */
+/* A queue shows at least this much of the delay that the burst it took in would need. */
+#define SHOWN_DELAY_SHARE 0.33
+
+/* Whether TCP twice ran into the same rate. */
+static bool best_rate_repeats(const struct facts *facts)
+{
+    const double near = HEALTHY_SHARE * facts->best_bits_per_second;
+    size_t count = facts->test.wire_bits_per_second >= near;
+    for (size_t i = 0; i < VARY_BOTH_WAYS; i++)
+        count += facts->with[i].wire_bits_per_second >= near;
+    return count >= 2;
+}
+
+/* Where UDP tells nothing, several flows that keep a queue standing fill the narrowest hop. */
+static double capacity_from_flows(const struct facts *facts)
+{
+    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
+    const bool hosts_keep_up = fmax(f64_or(flows->load[END_CLIENT].running, 0),
+                                    f64_or(flows->load[END_SERVER].running, 0)) < SPARE_CPU &&
+                               f64_or(flows->window_closed, 0) < LIMITED_TIME_SHARE &&
+                               f64_or(flows->sender_empty, 0) < LIMITED_TIME_SHARE;
+    const bool one_way = facts->spec->direction != DIRECTION_BOTH &&
+                         f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
+    const bool udp_did_better =
+        facts->ramp.top_bits_per_second > SAME_RATE_SPREAD * facts->best_bits_per_second;
+    const double with_lost = rate_before_loss(
+        facts->best_bits_per_second, f64_or(metrics_loss(&facts->test), ramp_loss(&facts->ramp)));
+    const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
+                            with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
+    if (!facts_queue_stands(facts, flows) || !best_rate_repeats(facts) || !hosts_keep_up ||
+        !one_way || udp_did_better || facts->ramp.overloads > 0 || only_loses)
+        return 0;
+    return facts->best_bits_per_second;
+}
+
+/* With no delays from UDP, a TCP that fills the hop shows what it does with too much. */
+static enum overflow overflow_seen_by_tcp(const struct facts *facts)
+{
+    const struct flow_metrics *test = &facts->test;
+    const bool fills =
+        facts->best_bits_per_second >= FILLED_SHARE * facts->ramp.capacity_bits_per_second;
+    const bool heavy = f64_or(metrics_loss(test), 0) > POLICER_BURST_LOSS;
+    if (fills && !heavy &&
+        (facts_queue_stands(facts, test) ||
+         facts_queue_stands(facts, &facts->with[VARY_MORE_FLOWS])))
+        return OVERFLOW_QUEUED;
+    const bool clipped =
+        f64_or(metrics_loss(test), 0) > NOTABLE_LOSS && !ramp_loses_at_random(&facts->ramp);
+    if (clipped && f64_or(test->queue_ns, INFINITY) < QUEUE_MIN_NS / 2)
+        return OVERFLOW_DROPPED;
+    return fills && facts_queue_stands(facts, test) ? OVERFLOW_QUEUED : OVERFLOW_UNCLEAR;
+}
+
+bool spread_overloaded(const struct facts *facts)
+{
+    const struct flow_metrics *spread = &facts->with[VARY_SPREAD_LOAD];
+    if (!spread->known)
+        return false;
+    const double offered = f64_or(spread->offered_bits_per_second, 0);
+    return offered / spread->efficiency >= CLEAR_GAIN * facts->ramp.plateau_bits_per_second ||
+           offered >= FULL_SHARE * (double)u64_or(spread->spec->rate_bits_per_second, 0) ||
+           f64_or(spread->queue_ns, 0) >= visible_queue_ns(facts);
+}
+
+/* A plateau well below what TCP achieved is a limit on UDP alone, unless a stall lowered the one
+ * or a policer's stored burst lifted the other. */
+static bool udp_is_restricted(const struct facts *facts)
+{
+    const struct udp_ramp *ramp = &facts->ramp;
+    const struct flow_metrics *test = &facts->test;
+    const bool inexact =
+        ramp->overload_disturbed ||
+        (ramp->overflow == OVERFLOW_DROPPED && f64_or(metrics_loss(test), 0) > POLICER_BURST_LOSS);
+    /* Several flows also get more where each has a limit of its own. */
+    const bool flows_count = facts->with[VARY_MORE_FLOWS].known && spread_overloaded(facts) &&
+                             facts->with[VARY_SPREAD_LOAD].wire_bits_per_second <
+                                 CLEAR_GAIN * ramp->plateau_bits_per_second;
+    const double tcp = flows_count ? facts->best_bits_per_second : test->wire_bits_per_second;
+    /* One step alone may have met a bad path, or a bad moment. */
+    return facts->tcp_stream && ramp->overloads >= 2 && !ramp->erratic &&
+           ramp->capacity_bits_per_second < (inexact ? DEGRADED_SHARE : UDP_ALONE_SHARE) * tcp;
+}
+
+static enum plateau_unit unit_of(const struct facts *facts, double plateau, double packet_bytes)
+{
+    const struct flow_metrics *spread = &facts->with[VARY_SPREAD_LOAD];
+    if (!spread->known || plateau <= 0 ||
+        f64_or(spread->receiver_drops, 0) > PLATEAU_SPREAD * spread->packets)
+        return PLATEAU_UNTESTED;
+    const double gain = spread->wire_bits_per_second / plateau;
+    const double shrink = (double)packet_cost_of(&spread->framing).wire_bytes / packet_bytes;
+    const bool udp = transport_is_datagram(spread->spec->transport);
+    const double offered = f64_or(spread->offered_bits_per_second, 0) / spread->efficiency /
+                           plateau * (1 - ramp_loss(&facts->ramp));
+    if (udp && !spread_overloaded(facts) && gain > FILLED_SHARE * offered)
+        return PLATEAU_UNTESTED;
+    if (udp && gain >= 1 + fmax(PLATEAU_SPREAD, WON_SHARE * (offered - 1)))
+        return PLATEAU_OF_EACH_FLOW;
+    /* A sender that could not offer more than arrived has measured itself. */
+    if (fabs(gain / shrink - 1) < PLATEAU_SPREAD && (!udp || offered > (1 + PLATEAU_SPREAD) * gain))
+        return PLATEAU_OF_PACKETS;
+    return gain > 1 - PLATEAU_SPREAD && gain < CLEAR_GAIN ? PLATEAU_OF_BITS : PLATEAU_UNTESTED;
+}
+
+static double noise_ns(const struct facts *facts)
+{
+    return facts->ramp.overload_queue_ns.known ? fmax(facts->ramp.jitter_ns, TIMER_NOISE_NS)
+                                               : QUEUE_MIN_NS;
+}
+
+double visible_queue_ns(const struct facts *facts)
+{
+    return fmax(MIN_VISIBLE_QUEUE_NS, VISIBLE_JITTERS * noise_ns(facts));
+}
+
+struct opt_f64 full_queue_ns(const struct facts *facts)
+{
+    return facts->ramp.overload_queue_ns.known ? facts->ramp.overload_queue_ns
+                                               : facts->test.peak_queue_ns;
+}
+
+/* What got through of each burst, less what the hop sent on while the burst lasted. */
+static struct opt_f64 burst_taken_bytes(const struct facts *facts, double capacity)
+{
+    const struct flow_metrics *bursts = &facts->with[VARY_BURSTS];
+    if (!bursts->known || !bursts->lost.known || bursts->bits_per_second <= 0)
+        return UNKNOWN_F64;
+    const double sent_bytes = (double)bursts->spec->ends[facts->sender].burst_calls *
+                              (double)packet_cost_of(&bursts->framing).wire_bytes;
+    const double lost = (bursts->lost.value - f64_or(bursts->receiver_drops, 0)) / bursts->packets;
+    const double peak =
+        PACER_CATCH_UP * (double)u64_or(bursts->spec->rate_bits_per_second, 0) / bursts->efficiency;
+    const double passed = fmin((1 - lost) / (1 - ramp_loss(&facts->ramp)), 1);
+    return known_f64(sent_bytes * fmax(passed - (peak > 0 ? capacity / peak : 0), 0));
+}
+
+/* A queue takes in a burst only by delaying it. A policer lets one through at once. */
+static void tell_queue_from_policer(struct facts *facts)
+{
+    struct udp_ramp *ramp = &facts->ramp;
+    struct bottleneck *found = &facts->bottleneck;
+    const double bytes_per_ns = ramp->capacity_bits_per_second / 8e9;
+    const struct opt_f64 delay_ns = full_queue_ns(facts);
+    found->burst_bytes = burst_taken_bytes(facts, ramp->capacity_bits_per_second);
+    if (found->burst_bytes.known && delay_ns.known) {
+        const double needed_ns = found->burst_bytes.value / bytes_per_ns;
+        const bool would_show = needed_ns >= VISIBLE_JITTERS * noise_ns(facts);
+        const bool shows = delay_ns.value >= SHOWN_DELAY_SHARE * needed_ns;
+        found->queue_unseen = !would_show && !(shows && delay_ns.value >= 2 * noise_ns(facts));
+        ramp->overflow = would_show && !shows ? OVERFLOW_DROPPED : OVERFLOW_QUEUED;
+    }
+    if (ramp->overflow != OVERFLOW_QUEUED)
+        return;
+    if (ramp->overload_queue_ns.known && !found->queue_unseen)
+        found->queue_bytes = known_f64(delay_ns.value * bytes_per_ns);
+    else
+        found->queue_bytes = found->burst_bytes;
+}
+
+void find_bottleneck(struct facts *facts)
+{
+    struct udp_ramp *ramp = &facts->ramp;
+    struct bottleneck *found = &facts->bottleneck;
+    if (ramp->overflow == OVERFLOW_UNCLEAR)
+        ramp->overflow = overflow_seen_by_tcp(facts);
+    found->udp_restricted = udp_is_restricted(facts);
+    if (found->udp_restricted)
+        *ramp = (struct udp_ramp){ .attempts = ramp->attempts, .blocked = true };
+    if (ramp->overloads == 0) {
+        facts->capacity_bits_per_second = capacity_from_flows(facts);
+        found->burst_bytes = burst_taken_bytes(facts, 0);
+        found->unit = unit_of(facts, facts->capacity_bits_per_second,
+                              (double)packet_cost_of(&facts->test.framing).wire_bytes);
+    } else {
+        facts->capacity_bits_per_second = ramp->capacity_bits_per_second;
+        found->unit = unit_of(facts, ramp->plateau_bits_per_second, ramp->packet_wire_bytes);
+        tell_queue_from_policer(facts);
+    }
+    if (facts->capacity_bits_per_second <= 0 || ramp->overflow == OVERFLOW_DROPPED ||
+        found->unit == PLATEAU_OF_EACH_FLOW)
+        return;
+    /* Other traffic that leaves one host and reaches the other has crossed the same hop. */
+    const struct opt_f64 *other = facts->test.other_bits_per_second;
+    const double beside = fmin(f64_or(other[END_CLIENT], 0), f64_or(other[END_SERVER], 0));
+    facts->capacity_bits_per_second =
+        fmax(fmax(facts->capacity_bits_per_second, facts->best_bits_per_second),
+             facts->test.wire_bits_per_second + beside);
+}
