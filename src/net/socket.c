@@ -91,6 +91,12 @@ void socket_tune_control(int fd)
     os_option_set(fd, OS_OPTION_THIN_STREAM, 1);
 }
 
+bool socket_is_connected(int fd)
+{
+    struct sockaddr_storage peer;
+    return getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){ sizeof peer }) == 0;
+}
+
 enum answer socket_has_unacknowledged(int fd)
 {
     const struct tcp_state state = socket_state(fd, TRANSPORT_TCP);

@@ -25,6 +25,7 @@ int socket_connect_control(const struct address_list *to, const struct address *
                            uint64_t deadline_ns, struct error *err);
 void socket_tune_control(int fd);
 
+bool socket_is_connected(int fd);
 /* Whether the peer has yet to acknowledge something that was sent; unknown on some systems. */
 enum answer socket_has_unacknowledged(int fd);
 /* As io_wait for input, but while the request itself is still being retransmitted the peer is not

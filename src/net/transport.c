@@ -11,8 +11,14 @@ static const struct transport_ops *const ops[] = { TRANSPORTS(OPS) };
 
 int socket_open(enum family family, enum transport transport, struct error *err)
 {
-    const int fd = socket(family == FAMILY_IPV6 ? AF_INET6 : AF_INET, ops[transport]->type,
-                          ops[transport]->protocol);
+    const struct transport_ops *own = ops[transport];
+    const int ip_domain = family == FAMILY_IPV6 ? AF_INET6 : AF_INET;
+    const int fd = socket(own->domain ? own->domain : ip_domain, own->type, own->protocol);
+    if (fd < 0 && own->how_to_enable &&
+        (errno == EPROTONOSUPPORT || errno == ESOCKTNOSUPPORT || errno == ENOPROTOOPT ||
+         errno == EINVAL))
+        return error_with_code(err, errno, "%s is not available on this host: %s",
+                               transports[transport].title, own->how_to_enable);
     if (fd < 0)
         return error_sys(err, errno, "cannot open a socket");
     io_close_on_exec(fd);

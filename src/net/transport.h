@@ -6,8 +6,10 @@
 
 /* A function that is NULL has nothing to do. */
 struct transport_ops {
-    int type; /* these two as socket() takes them */
+    int domain; /* these three as socket() takes them; a domain of 0 is IPv4 or IPv6 */
+    int type;
     int protocol;
+    const char *how_to_enable; /* for a transport that some systems lack */
     /* These two concern the options that are the transport's own. */
     int (*tune)(int fd, const struct end_spec *end, struct error *err);
     void (*read_settings)(int fd, struct socket_settings *settings);

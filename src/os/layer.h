@@ -25,6 +25,7 @@ struct option_place {
     int name; /* 0: the system lacks it */
     int on;   /* of a switch that is not turned on by 1 */
     bool unsigned_long;
+    bool after_id; /* the number follows the id of an SCTP association */
 };
 
 #define PLACE(at, ...)                                                                             \

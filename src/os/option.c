@@ -41,8 +41,10 @@ static int set_one(int fd, enum os_option option, uint64_t value)
     }
     if (value > INT_MAX)
         return -ERANGE;
-    const int narrow = value && place.on ? place.on : (int)value;
-    return setsockopt(fd, place.level, place.name, &narrow, sizeof narrow) < 0 ? -errno : 0;
+    int words[2] = { 0 };
+    words[place.after_id] = value && place.on ? place.on : (int)value;
+    const socklen_t length = place.after_id ? sizeof words : sizeof words[0];
+    return setsockopt(fd, place.level, place.name, words, length) < 0 ? -errno : 0;
 }
 
 int os_option_set(int fd, enum os_option option, uint64_t value)
@@ -64,10 +66,14 @@ struct opt_u64 os_option_get(int fd, enum os_option option)
     union {
         int narrow;
         unsigned long wide;
-    } value = { .wide = 0 };
+        int words[2];
+    } value = { .words = { 0, 0 } };
     socklen_t length = place.unsigned_long ? sizeof value.wide : sizeof value.narrow;
+    length = place.after_id ? sizeof value.words : length;
     if (!place.name || getsockopt(fd, place.level, place.name, &value, &length) < 0)
         return UNKNOWN_U64;
+    if (place.after_id)
+        return known_u64((unsigned)value.words[1]);
     if (length != sizeof value.narrow)
         return known_u64(value.wide);
     return known_u64(place.on ? value.narrow == place.on : (unsigned)value.narrow);

@@ -78,6 +78,8 @@ enum os_option {
     OS_OPTION_KEEPALIVE_PROBES,   /* one a second when idle; this many lost end it. 0: off */
     OS_OPTION_KEEPALIVE_IDLE_SECONDS,
     OS_OPTION_KEEPALIVE_INTERVAL_SECONDS,
+    OS_OPTION_SCTP_NO_DELAY,
+    OS_OPTION_SCTP_MSS,
     OS_OPTION_CONGESTION, /* a name, so only for the two functions below */
     OS_OPTION_COUNT,
 };

@@ -12,7 +12,7 @@ bool call_must_wait(ssize_t result)
 bool call_met_close(ssize_t result)
 {
     return result == -EPIPE || result == -ECONNRESET || result == -ENOTCONN ||
-           result == -ECONNREFUSED || result == -ECONNABORTED;
+           result == -ECONNREFUSED || result == -ECONNABORTED || result == -ESHUTDOWN;
 }
 
 bool call_lost_datagram(const struct worker *worker, ssize_t result)

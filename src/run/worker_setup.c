@@ -19,7 +19,7 @@ static void tune_datagram_socket(struct worker *worker, struct flow *flow)
 {
     const struct run_layout *layout = &worker->config->layout;
     const enum flow_role role = worker->group->role;
-    flow->unconnected = address_of_peer(flow->fd).length == 0;
+    flow->unconnected = !socket_is_connected(flow->fd);
     if (role == FLOW_SENDER && !layout->native)
         (void)os_option_set(flow->fd, OS_OPTION_REPORT_SEND_ERRORS, 1);
     if (role == FLOW_REQUESTER && worker->group->blocking)

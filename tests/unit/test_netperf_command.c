@@ -100,9 +100,9 @@ TEST(bad_values_are_refused_with_the_value)
         { "-H", "requires an argument" },
         { "-Q", "invalid option -- 'Q'" },
         { "-F a,b", "file on the server" },
-        { "-t omni -- -T sctp", "'sctp' is not supported" },
+        { "-t omni -- -T dccp", "'dccp' is not supported" },
         { "-- -H 10.0.0.0/8", "random addresses" },
-        { "-t SCTP_STREAM", "'SCTP_STREAM' is not supported" },
+        { "-t SCTP_STREAM_MANY", "'SCTP_STREAM_MANY' is not supported" },
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_not_equal(parse(cases[i][0]), PARSED);

@@ -134,7 +134,8 @@ static const struct letter *find_letter(const struct letters *letters, char name
     for (size_t i = 0; i < letters->count; i++)
         if (letters->items[i].name == name)
             return &letters->items[i];
-    return NULL;
+    return letters->others && strchr(letters->shared, name) ? find_letter(letters->others, name)
+                                                            : NULL;
 }
 
 static int parse_cluster(struct args *args, const struct letters *letters, const char *at,

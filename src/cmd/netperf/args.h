@@ -55,6 +55,8 @@ struct letters {
     size_t count;
     const char *absent; /* letters of the table that do not apply here; may be NULL */
     bool tolerant;      /* an unknown letter draws a note, where otherwise it is an error */
+    const struct letters *others; /* may be NULL; of these, the `shared` ones apply too */
+    const char *shared;
 };
 
 /* Reads up to and including "--", or to the end. */

@@ -146,6 +146,8 @@ int client_open(struct client *client, const struct netperf_options *options, st
         return -1;
     struct netperf_flow *flow = &client->flow;
     flow->type = options->test->type;
+    if (options->socket_folder)
+        flow->socket_folder = options->socket_folder;
     flow->connect_datagrams = options->connect_datagrams;
     flow->extra_flags = (options->server_packet_info ? NETPERF_PACKET_INFO : 0) |
                         (options->server_connects_datagrams ? NETPERF_CONNECTED_UDP : 0);

@@ -197,7 +197,7 @@ static void derive_settings(const struct netperf_options *options, const struct 
     const struct observation *seen = &result->trials[result->trial_count - 1].ends[end];
     const struct end_spec *spec = &result->spec.ends[end];
     const bool one_connection =
-        transport_is_stream(result->spec.transport) && result->spec.pattern != PATTERN_CONNECT;
+        transports[result->spec.transport].tcp && result->spec.pattern != PATTERN_CONNECT;
     own->retransmissions = one_connection ? or_else(seen->tcp.retransmitted_segments, -1) : -1;
     if (end == END_SERVER && options->no_control)
         own->retransmissions = -2; /* netperf's mark for a figure that nobody reported */

@@ -68,6 +68,10 @@ static int prepare(const struct iteration *test, struct error *err)
     if (flow->refused_option.text[0] && test->client->result.trial_count <= 1)
         client_note("%s; the test is run without that", flow->refused_option.text);
     netperf_choose_sizes(test->spec, END_CLIENT, &flow->settings);
+    if (test->options->shape.message_count.known && test->spec->pattern == PATTERN_STREAM) {
+        test->spec->count = test->options->shape.message_count.value * near->send_bytes.value;
+        test->spec->duration_ns = 0;
+    }
     if (flow->control_fd < 0)
         return 0;
     far->send_ring.width = near->send_ring.width;
@@ -75,7 +79,10 @@ static int prepare(const struct iteration *test, struct error *err)
     debug_step(test, "asking the server");
     if (netperf_flow_request(flow, test->spec, err) < 0)
         return -1;
-    return netperf_flow_await_response(flow, far, &test->trial->ends[END_SERVER], err);
+    if (netperf_flow_await_response(flow, far, &test->trial->ends[END_SERVER], err) == 0)
+        return 0;
+    const struct transport_facts *transport = &transports[test->spec->transport];
+    return transport->native ? -1 : error_prefix(err, "no %s test", transport->title);
 }
 
 static int start(struct iteration *test, struct error *err)
@@ -173,6 +180,8 @@ static int explain_failure(const struct iteration *test, struct error *err)
     const struct spec *spec = test->spec;
     if (err->code == ENETUNREACH && spec->ends[END_CLIENT].dont_route)
         TEXT_APPEND(err->text, "; to pass a router this test needs `-- -R 1`");
+    if (err->code == EMSGSIZE && !transports[spec->transport].native)
+        TEXT_APPEND(err->text, "; each message must fit the send buffer (-s)");
     if (spec->pattern == PATTERN_CONNECT)
         return error_prefix(err, "send_omni: connect_data_socket failed");
     return error_prefix(err, "send_omni: %s_data failed",
@@ -255,7 +264,8 @@ static int await_report(const struct iteration *test, struct error *err)
     const struct spec *spec = test->spec;
     struct netperf_flow *flow = test->flow;
     const bool partial = test->client->result.partial;
-    const bool server_sees_end = flow->data_fd >= 0 && spec_sends(spec, END_CLIENT);
+    const bool server_sees_end =
+        flow->data_fd >= 0 && spec_sends(spec, END_CLIENT) && flow->may_mark_end;
     const bool dispensable = !server_sees_end && (partial || spec->count > INT32_MAX);
     if (flow->control_fd >= 0 && (test->ended_early || (partial && !server_sees_end)))
         (void)shutdown(flow->control_fd, SHUT_WR); /* which makes a netproof server report */
@@ -266,6 +276,19 @@ static int await_report(const struct iteration *test, struct error *err)
         status = netperf_flow_finish(flow, spec, timeout_ns, err);
     }
     return status < 0 && dispensable && err->code == ETIMEDOUT ? 0 : status;
+}
+
+/* These results count bytes in 32 bits, and from a stock server no CPUs. The client knows both. */
+static void complete_local_results(const struct spec *spec, const struct observation *near,
+                                   struct observation *far)
+{
+    far->totals.received_bytes = near->totals.sent_bytes;
+    if (transport_is_datagram(spec->transport))
+        far->totals.received_bytes =
+            min_u64(far->totals.received_datagrams, near->totals.sent_datagrams) *
+            near->send_bytes.value;
+    if (far->cpu.busy_share.known)
+        far->cpu.cores = near->cpu.cores;
 }
 
 /* The time of a test that sends over TCP includes the wait for its data to arrive. */
@@ -294,6 +317,8 @@ static int finish(const struct iteration *test, struct error *err)
     if (flow->reported) {
         netperf_take_results(&flow->results, test->spec, flow->wants_cpu, far);
         far->elapsed_ns = elapsed_ns;
+        if (transport_is_local(test->spec->transport))
+            complete_local_results(test->spec, near, far);
     }
     return 0;
 }
@@ -309,6 +334,8 @@ static int check_delivery(const struct iteration *test, struct error *err)
         delivered = test->flow->reported ? test->trial->ends[END_SERVER].totals.received_bytes
                                          : near->sent_bytes;
     const bool connected = transport_is_stream(spec->transport) && spec->pattern != PATTERN_CONNECT;
+    if (delivered == 0 && transport_is_local(spec->transport))
+        return error_set(err, "nothing was delivered");
     if (delivered == 0 && connected && !test->ended_early)
         return error_set(err, "nothing was delivered, though the connection opened: the path may "
                               "drop large packets (check the MTU)");

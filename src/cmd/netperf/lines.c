@@ -26,6 +26,10 @@ void print_banner(FILE *to, const struct netperf_options *options, const struct 
         (void)fprintf(to, "%s TEST", options->test->title);
     else
         (void)fprintf(to, "OMNI %s TEST", direction_label(spec));
+    if (transport_is_local(spec->transport)) {
+        (void)fputc('\n', to);
+        return;
+    }
     print_endpoint(to, options, result, END_CLIENT);
     print_endpoint(to, options, result, END_SERVER);
     if (goal->wanted)

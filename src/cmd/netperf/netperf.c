@@ -130,8 +130,9 @@ static void note_red_flag(struct client *client)
 {
     struct result *result = &client->result;
     const struct end_spec *near = &result->spec.ends[END_CLIENT];
-    if (result->spec.pattern != PATTERN_STREAM || near->burst_calls ||
-        result->spec.ends[END_SERVER].burst_calls || near->pacing_bytes_per_second.known)
+    if (result->spec.pattern != PATTERN_STREAM || transport_is_local(result->spec.transport) ||
+        near->burst_calls || result->spec.ends[END_SERVER].burst_calls ||
+        near->pacing_bytes_per_second.known)
         return;
     const struct address local = address_of_socket(client->flow.control_fd);
     os_describe_host(local.length ? &local.as.any : &client->flow.source.as.any,

@@ -36,7 +36,7 @@ static const struct letter letters[] = {
 };
 /* clang-format on */
 
-static const struct letters letter_set = { letters, COUNT_OF(letters), NULL, false };
+static const struct letters letter_set = { .items = letters, .count = COUNT_OF(letters) };
 
 int netserver_parse(struct args *args, struct netserver_options *options)
 {

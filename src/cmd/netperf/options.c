@@ -166,11 +166,14 @@ static PARSER(parse_direction)
 
 static PARSER(parse_protocol)
 {
-    const bool udp = strcasecmp(text, "udp") == 0;
-    if (!udp && strcasecmp(text, "tcp") != 0)
-        return error_set(args->err, "the protocol '%s' is not supported, only tcp and udp", text);
-    *(struct opt_u64 *)field = known_u64(udp ? TRANSPORT_UDP : TRANSPORT_TCP);
-    return 0;
+    enum transport found = TRANSPORT_TCP;
+    for (unsigned i = 0; i < transport_names.count; i++)
+        if (strcasecmp(text, transport_names.items[i]) == 0 &&
+            transport_find(transports[i].ip_protocol, &found) && found == i) {
+            *(struct opt_u64 *)field = known_u64(found);
+            return 0;
+        }
+    return error_set(args->err, "the protocol '%s' is not supported, only tcp, udp and sctp", text);
 }
 
 static PARSER(parse_socket_type)
@@ -300,7 +303,7 @@ static const struct letter test_letters[] = {
     { 's', LETTER_BOTH, "SEND,RECV", "local socket buffers", BUFFERS(NEAR), -1, SPEC_MAX_BUFFER_BYTES },
     { 'S', LETTER_BOTH, "SEND,RECV", "remote socket buffers", BUFFERS(FAR), -1, SPEC_MAX_BUFFER_BYTES },
     { 't', LETTER_VALUE, "TYPE", "stream or dgram", ONLY(parse_socket_type, shape.datagram_socket) },
-    { 'T', LETTER_VALUE, "PROTOCOL", "tcp or udp", ONLY(parse_protocol, shape.transport) },
+    { 'T', LETTER_VALUE, "PROTOCOL", "tcp, udp or sctp", ONLY(parse_protocol, shape.transport) },
     { 'u', LETTER_VALUE, "UUID", "the identifier to report", { AT(letter_string, uuid) }, 0, UUID_BYTES },
     { 'U', LETTER_FLAG, NULL, "go on after a failed connect", ONLY(letter_flag, retries_connects) },
     { 'V', LETTER_FLAG, NULL, "receive without copying", ENDS_OF(letter_flag, discard), 0, 0 },
@@ -309,12 +312,36 @@ static const struct letter test_letters[] = {
     { 'X', LETTER_VALUE, NULL, NULL, { WHOLE(refuse_think_time) }, 0, 0 },
     IGNORED('z', LETTER_FLAG),
 };
+
+/* Letters that mean something else in these tests. */
+static const struct letter sctp_letters[] = {
+    { 'B', LETTER_FLAG, NULL, NULL, { WHOLE(note_no_effect) }, 0, 0 },
+    IGNORED('I', LETTER_VALUE),
+    { 'N', LETTER_VALUE, "COUNT", "end a stream after this many messages", { AT(letter_optional, shape.message_count) }, 0, INT32_MAX },
+    IGNORED('T', LETTER_VALUE),
+};
+
+static const struct letter unix_letters[] = {
+    { 'p', LETTER_VALUE, "FOLDER", "where DG_RR makes its socket (/tmp)", ONLY(letter_string, socket_folder) },
+};
 /* clang-format on */
 
-static const struct letters global_set = { global_letters, COUNT_OF(global_letters), NULL, false };
-static const struct letters omni_set = { test_letters, COUNT_OF(test_letters), "z", true };
-static const struct letters classic_set = { test_letters, COUNT_OF(test_letters), "BcdefFkoOtu",
-                                            true };
+#define ITEMS(table) .items = (table), .count = COUNT_OF(table)
+static const struct letters global_set = { ITEMS(global_letters) };
+static const struct letters omni_set = { ITEMS(test_letters), .absent = "z", .tolerant = true };
+static const struct letters classic_set = { ITEMS(test_letters), .absent = "BcdefFkoOtu",
+                                            .tolerant = true };
+static const struct letters sctp_set = { ITEMS(sctp_letters), .tolerant = true,
+                                         .others = &classic_set, .shared = "46DhHLmMPrsSV" };
+static const struct letters unix_set = { ITEMS(unix_letters), .tolerant = true,
+                                         .others = &classic_set, .shared = "hmMrsS" };
+
+static const struct letters *letters_of(const struct netperf_test *test)
+{
+    if (netperf_test_is_optional(test))
+        return transport_is_local(test->transport) ? &unix_set : &sctp_set;
+    return test->type == NETPERF_OMNI ? &omni_set : &classic_set;
+}
 
 enum netperf_parse netperf_parse(struct args *args, struct netperf_options *options)
 {
@@ -334,9 +361,8 @@ enum netperf_parse netperf_parse(struct args *args, struct netperf_options *opti
     options->test = netperf_find_test(options->test_name, args->err);
     if (!options->test)
         return PARSE_UNKNOWN_TEST;
-    const struct letters *set = options->test->type == NETPERF_OMNI ? &omni_set : &classic_set;
     while (args->next < args->count)
-        if (args_parse(args, set, options) < 0)
+        if (args_parse(args, letters_of(options->test), options) < 0)
             return PARSE_FAILED;
     return options->wants_test_help || netperf_derive_spec(options, args) == 0 ? PARSED
                                                                                : PARSE_FAILED;
@@ -347,6 +373,12 @@ void netperf_print_help(FILE *to, bool test_options)
     (void)fprintf(to, "\nUsage: netperf [global options] -- [test options]\n\n%s options:\n",
                   test_options ? "Test" : "Global");
     letters_print_help(to, test_options ? &omni_set : &global_set);
+    if (test_options) {
+        (void)fputs("\nIn SCTP_STREAM and SCTP_RR:\n", to);
+        letters_print_help(to, &sctp_set);
+        (void)fputs("\nIn the Unix-domain tests:\n", to);
+        letters_print_help(to, &unix_set);
+    }
     (void)fputs("\nIn a pair, 'A,' sets the first half and ',B' the second. Sizes take K, M and G\n"
                 "as powers of 1024, and k, m and g as powers of 1000.\n"
                 "This is netproof " NETPROOF_VERSION

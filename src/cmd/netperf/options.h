@@ -54,6 +54,7 @@ struct netperf_shape {
     struct opt_u64 timeout_s;
     struct opt_u64 request_bytes;
     struct opt_u64 response_bytes;
+    struct opt_u64 message_count;
     bool datagram_socket;
     bool connects;
 };
@@ -74,6 +75,7 @@ struct netperf_options {
     bool server_connects_datagrams;
     bool server_packet_info;
     const char *passphrase;
+    const char *socket_folder; /* NULL for the usual one */
     char fill_file[NETPERF_PATH_BYTES];
     bool measure_cpu[END_COUNT];
     struct netperf_confidence confidence;
@@ -102,6 +104,9 @@ void netperf_print_help(FILE *to, bool test_options);
 
 /* NULL, with the reason, for a name that is unknown or not supported. */
 const struct netperf_test *netperf_find_test(const char *name, struct error *err);
+/* The SCTP and Unix-domain tests, which netperf has only when it is built with them. They have
+ * options and tables of their own. */
+bool netperf_test_is_optional(const struct netperf_test *test);
 /* Derives the spec and the remaining defaults from everything that was given. */
 int netperf_derive_spec(struct netperf_options *options, struct args *args);
 

@@ -8,6 +8,7 @@
 enum { BOTH_WAYS = NETPERF_SENDS | NETPERF_RECEIVES };
 enum { LEAST_ITERATIONS = 3, USUAL_ITERATIONS = 10, MOST_ITERATIONS = 30 };
 enum { ECHO_PORT = 7, DISCARD_PORT = 9, CHARGEN_PORT = 19 };
+enum { LOCAL_TIMEOUT_S = 10 };
 
 static const struct netperf_test tests[] = {
     { "TCP_STREAM", "MIGRATED TCP STREAM", ACTION_MEASURE, NETPERF_OMNI, TABLE_STREAM,
@@ -28,6 +29,18 @@ static const struct netperf_test tests[] = {
       TRANSPORT_UDP, NETPERF_SENDS, false },
     { "UDP_RR", "MIGRATED UDP REQUEST/RESPONSE", ACTION_MEASURE, NETPERF_OMNI, TABLE_RR,
       TRANSPORT_UDP, BOTH_WAYS, false },
+    { "SCTP_STREAM", "SCTP STREAM", ACTION_MEASURE, NETPERF_SCTP_STREAM, TABLE_STREAM,
+      TRANSPORT_SCTP, NETPERF_SENDS, false },
+    { "SCTP_RR", "SCTP REQUEST/RESPONSE", ACTION_MEASURE, NETPERF_SCTP_RR, TABLE_RR, TRANSPORT_SCTP,
+      BOTH_WAYS, false },
+    { "STREAM_STREAM", "STREAM STREAM", ACTION_MEASURE, NETPERF_UNIX_STREAM, TABLE_STREAM,
+      TRANSPORT_UNIX_STREAM, NETPERF_SENDS, false },
+    { "STREAM_RR", "STREAM REQUEST/RESPONSE", ACTION_MEASURE, NETPERF_UNIX_RR, TABLE_RR,
+      TRANSPORT_UNIX_STREAM, BOTH_WAYS, false },
+    { "DG_STREAM", "DG UNIDIRECTIONAL SEND", ACTION_MEASURE, NETPERF_UNIX_DATAGRAMS,
+      TABLE_DATAGRAMS, TRANSPORT_UNIX_DATAGRAM, NETPERF_SENDS, false },
+    { "DG_RR", "DG REQUEST/RESPONSE", ACTION_MEASURE, NETPERF_UNIX_DATAGRAM_RR, TABLE_RR,
+      TRANSPORT_UNIX_DATAGRAM, BOTH_WAYS, false },
     { .name = "OMNI", .action = ACTION_MEASURE, .type = NETPERF_OMNI },
     { .name = "LOC_CPU", .action = ACTION_LOCAL_CPU, .type = NETPERF_OMNI },
     { .name = "REM_CPU", .action = ACTION_REMOTE_CPU, .type = NETPERF_OMNI },
@@ -44,6 +57,11 @@ const struct netperf_test *netperf_find_test(const char *name, struct error *err
     }
     error_set(err, "the test '%.40s' is not supported. These are:%s", name, names);
     return NULL;
+}
+
+bool netperf_test_is_optional(const struct netperf_test *test)
+{
+    return test->type != NETPERF_OMNI && test->transport != TRANSPORT_TCP;
 }
 
 static int direction_of(const struct netperf_options *options, bool connects)
@@ -115,7 +133,7 @@ static int derive_workload(struct netperf_options *options, struct error *err)
 static void derive_end(const struct netperf_options *options, struct end_spec *end)
 {
     const struct spec *spec = &options->spec;
-    const bool udp = transport_is_datagram(spec->transport);
+    const bool udp = transport_is_datagram(spec->transport) && !transport_is_local(spec->transport);
     /* So that nobody floods a network beyond a router by accident. */
     end->dont_route =
         u64_or(options->shape.routing, !(udp && spec->pattern == PATTERN_STREAM)) == 0;
@@ -123,6 +141,17 @@ static void derive_end(const struct netperf_options *options, struct end_spec *e
     if (end->burst_calls == 0 || end->burst_interval_ns == 0)
         end->burst_calls = end->burst_interval_ns = 0;
     end->burst_calls = min_u64(end->burst_calls, INT32_MAX);
+}
+
+/* netperf asks for buffers of 0 here, which gets the least that the system allows. Nothing is lost
+ * within a host, so a late response is waited for. */
+static void derive_local(struct spec *spec)
+{
+    struct end_spec *far = &spec->ends[END_SERVER];
+    far->send_buffer_bytes = known_u64(u64_or(far->send_buffer_bytes, 0));
+    far->receive_buffer_bytes = known_u64(u64_or(far->receive_buffer_bytes, 0));
+    if (transport_is_datagram(spec->transport))
+        spec->response_timeout_ns = known_u64(LOCAL_TIMEOUT_S * NS_PER_S);
 }
 
 static int derive_confidence(struct netperf_options *options, struct error *err)
@@ -141,7 +170,8 @@ static int derive_confidence(struct netperf_options *options, struct error *err)
     goal->min_iterations = clamp_u64(goal->min_iterations, LEAST_ITERATIONS, MOST_ITERATIONS);
     goal->max_iterations = clamp_u64(counted ? goal->max_iterations : USUAL_ITERATIONS,
                                      goal->min_iterations, MOST_ITERATIONS);
-    if (options->test->type == NETPERF_CLASSIC_CONNECT)
+    if (options->test->type == NETPERF_CLASSIC_CONNECT ||
+        transport_is_local(options->spec.transport))
         goal->min_iterations = goal->max_iterations = 1;
     return 0;
 }
@@ -156,7 +186,7 @@ static int derive_addresses(struct netperf_options *options, struct error *err)
         return error_set(err, "option -p: the first port is above the last");
     if (!options->no_control)
         return 0;
-    if (options->test->action == ACTION_REMOTE_CPU)
+    if (options->test->action == ACTION_REMOTE_CPU || netperf_test_is_optional(options->test))
         return error_set(err, "option -N: this test needs a netserver");
     options->measure_cpu[END_SERVER] = false;
     uint64_t *port = &options->data[END_SERVER].port;
@@ -172,7 +202,7 @@ static void derive_output(struct netperf_options *options)
     struct spec *spec = &options->spec;
     if (spec->pattern == PATTERN_STREAM && (!options->unit || options->unit == 'x'))
         options->unit = 'm';
-    if (!options->unit || options->test->type == NETPERF_CLASSIC_CONNECT)
+    if (!options->unit || (options->test->type != NETPERF_OMNI && spec->pattern != PATTERN_STREAM))
         options->unit = 'x';
     if (options->style == STYLE_CLASSIC && !options->test->title)
         options->style = STYLE_COLUMNS;
@@ -188,6 +218,8 @@ int netperf_derive_spec(struct netperf_options *options, struct args *args)
         return -1;
     for (enum end end = END_CLIENT; end <= END_SERVER; end++)
         derive_end(options, &options->spec.ends[end]);
+    if (transport_is_local(options->spec.transport))
+        derive_local(&options->spec);
     derive_output(options);
     return spec_validate(&options->spec, args->err);
 }

@@ -2,6 +2,8 @@
 #include <netinet/tcp.h>
 #include <netinet/udp.h>
 
+#include <linux/sctp.h>
+
 #include "os/layer.h"
 
 const struct option_place os_option_places[OS_OPTION_COUNT][2] = {
@@ -27,5 +29,7 @@ const struct option_place os_option_places[OS_OPTION_COUNT][2] = {
     [OS_OPTION_KEEPALIVE_PROBES] = { PLACE(IPPROTO_TCP, TCP_KEEPCNT) },
     [OS_OPTION_KEEPALIVE_IDLE_SECONDS] = { PLACE(IPPROTO_TCP, TCP_KEEPIDLE) },
     [OS_OPTION_KEEPALIVE_INTERVAL_SECONDS] = { PLACE(IPPROTO_TCP, TCP_KEEPINTVL) },
+    [OS_OPTION_SCTP_NO_DELAY] = { PLACE(IPPROTO_SCTP, SCTP_NODELAY) },
+    [OS_OPTION_SCTP_MSS] = { PLACE(IPPROTO_SCTP, SCTP_MAXSEG, .after_id = true) },
     [OS_OPTION_CONGESTION] = { PLACE(IPPROTO_TCP, TCP_CONGESTION) },
 };

@@ -22,6 +22,9 @@ static int check_native(const struct spec *spec, struct error *err)
 {
     if (spec_is_netperf(spec) || spec->count != 0 || spec->duration_ns == 0)
         return error_set(err, "a native trial needs a length in time and a native engine");
+    if (!transports[spec->transport].native)
+        return error_set(err, "%s tests need netperf's protocol",
+                         transports[spec->transport].title);
     if (u64_or(spec->warm_up_ns, 0) > WARM_UP_LIMIT_NS)
         return error_set(err, "a warm-up is limited to 10 s");
     return 0;

@@ -22,7 +22,9 @@ struct netperf_flow netperf_flow_begin(int control_fd)
         .control_fd = control_fd,
         .version = NETPERF_VERSION_2_7,
         .type = NETPERF_OMNI,
+        .socket_folder = NETPERF_SOCKET_FOLDER,
         .data_fd = -1,
+        .may_mark_end = true,
     };
     if (control_fd >= 0) {
         flow.source = address_with_port(address_of_socket(control_fd), 0);
@@ -106,7 +108,18 @@ int netperf_flow_open_socket(struct netperf_flow *flow, const struct spec *spec,
     if (transport_is_datagram(spec->transport))
         (void)os_option_set(flow->data_fd, OS_OPTION_REPORT_SEND_ERRORS, 1);
     socket_read_settings(flow->data_fd, spec->transport, &flow->settings);
-    return socket_bind(flow->data_fd, &flow->source, err);
+    if (!transport_is_local(spec->transport))
+        return socket_bind(flow->data_fd, &flow->source, err);
+    const struct address own = address_of_socket(flow->control_fd);
+    const struct address server = address_of_peer(flow->control_fd);
+    if (!address_is_loopback(&server) && !address_same_host(&server, &own))
+        return error_set(err, "a Unix-domain test needs a server on this host, and %s is another",
+                         address_text(&server).text);
+    unix_remove(&flow->own_file);
+    const bool takes_datagrams =
+        transport_is_datagram(spec->transport) && spec_receives(spec, END_CLIENT);
+    return takes_datagrams ? unix_bind(flow->data_fd, flow->socket_folder, &flow->own_file, err)
+                           : 0;
 }
 
 static void copy_address(uint8_t to[NETPERF_ADDRESS_BYTES], const struct address *address)
@@ -149,6 +162,8 @@ int netperf_flow_request(struct netperf_flow *flow, const struct spec *spec, str
     request.client_port = address_port(&bound);
     if (flow->type == NETPERF_CLASSIC_CONNECT)
         request.request_bytes = request.response_bytes = 1; /* netperf allocates them regardless */
+    if (flow->type == NETPERF_UNIX_DATAGRAMS)
+        request.receive.call_bytes = (int32_t)spec->ends[END_CLIENT].send_bytes.value;
     if (flow->name_target)
         copy_address(request.server_address, &flow->target);
     const struct address source = real_source(flow, &bound);
@@ -164,7 +179,9 @@ int netperf_flow_await_response(struct netperf_flow *flow, struct end_spec *serv
     if (netperf_flow_receive(flow, &message, clock_now_ns() + NETPERF_SILENCE_NS, err) < 0)
         return -1;
     const struct netperf_response response = netperf_decode_response(flow->type, &message);
-    if (response.server_port <= 0 || response.server_port > UINT16_MAX)
+    flow->may_mark_end = netperf_is_signed(&message) || !netperf_has_no_end_mark(flow->type);
+    memcpy(flow->target_path, response.path, sizeof flow->target_path);
+    if (!response.path[0] && (response.server_port <= 0 || response.server_port > UINT16_MAX))
         return error_set(err, "the server could not open a data port");
     flow->target = address_with_port(flow->target, (uint16_t)response.server_port);
     flow->wants_cpu = flow->wants_cpu && response.flags & NETPERF_MEASURE_CPU;
@@ -189,6 +206,13 @@ int netperf_flow_connect(struct netperf_flow *flow, const struct spec *spec, str
     if (spec->pattern == PATTERN_CONNECT) {
         io_close(&flow->data_fd); /* the run opens its own */
         return 0;
+    }
+    if (transport_is_local(spec->transport)) {
+        const int status = unix_connect(flow->data_fd, flow->target_path, err);
+        if (status < 0 && err->code == ENOENT)
+            TEXT_APPEND(err->text,
+                        "; a server in a container or under systemd may have a /tmp of its own");
+        return status;
     }
     if (server_sends_datagrams(spec))
         netperf_send_empty_datagram(flow->data_fd, &flow->target);
@@ -238,7 +262,7 @@ int netperf_flow_finish(struct netperf_flow *flow, const struct spec *spec, uint
     const bool stream = transport_is_stream(spec->transport);
     const bool served = flow->control_fd >= 0;
     struct monitor monitor = monitor_begin(NULL, flow->control_fd);
-    if (stream && flow->data_fd >= 0)
+    if (stream && flow->data_fd >= 0 && flow->may_mark_end)
         (void)shutdown(flow->data_fd, SHUT_WR);
     monitor.extra_fd = stream && sends ? flow->data_fd : -1;
     uint64_t deadline_ns = clock_now_ns() + timeout_ns;
@@ -246,9 +270,9 @@ int netperf_flow_finish(struct netperf_flow *flow, const struct spec *spec, uint
     int status = 0;
     for (uint64_t attempts = 1; status == 0 && (served ? !flow->reported : monitor.extra_fd >= 0);
          attempts++) {
-        if (sends && !stream)
+        if (sends && !stream && flow->may_mark_end)
             netperf_send_end_marks(flow->data_fd, &flow->target);
-        else if (sends && spec->pattern == PATTERN_STREAM)
+        else if (sends && stream && spec->pattern == PATTERN_STREAM)
             deadline_ns = extend_for_drain(flow->data_fd, &acked_bytes, deadline_ns, timeout_ns);
         const enum monitor_event event =
             monitor_wait(&monitor, clock_now_ns() + attempts * REPEAT_END_MARKS_NS, err);
@@ -272,4 +296,5 @@ void netperf_flow_close(struct netperf_flow *flow)
 {
     socket_abort(&flow->data_fd);
     io_close(&flow->control_fd);
+    unix_remove(&flow->own_file);
 }

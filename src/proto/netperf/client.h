@@ -2,6 +2,7 @@
 #ifndef NETPROOF_PROTO_NETPERF_CLIENT_H
 #define NETPROOF_PROTO_NETPERF_CLIENT_H
 
+#include "net/unix_socket.h"
 #include "proto/netperf/monitor.h"
 #include "proto/session.h"
 
@@ -10,15 +11,19 @@ struct netperf_flow {
     enum netperf_peer version;
     enum netperf_type type;
     bool wants_cpu;
-    uint32_t extra_flags;   /* for the request */
-    struct address source;  /* of the data socket */
-    struct address target;  /* its port is only a request until the server has answered */
-    bool name_target;       /* ask the server to bind that address */
-    bool connect_datagrams; /* connect a UDP socket */
+    uint32_t extra_flags;      /* for the request */
+    struct address source;     /* of the data socket */
+    struct address target;     /* its port is only a request until the server has answered */
+    bool name_target;          /* ask the server to bind that address */
+    bool connect_datagrams;    /* connect a UDP socket */
+    const char *socket_folder; /* for the socket that takes Unix-domain responses */
 
     int data_fd;
     struct socket_settings settings; /* of the data socket, before it connected */
     struct error refused_option;     /* empty unless the system refused one */
+    struct socket_file own_file;
+    char target_path[NETPERF_PATH_FIELD_BYTES];
+    bool may_mark_end;
     bool reported;
     struct netperf_results results;
     int remote_error; /* the server's code, if it refused or failed */

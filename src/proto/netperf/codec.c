@@ -6,160 +6,12 @@
 #include "base/bytes.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "proto/netperf/layouts.h"
 
-enum {
-    BODY_AT = 8,
-    SIGNATURE_AT = 320, /* past the last byte that any version of netperf uses */
-    COUNTS_AT = 336,
-    REASON_AT = 352,
-};
+enum { ENDLESS_SECONDS = INT32_MAX / 2 }; /* stands for no limit where 0 does not */
 
 static const char signature[16] = "netproof tail 1";
 static const char no_sysinfo[] = ",Deprecated,Deprecated,Deprecated,Deprecated";
-
-enum encoding {
-    AS_WORD,   /* an int32_t, uint32_t or float */
-    AS_WIDE,   /* a uint64_t */
-    AS_LOW,    /* the low half of a uint64_t */
-    AS_DOUBLE, /* a uint64_t that travels as a double */
-    AS_FLAG,   /* one bit of a uint32_t that travels as a whole word */
-    AS_BYTES,
-    AS_TEXT,
-};
-
-struct wire_field {
-    size_t at; /* in the message */
-    size_t member;
-    enum encoding encoding;
-    uint32_t detail; /* the bit of a flag, else the size of the member */
-};
-
-struct wire_layout {
-    const struct wire_field *fields;
-    size_t count;
-};
-
-/* clang-format off */
-#define WORD_AT(word) (BODY_AT + 4 * (size_t)(word))
-#define FIELD(S, at, member, encoding) \
-    { at, offsetof(struct S, member), encoding, sizeof(((struct S *)0)->member) }
-#define FLAG(S, word, bit) { WORD_AT(word), offsetof(struct S, flags), AS_FLAG, bit }
-#define REQUEST(word, member) FIELD(netperf_request, WORD_AT(word), member, AS_WORD)
-#define RESPONSE(word, member) FIELD(netperf_response, WORD_AT(word), member, AS_WORD)
-#define RESULT_AS(word, member, encoding) FIELD(netperf_results, WORD_AT(word), member, encoding)
-#define RESULT(word, member) RESULT_AS(word, member, AS_WORD)
-#define LAYOUT(fields) ((struct wire_layout){ fields, COUNT_OF(fields) })
-
-static const struct wire_field omni_request[] = {
-    REQUEST(0, send.buffer_bytes), REQUEST(1, send.call_bytes), REQUEST(2, send.alignment_bytes),
-    REQUEST(3, send.offset_bytes), REQUEST(4, send.width), REQUEST(5, request_bytes),
-    REQUEST(6, receive.buffer_bytes), REQUEST(7, receive.call_bytes), REQUEST(8, receive.alignment_bytes),
-    REQUEST(9, receive.offset_bytes), REQUEST(10, receive.width), REQUEST(11, response_bytes),
-    REQUEST(12, flags), REQUEST(14, length), REQUEST(15, receive.avoid_copy), REQUEST(16, send.avoid_copy),
-    REQUEST(20, server_port), REQUEST(21, family), REQUEST(22, socket_type), REQUEST(23, protocol),
-    REQUEST(24, direction), REQUEST(25, client_port), REQUEST(26, burst_calls), REQUEST(27, interval_us),
-    FIELD(netperf_request, WORD_AT(28), client_address, AS_BYTES),
-    FIELD(netperf_request, WORD_AT(32), server_address, AS_BYTES),
-    REQUEST(36, priority), REQUEST(37, tos),
-    FIELD(netperf_request, 160, congestion, AS_TEXT),
-    FIELD(netperf_request, 176, fill_file, AS_TEXT),
-};
-
-static const struct wire_field stream_request[] = {
-    REQUEST(0, send.buffer_bytes), REQUEST(1, receive.buffer_bytes), REQUEST(2, receive.call_bytes),
-    REQUEST(3, receive.alignment_bytes), REQUEST(4, receive.offset_bytes),
-    FLAG(netperf_request, 5, NETPERF_NO_DELAY), FLAG(netperf_request, 6, NETPERF_MEASURE_CPU),
-    REQUEST(8, length), REQUEST(13, server_port), REQUEST(14, family),
-};
-
-static const struct wire_field connect_request[] = {
-    REQUEST(0, receive.buffer_bytes), REQUEST(1, send.buffer_bytes), REQUEST(2, receive.alignment_bytes),
-    REQUEST(3, receive.offset_bytes), REQUEST(4, send.alignment_bytes), REQUEST(5, send.offset_bytes),
-    REQUEST(6, request_bytes), REQUEST(7, response_bytes),
-    FLAG(netperf_request, 8, NETPERF_NO_DELAY), FLAG(netperf_request, 9, NETPERF_MEASURE_CPU),
-    REQUEST(11, length), REQUEST(14, server_port), REQUEST(15, family),
-};
-
-static const struct wire_field omni_response[] = {
-    RESPONSE(0, receive.buffer_bytes), RESPONSE(1, receive.call_bytes), RESPONSE(2, receive.width),
-    RESPONSE(3, send.buffer_bytes), RESPONSE(4, send.call_bytes), RESPONSE(5, send.width),
-    RESPONSE(6, flags), RESPONSE(7, cpu_rate), RESPONSE(9, receive.avoid_copy), RESPONSE(10, send.avoid_copy),
-    RESPONSE(11, server_port), RESPONSE(12, burst_calls), RESPONSE(13, interval_us),
-    RESPONSE(16, priority), RESPONSE(17, tos),
-};
-
-static const struct wire_field stream_response[] = {
-    RESPONSE(0, receive.buffer_bytes), RESPONSE(1, receive.call_bytes),
-    FLAG(netperf_response, 2, NETPERF_NO_DELAY), FLAG(netperf_response, 3, NETPERF_MEASURE_CPU),
-    RESPONSE(5, send.buffer_bytes), RESPONSE(6, server_port), RESPONSE(7, cpu_rate),
-};
-
-static const struct wire_field connect_response[] = {
-    RESPONSE(0, receive.buffer_bytes),
-    FLAG(netperf_response, 1, NETPERF_NO_DELAY), FLAG(netperf_response, 2, NETPERF_MEASURE_CPU),
-    RESPONSE(4, send.buffer_bytes), RESPONSE(5, server_port), RESPONSE(6, cpu_rate),
-};
-
-#define OMNI_COUNTS \
-    RESULT_AS(0, received_bytes, AS_WIDE), RESULT_AS(2, receive_calls, AS_LOW), \
-    RESULT(3, receive_buffer_bytes), RESULT_AS(4, sent_bytes, AS_WIDE), \
-    RESULT_AS(6, send_calls, AS_LOW), RESULT(7, send_buffer_bytes), \
-    RESULT_AS(9, transactions, AS_LOW), RESULT(10, elapsed_s), RESULT(11, cpu_busy)
-
-static const struct wire_field omni_results[] = {
-    OMNI_COUNTS, RESULT(12, cpu_user), RESULT(13, cpu_system), RESULT(14, cpu_iowait), RESULT(15, cpu_irq),
-    RESULT(16, cpu_softirq), RESULT(18, cpu_method), RESULT(19, cpu_count), RESULT(20, peak_cpu),
-    RESULT(21, peak_cpu_busy), RESULT(26, retransmissions),
-    FIELD(netperf_results, 276, congestion, AS_TEXT),
-};
-
-static const struct wire_field omni_results_2_6[] = {
-    OMNI_COUNTS, RESULT(13, cpu_method), RESULT(14, cpu_count), RESULT(15, peak_cpu),
-    RESULT(16, peak_cpu_busy), RESULT(21, retransmissions),
-    FIELD(netperf_results, 256, congestion, AS_TEXT),
-};
-
-static const struct wire_field stream_results[] = {
-    RESULT_AS(0, received_bytes, AS_DOUBLE), RESULT_AS(2, receive_calls, AS_LOW), RESULT(3, elapsed_s),
-    RESULT(4, cpu_busy), RESULT(6, cpu_method), RESULT(7, cpu_count),
-};
-
-static const struct wire_field connect_results[] = {
-    RESULT_AS(2, transactions, AS_LOW), RESULT(3, elapsed_s), RESULT(4, cpu_busy), RESULT(6, cpu_method),
-    RESULT(7, cpu_count),
-};
-
-static const struct wire_field signed_counts[] = {
-    FIELD(netperf_results, COUNTS_AT, receive_calls, AS_WIDE),
-    FIELD(netperf_results, COUNTS_AT + 8, send_calls, AS_WIDE),
-};
-
-static const struct wire_field calibration_reply[] = {
-    FIELD(netperf_calibration, WORD_AT(0), rate, AS_WORD),
-    FIELD(netperf_calibration, WORD_AT(1), cpu_count, AS_WORD),
-};
-/* clang-format on */
-
-static struct wire_layout request_layout(enum netperf_type type)
-{
-    if (type == NETPERF_OMNI)
-        return LAYOUT(omni_request);
-    return type == NETPERF_CLASSIC_STREAM ? LAYOUT(stream_request) : LAYOUT(connect_request);
-}
-
-static struct wire_layout response_layout(enum netperf_type type)
-{
-    if (type == NETPERF_OMNI)
-        return LAYOUT(omni_response);
-    return type == NETPERF_CLASSIC_STREAM ? LAYOUT(stream_response) : LAYOUT(connect_response);
-}
-
-static struct wire_layout results_layout(enum netperf_type type, enum netperf_peer peer)
-{
-    if (type == NETPERF_OMNI)
-        return peer == NETPERF_VERSION_2_6 ? LAYOUT(omni_results_2_6) : LAYOUT(omni_results);
-    return type == NETPERF_CLASSIC_STREAM ? LAYOUT(stream_results) : LAYOUT(connect_results);
-}
 
 static struct reader reader_at(const struct netperf_message *message, size_t at)
 {
@@ -184,6 +36,13 @@ static void put_field(struct writer writer, const struct wire_field *field, cons
         return;
     }
     union word value = { .u64 = 0 };
+    if (field->encoding == AS_PATH) {
+        for (size_t at = 0; at < field->detail; at += sizeof value.u32) {
+            memcpy(&value.u32, member + at, sizeof value.u32);
+            write_be32(&writer, value.u32);
+        }
+        return;
+    }
     memcpy(&value, member, field->encoding == AS_FLAG ? sizeof value.u32 : field->detail);
     if (field->encoding == AS_DOUBLE)
         value.f64 = (double)value.u64;
@@ -206,6 +65,13 @@ static void get_field(struct reader reader, const struct wire_field *field, uint
         read_bytes(&reader, member, field->detail);
         if (field->encoding == AS_TEXT)
             member[field->detail - 1] = '\0';
+        return;
+    case AS_PATH:
+        for (size_t at = 0; at < field->detail; at += sizeof value.u32) {
+            value.u32 = read_be32(&reader);
+            memcpy(member + at, &value.u32, sizeof value.u32);
+        }
+        member[field->detail - 1] = '\0';
         return;
     case AS_FLAG:
         memcpy(&value, member, sizeof value.u32);
@@ -298,37 +164,56 @@ struct netperf_message netperf_encode_request(const struct netperf_request *requ
     struct netperf_message message = begin_signed((int32_t)request->type, request->cpu);
     struct netperf_request wire = *request;
     flip_addresses(&wire);
-    if (wire.type == NETPERF_CLASSIC_STREAM) {
+    const struct netperf_classic *classic = netperf_classic_of(wire.type);
+    if (classic && classic->pattern == PATTERN_STREAM) {
         /* Here 0 asks for the default size, and a length is only ever a backstop in seconds. */
         wire.receive.call_bytes = wire.receive.call_bytes < 0 ? 0 : wire.receive.call_bytes;
-        wire.length = wire.length > 0 ? wire.length : INT32_MAX / 2;
+        wire.length = wire.length > 0 ? wire.length : ENDLESS_SECONDS;
+    } else if (netperf_has_no_end_mark(wire.type) && wire.length == 0) {
+        wire.length = ENDLESS_SECONDS;
     }
-    put(&message, request_layout(wire.type), &wire);
+    put(&message, messages_of(wire.type)->request, &wire);
     return message;
+}
+
+/* What a classic request means beyond its fields. */
+static void complete_classic(const struct netperf_classic *classic, struct netperf_request *request)
+{
+    const bool datagrams = transport_is_datagram(classic->transport);
+    request->socket_type = datagrams ? NETPERF_DATAGRAM_SOCKET : NETPERF_STREAM_SOCKET;
+    request->protocol = transports[classic->transport].ip_protocol;
+    request->flags |= NETPERF_ROUTING;
+    if (classic->pattern == PATTERN_CONNECT)
+        request->flags |= NETPERF_CONNECTS;
+    else
+        request->direction =
+            NETPERF_RECEIVES | (classic->pattern == PATTERN_RR ? NETPERF_SENDS : 0);
+    /* A stream's count of bytes cannot be told from seconds; its end ends the test. */
+    if (request->length == ENDLESS_SECONDS || (classic->pattern == PATTERN_STREAM && !datagrams))
+        request->length = 0;
+    /* A little-endian stock client turns this one word round twice. */
+    const uint32_t port = (uint32_t)request->server_port;
+    if (request->type == NETPERF_SCTP_STREAM && (port & UINT16_MAX) == 0)
+        request->server_port = (int32_t)(port >> 24 | (port >> 8 & 0xff00));
 }
 
 bool netperf_decode_request(const struct netperf_message *message, struct netperf_request *request)
 {
-    const int32_t type = netperf_type_of(message);
-    if (type != NETPERF_OMNI && type != NETPERF_CLASSIC_STREAM && type != NETPERF_CLASSIC_CONNECT)
+    const enum netperf_type type = (enum netperf_type)netperf_type_of(message);
+    if (messages_of(type)->type != type)
         return false;
     *request = (struct netperf_request){
-        .type = (enum netperf_type)type,
+        .type = type,
         .cpu = word_at(message, 4),
         .send.call_bytes = -1,
         .receive.call_bytes = -1,
-        .flags = NETPERF_ROUTING | (type == NETPERF_CLASSIC_CONNECT ? NETPERF_CONNECTS : 0),
-        .socket_type = NETPERF_STREAM_SOCKET,
-        .protocol = NETPERF_TCP,
-        .direction = type == NETPERF_CLASSIC_STREAM ? NETPERF_RECEIVES : 0,
         .priority = -1,
         .tos = -1,
     };
-    get(message, request_layout(request->type), request);
+    get(message, messages_of(type)->request, request);
     flip_addresses(request);
-    /* There a count of bytes cannot be told from seconds; the end of the stream ends the test. */
-    if (type == NETPERF_CLASSIC_STREAM)
-        request->length = 0;
+    if (netperf_classic_of(type))
+        complete_classic(netperf_classic_of(type), request);
     return true;
 }
 
@@ -336,7 +221,7 @@ struct netperf_message netperf_encode_response(enum netperf_type type,
                                                const struct netperf_response *response)
 {
     struct netperf_message message = begin_signed((int32_t)type + 1, 0);
-    put(&message, response_layout(type), response);
+    put(&message, messages_of(type)->response, response);
     return message;
 }
 
@@ -349,7 +234,7 @@ struct netperf_response netperf_decode_response(enum netperf_type type,
         .priority = -1,
         .tos = -1,
     };
-    get(message, response_layout(type), &response);
+    get(message, messages_of(type)->response, &response);
     response.flags &= NETPERF_NO_DELAY | NETPERF_MEASURE_CPU; /* the rest are stale bytes */
     return response;
 }
@@ -359,7 +244,7 @@ struct netperf_message netperf_encode_results(enum netperf_type type, enum netpe
 {
     struct netperf_message message = begin_signed((int32_t)type + 2, 0);
     put(&message, results_layout(type, client), results);
-    put(&message, LAYOUT(signed_counts), results);
+    put(&message, signed_counts_layout, results);
     return message;
 }
 
@@ -373,7 +258,7 @@ struct netperf_results netperf_decode_results(enum netperf_type type, enum netpe
     };
     get(message, results_layout(type, server), &results);
     if (netperf_is_signed(message))
-        get(message, LAYOUT(signed_counts), &results);
+        get(message, signed_counts_layout, &results);
     return results;
 }
 
@@ -442,13 +327,13 @@ enum netperf_peer netperf_decode_sysinfo(const struct netperf_message *message)
 struct netperf_message netperf_encode_calibration(const struct netperf_calibration *calibration)
 {
     struct netperf_message message = begin_signed(NETPERF_CALIBRATE, 0);
-    put(&message, LAYOUT(calibration_reply), calibration);
+    put(&message, calibration_layout, calibration);
     return message;
 }
 
 struct netperf_calibration netperf_decode_calibration(const struct netperf_message *message)
 {
     struct netperf_calibration calibration = { 0 };
-    get(message, LAYOUT(calibration_reply), &calibration);
+    get(message, calibration_layout, &calibration);
     return calibration;
 }

@@ -2,12 +2,12 @@
 #ifndef NETPROOF_PROTO_NETPERF_CODEC_H
 #define NETPROOF_PROTO_NETPERF_CODEC_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/spec.h"
 
 enum {
     NETPERF_MESSAGE_BYTES = 656,
     NETPERF_ADDRESS_BYTES = 16,
+    NETPERF_PATH_FIELD_BYTES = 32,
     NETPERF_PASSPHRASE_BYTES = NETPERF_MESSAGE_BYTES - 8,
     NETPERF_UNKNOWN_REQUEST = 998, /* an error code */
     NETPERF_CPU_RATE = 100,        /* what calibration gives where none is needed */
@@ -18,10 +18,19 @@ enum netperf_type {
     NETPERF_CALIBRATE = 5,
     NETPERF_PASSPHRASE = 6,
     NETPERF_CLASSIC_STREAM = 10,
+    NETPERF_UNIX_STREAM = 37,
+    NETPERF_UNIX_RR = 40,
+    NETPERF_UNIX_DATAGRAMS = 43,
+    NETPERF_UNIX_DATAGRAM_RR = 46,
     NETPERF_OMNI = 97,
     NETPERF_CLASSIC_CONNECT = 300,
+    NETPERF_SCTP_STREAM = 500,
+    NETPERF_SCTP_RR = 520,
     NETPERF_SYSINFO = 600,
 };
+
+/* Short, since a response has little room for the path of a Unix-domain socket. */
+#define NETPERF_SOCKET_FOLDER "/tmp"
 
 #define NETPERF_NO_DELAY UINT32_C(0x1)
 #define NETPERF_CONNECTS UINT32_C(0x4)
@@ -38,7 +47,6 @@ enum netperf_type {
 enum { NETPERF_SENDS = 2, NETPERF_RECEIVES = 4 };
 enum { NETPERF_IPV4 = 4, NETPERF_IPV6 = 6 };
 enum { NETPERF_STREAM_SOCKET = 1, NETPERF_DATAGRAM_SOCKET = 2 };
-enum { NETPERF_TCP = 6, NETPERF_UDP = 17 };
 
 /* One direction of the server's data socket. A negative size leaves the choice to the server. */
 struct netperf_io {
@@ -86,6 +94,7 @@ struct netperf_response {
     int32_t interval_us;
     int32_t priority;
     int32_t tos;
+    char path[NETPERF_PATH_FIELD_BYTES]; /* of a Unix-domain test, in place of the port */
 };
 
 /* CPU figures are in percent. */
@@ -123,8 +132,20 @@ int32_t netperf_type_of(const struct netperf_message *message);
 /* Of a reply: 0, or the server's own errno value. */
 int32_t netperf_error_of(const struct netperf_message *message);
 
+/* A test that has messages of its own, from before omni. */
+struct netperf_classic {
+    enum transport transport;
+    enum pattern pattern;
+};
+
+/* NULL for omni, and for a type that is no test. */
+const struct netperf_classic *netperf_classic_of(enum netperf_type type);
+/* Whether a stock client just stops and waits for the results. A stock server of such a test
+ * takes a close or an empty datagram badly: it spins, or reports an error. */
+bool netperf_has_no_end_mark(enum netperf_type type);
+
 struct netperf_message netperf_encode_request(const struct netperf_request *request);
-/* False for a type that is not one of the three tests. */
+/* False for a type that is not a test that is served. */
 bool netperf_decode_request(const struct netperf_message *message, struct netperf_request *request);
 
 /* `type` is the request's, since the type in a stock reply cannot be trusted. */

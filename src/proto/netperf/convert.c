@@ -58,14 +58,15 @@ static int32_t length_of(const struct spec *spec)
 {
     if (spec->count == 0)
         return word_of((spec->duration_ns + NS_PER_S - 1) / NS_PER_S);
-    const bool repeats = transport_is_datagram(spec->transport) && spec->pattern == PATTERN_RR;
+    const bool repeats = transport_is_datagram(spec->transport) &&
+                         !transport_is_local(spec->transport) && spec->pattern == PATTERN_RR;
     return spec->count > INT32_MAX || repeats ? 0 : -word_of(spec->count);
 }
 
 struct netperf_request netperf_request_of(const struct spec *spec)
 {
     const struct end_spec *end = &spec->ends[END_SERVER];
-    const bool udp = transport_is_datagram(spec->transport);
+    const bool datagrams = transport_is_datagram(spec->transport);
     struct netperf_request request = {
         .type = NETPERF_OMNI,
         .cpu = word_or_unset(end->cpu),
@@ -82,8 +83,8 @@ struct netperf_request netperf_request_of(const struct spec *spec)
                  flag_if(end->dont_fragment, NETPERF_DONT_FRAGMENT) |
                  flag_if(end->keepalive, NETPERF_KEEPALIVE),
         .length = length_of(spec),
-        .socket_type = udp ? NETPERF_DATAGRAM_SOCKET : NETPERF_STREAM_SOCKET,
-        .protocol = udp ? NETPERF_UDP : NETPERF_TCP,
+        .socket_type = datagrams ? NETPERF_DATAGRAM_SOCKET : NETPERF_STREAM_SOCKET,
+        .protocol = transports[spec->transport].ip_protocol,
         .direction = direction_of(spec),
         .burst_calls = word_of(end->burst_calls),
         .interval_us = word_of(end->burst_interval_ns / NS_PER_US),
@@ -127,12 +128,17 @@ static int check_ranges(const struct netperf_request *request, struct error *err
     return 0;
 }
 
-static int check_served(const struct netperf_request *request, struct error *err)
+static int check_served(const struct netperf_request *request, enum transport *transport,
+                        struct error *err)
 {
+    const struct netperf_classic *classic = netperf_classic_of(request->type);
     if (request->fill_file[0])
         return error_with_code(err, EACCES, "this server opens no file that a client names");
-    if (request->protocol != NETPERF_TCP && request->protocol != NETPERF_UDP)
-        return error_with_code(err, EPROTONOSUPPORT, "only TCP and UDP are served");
+    if (classic)
+        *transport = classic->transport;
+    else if (!transport_find(request->protocol, transport))
+        return error_with_code(err, EPROTONOSUPPORT, "the IP protocol %" PRId32 " is not served",
+                               request->protocol);
     if (request->family != 0 && request->family != NETPERF_IPV4 && request->family != NETPERF_IPV6)
         return error_with_code(err, EAFNOSUPPORT, "only IPv4 and IPv6 are served");
     const bool connects = request->flags & NETPERF_CONNECTS;
@@ -142,8 +148,9 @@ static int check_served(const struct netperf_request *request, struct error *err
     if (connects && request->direction != 0 && request->direction != both)
         return error_with_code(err, EINVAL,
                                "a connection test that sends only one way is not served");
-    if (connects && request->protocol == NETPERF_UDP)
-        return error_with_code(err, EINVAL, "UDP has no connections to test");
+    if (connects && transport_is_datagram(*transport))
+        return error_with_code(err, EINVAL, "%s has no connections to test",
+                               transports[*transport].title);
     return 0;
 }
 
@@ -154,10 +161,11 @@ static struct ring_spec ring_of(const struct netperf_io *io)
                                .width = (uint64_t)io->width };
 }
 
-static struct end_spec server_end_of(const struct netperf_request *request)
+static struct end_spec server_end_of(const struct netperf_request *request,
+                                     enum transport transport)
 {
     const bool paced = request->burst_calls > 0 && request->interval_us > 0;
-    const bool tcp = request->protocol == NETPERF_TCP;
+    const bool tcp = transports[transport].tcp;
     struct end_spec end = {
         .send_buffer_bytes = at_least(0, request->send.buffer_bytes),
         .receive_buffer_bytes = at_least(0, request->receive.buffer_bytes),
@@ -172,7 +180,7 @@ static struct end_spec server_end_of(const struct netperf_request *request)
         .burst_interval_ns = paced ? (uint64_t)request->interval_us * NS_PER_US : 0,
         .send_ring = ring_of(&request->send),
         .receive_ring = ring_of(&request->receive),
-        .no_delay = tcp && request->flags & NETPERF_NO_DELAY,
+        .no_delay = transport_is_stream(transport) && request->flags & NETPERF_NO_DELAY,
         .keepalive = request->flags & NETPERF_KEEPALIVE,
         .dont_route = !(request->flags & NETPERF_ROUTING),
         .dont_fragment = request->flags & NETPERF_DONT_FRAGMENT,
@@ -186,16 +194,17 @@ static struct end_spec server_end_of(const struct netperf_request *request)
 
 int netperf_spec_of(const struct netperf_request *request, struct spec *spec, struct error *err)
 {
-    if (check_served(request, err) < 0 || check_ranges(request, err) < 0)
+    enum transport transport = TRANSPORT_TCP;
+    if (check_served(request, &transport, err) < 0 || check_ranges(request, err) < 0)
         return -1;
     *spec = (struct spec){
-        .transport = request->protocol == NETPERF_UDP ? TRANSPORT_UDP : TRANSPORT_TCP,
+        .transport = transport,
         .direction = request->direction == NETPERF_SENDS ? DIRECTION_REVERSE : DIRECTION_FORWARD,
         .engine = ENGINE_NETPERF,
         .streams = 1,
         .duration_ns = request->length > 0 ? (uint64_t)request->length * NS_PER_S : 0,
         .count = request->length < 0 ? (uint64_t)(-(int64_t)request->length) : 0,
-        .ends[END_SERVER] = server_end_of(request),
+        .ends[END_SERVER] = server_end_of(request, transport),
     };
     if (request->direction == (NETPERF_SENDS | NETPERF_RECEIVES)) {
         const struct end_spec *server = &spec->ends[END_SERVER];
@@ -231,7 +240,8 @@ void netperf_choose_sizes(struct spec *spec, enum end end, const struct socket_s
         return;
     if (spec_sends(spec, end))
         choose_io(&own->send_bytes, &own->send_ring, socket->send_buffer_bytes,
-                  spec_max_message_bytes(spec));
+                  transport_is_datagram(spec->transport) ? SPEC_MAX_DATAGRAM_BYTES
+                                                         : SPEC_MAX_MESSAGE_BYTES);
     else
         choose_io(&own->receive_bytes, &own->receive_ring, socket->receive_buffer_bytes,
                   SPEC_MAX_MESSAGE_BYTES);

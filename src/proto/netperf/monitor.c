@@ -1,8 +1,8 @@
 #include "proto/netperf/monitor.h"
 
 #include "net/io.h"
+#include "net/socket.h"
 #include "os/clock.h"
-#include "os/os.h"
 
 #define STEP_NS (100 * NS_PER_MS)
 #define PROBE_AFTER_NS NS_PER_S
@@ -24,7 +24,7 @@ int netperf_receive(int fd, struct netperf_message *message, uint64_t deadline_n
 
 void netperf_send_empty_datagram(int fd, const struct address *to)
 {
-    const bool connected = address_of_peer(fd).length > 0;
+    const bool connected = socket_is_connected(fd);
     (void)sendto(fd, "", 0, MSG_DONTWAIT, connected ? NULL : &to->as.any,
                  connected ? 0 : to->length);
 }

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "net/io.h"
 #include "net/socket.h"
+#include "net/unix_socket.h"
 #include "os/clock.h"
 #include "os/os.h"
 #include "proto/netperf/convert.h"
@@ -32,7 +33,8 @@ struct served_test {
     struct address sender; /* a second address of the client's, from which a stream may come */
     struct address local;
     struct socket_settings settings;
-    int bound_fd; /* the listener, or the UDP socket */
+    int bound_fd;            /* the listener, or the datagram socket */
+    struct socket_file file; /* of a Unix-domain test, until the client has reached it */
     int accepted_fd;
     struct run *run;
     uint64_t answered_ns;
@@ -49,6 +51,11 @@ uint64_t netperf_idle_limit_ns(const struct policy *policy)
 static bool has_datagrams(const struct served_test *test)
 {
     return transport_is_datagram(test->spec.transport);
+}
+
+static bool is_local(const struct served_test *test)
+{
+    return transport_is_local(test->spec.transport);
 }
 
 static bool only_sends(const struct served_test *test)
@@ -80,6 +87,10 @@ static int choose_addresses(struct served_test *test, struct error *err)
     const struct netperf_request *request = test->request;
     test->peer = test->service->peer;
     test->local = test->service->local;
+    if (is_local(test) && !address_is_loopback(&test->peer) &&
+        !address_same_host(&test->peer, &test->local))
+        return error_with_code(err, EPERM,
+                               "Unix-domain tests are only for a client on the server's own host");
     enum family family = request->family == NETPERF_IPV6 ? FAMILY_IPV6 : FAMILY_IPV4;
     family = request->family ? family : address_family(&test->peer);
     if (family != address_family(&test->peer) && address_is_loopback(&test->peer)) {
@@ -114,14 +125,14 @@ static int open_socket(struct served_test *test, struct error *err)
     return 0;
 }
 
-static int bind_socket(const struct served_test *test, struct error *err)
+static int bind_socket(struct served_test *test, struct error *err)
 {
-
     const struct address asked =
         address_with_port(test->local, (uint16_t)test->request->server_port);
     const struct address any = address_with_port(test->local, 0);
-    if (service_bind(test->service, test->bound_fd, &asked, err) < 0 &&
-        service_bind(test->service, test->bound_fd, &any, err) < 0)
+    if (is_local(test) ? unix_bind(test->bound_fd, NETPERF_SOCKET_FOLDER, &test->file, err) < 0
+                       : service_bind(test->service, test->bound_fd, &asked, err) < 0 &&
+                             service_bind(test->service, test->bound_fd, &any, err) < 0)
         return -1;
     if (!has_datagrams(test) && listen(test->bound_fd, SOMAXCONN) < 0)
         return error_sys(err, errno, "cannot listen for data connections");
@@ -133,6 +144,7 @@ static int respond(struct served_test *test, struct error *err)
     struct netperf_response response = netperf_response_of(&test->spec, &test->settings);
     const struct address bound = address_of_socket(test->bound_fd);
     response.server_port = address_port(&bound);
+    TEXT_COPY(response.path, test->file.address.sun_path);
     response.flags = test->request->flags & (NETPERF_NO_DELAY | NETPERF_MEASURE_CPU);
     response.cpu_rate = response.flags & NETPERF_MEASURE_CPU ? NETPERF_CPU_RATE : 0;
     const struct netperf_message message = netperf_encode_response(test->request->type, &response);
@@ -144,7 +156,7 @@ static int start_run(struct served_test *test, struct error *err)
 {
     const bool connects = test->spec.pattern == PATTERN_CONNECT;
     struct spec spec = test->spec;
-    if (!connects && !only_sends(test))
+    if (!connects && !only_sends(test) && !netperf_has_no_end_mark(test->request->type))
         spec.count = 0; /* the client marks the end, and a close before that would reset it */
     const struct run_setup setup = {
         .spec = &spec,
@@ -152,7 +164,7 @@ static int start_run(struct served_test *test, struct error *err)
         .fds = has_datagrams(test) ? &test->bound_fd : &test->accepted_fd,
         .fd_count = connects ? 0 : 1,
         .listener = connects ? test->bound_fd : -1,
-        .peer = test->peer,
+        .peer = is_local(test) ? (struct address){ .length = 0 } : test->peer,
         .payload_fd = -1,
     };
     test->run = run_open(&setup, err);
@@ -171,6 +183,9 @@ static uint64_t first_traffic_deadline_ns(const struct served_test *test)
 static int nothing_arrived(const struct served_test *test, struct error *err)
 {
     const struct address bound = address_of_socket(test->bound_fd);
+    if (is_local(test))
+        return error_with_code(err, ETIMEDOUT,
+                               "nothing reached the server's socket in " NETPERF_SOCKET_FOLDER);
     error_with_code(err, ETIMEDOUT, "nothing from %s reached %s port %u of the server",
                     address_text(&test->peer).text, transports[test->spec.transport].title,
                     address_port(&bound));
@@ -183,7 +198,7 @@ static int nothing_arrived(const struct served_test *test, struct error *err)
 
 static bool may_send(struct served_test *test, const struct address *from)
 {
-    if (address_same_host(from, &test->peer) ||
+    if (is_local(test) || address_same_host(from, &test->peer) ||
         (test->sender.length && address_same_host(from, &test->sender)))
         return true;
     test->refused_host = address_text(from);
@@ -212,7 +227,8 @@ static bool adopt_sender(struct served_test *test)
         (void)recv(test->bound_fd, &byte, 1, MSG_DONTWAIT);
         return false;
     }
-    test->peer = from;
+    if (!is_local(test))
+        test->peer = from;
     return true;
 }
 
@@ -233,13 +249,28 @@ static bool await_peer(struct served_test *test, uint64_t deadline_ns)
     return found;
 }
 
+/* Responses go to the socket that sent the first request, and from then on no other is heard. */
+static int connect_to_requester(const struct served_test *test, struct error *err)
+{
+    struct sockaddr_un from = { .sun_family = AF_UNIX };
+    char byte = 0;
+    (void)recvfrom(test->bound_fd, &byte, 1, MSG_DONTWAIT | MSG_PEEK, (struct sockaddr *)&from,
+                   &(socklen_t){ sizeof from - 1 });
+    from.sun_path[sizeof from.sun_path - 1] = '\0';
+    if (unix_connect(test->bound_fd, from.sun_path, err) == 0)
+        return 0;
+    if (err->code == EACCES)
+        TEXT_APPEND(err->text, "; run the client as the server's user, or with umask 0");
+    return -1;
+}
+
 /* A run that takes whatever comes must be ready before the client hears of the port. */
 static int begin(struct served_test *test, struct error *err)
 {
     if (bind_socket(test, err) < 0)
         return -1;
     if (test->spec.pattern == PATTERN_CONNECT ||
-        (has_datagrams(test) && !only_sends(test) && !test->sender.length))
+        (has_datagrams(test) && !only_sends(test) && !test->sender.length && !is_local(test)))
         return start_run(test, err) < 0 ? -1 : respond(test, err);
     if (respond(test, err) < 0)
         return -1;
@@ -250,6 +281,10 @@ static int begin(struct served_test *test, struct error *err)
         /* That client sends a datagram first, which shows its port as a NAT has changed it. */
         (void)await_peer(test, clock_now_ns() + NETPERF_GREETING_WAIT_NS);
     }
+    unix_remove(&test->file);
+    if (is_local(test) && has_datagrams(test) && !only_receives(test) &&
+        connect_to_requester(test, err) < 0)
+        return -1;
     test->first_traffic_ns = clock_now_ns();
     return start_run(test, err);
 }
@@ -262,7 +297,7 @@ static bool ended_by_itself(const struct served_test *test, const struct monitor
     const uint64_t quiet_ns = monitor_quiet_ns(monitor);
     if (only_sends(test))
         return past;
-    if (test->accepted_fd >= 0)
+    if (test->accepted_fd >= 0 && !netperf_has_no_end_mark(test->request->type))
         return past && clock_now_ns() >= end_ns + DRAIN_NS;
     return past ? quiet_ns >= QUIET_ENDING_NS : test->spec.count && quiet_ns >= NETPERF_SILENCE_NS;
 }
@@ -344,6 +379,7 @@ static void close_sockets(struct served_test *test, bool orderly)
         socket_abort(&test->accepted_fd);
     io_close(&test->accepted_fd);
     io_close(&test->bound_fd);
+    unix_remove(&test->file);
 }
 
 static void log_test(const struct served_test *test, const struct observation *seen,
