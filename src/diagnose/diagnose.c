@@ -55,9 +55,9 @@ static bool was_measured(const struct facts *facts)
 /* Of nothing delivered, only the size of the packets can be judged. */
 static size_t find_suspects(const struct facts *facts, struct finding suspects[CAUSE_COUNT])
 {
+    const bool explicable = was_measured(facts) && !facts->several_routes;
     size_t count = 0;
-    for (enum cause cause = CAUSE_UNDETERMINED + 1; cause < CAUSE_COUNT && was_measured(facts);
-         cause++)
+    for (enum cause cause = CAUSE_UNDETERMINED + 1; cause < CAUSE_COUNT && explicable; cause++)
         if (!facts->nothing_arrived || cause == CAUSE_MTU_BLACK_HOLE ||
             cause == CAUSE_FRAGMENTATION)
             count += apply(facts, cause, ROLE_LIMIT, &suspects[count]);
@@ -109,7 +109,8 @@ bool experiment_choose(const struct result *result, struct experiment_plan *plan
     const struct facts facts = facts_of(result);
     const bool bulk_transactions = result->spec.pattern != PATTERN_STREAM &&
                                    !is_judged_by_latency(&result->summary, &result->spec);
-    if (bulk_transactions || verdict == VERDICT_IMPLAUSIBLE || !was_measured(&facts))
+    if (bulk_transactions || verdict == VERDICT_IMPLAUSIBLE || !was_measured(&facts) ||
+        facts.several_routes)
         return false;
     /* Of transactions each cause decides for itself whether a healthy result leaves any doubt. */
     const bool streams = result->spec.pattern == PATTERN_STREAM;

@@ -1,7 +1,8 @@
 #include "diagnose/facts.h"
 
-#include "diagnose/host_evidence.h"
 #include "diagnose/bottleneck.h"
+#include "diagnose/host_evidence.h"
+#include "model/multipath.h"
 
 /* The handshake and a token get through where data does not. */
 #define TRICKLE_BYTES 256
@@ -50,7 +51,7 @@ static void lower_link(struct facts *facts, double bits_per_second, enum ceiling
     }
 }
 
-static void find_link(struct facts *facts)
+static void find_single_link(struct facts *facts)
 {
     const struct result *result = facts->result;
     const struct host *hosts = result->hosts;
@@ -67,6 +68,41 @@ static void find_link(struct facts *facts)
             card_bits_per_second(&hosts[end].link, facts->spec->streams, end == facts->sender),
             CEILING_INTERFACE);
     lower_link(facts, facts->shaper_bits_per_second, CEILING_SHAPER);
+}
+
+static bool took_several_routes(const struct result *result)
+{
+    for (size_t i = 0; i < result->trial_count; i++)
+        if (multipath_of(&result->trials[i].ends[END_CLIENT]).busy_route_count > 1)
+            return true;
+    return false;
+}
+
+/* The cards that subflows used add up at each end. A subflow may be bound to another card than its
+ * route names, so a rate above that sum shows only that the ceiling is not known. */
+static void find_link_of_routes(struct facts *facts)
+{
+    const struct result *result = facts->result;
+    lower_link(facts, (double)u64_or(result->criteria.link_bits_per_second, 0), CEILING_STATED);
+    for (size_t end = 0; end < END_COUNT && facts->link_source != CEILING_STATED; end++) {
+        double most = 0;
+        for (size_t i = 0; i < result->trial_count; i++)
+            most = fmax(most, multipath_of(&result->trials[i].ends[end]).cards_bits_per_second);
+        lower_link(facts, most, CEILING_INTERFACE);
+    }
+    if (facts->test.wire_bits_per_second > PLAUSIBLE_SHARE * facts->link_bits_per_second) {
+        facts->link_bits_per_second = 0;
+        facts->link_source = CEILING_UNKNOWN;
+    }
+}
+
+static void find_link(struct facts *facts)
+{
+    facts->several_routes = took_several_routes(facts->result);
+    if (facts->several_routes)
+        find_link_of_routes(facts);
+    else
+        find_single_link(facts);
 }
 
 double facts_link_from(const struct facts *facts, enum end sender)

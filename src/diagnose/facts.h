@@ -47,6 +47,7 @@ struct facts {
     enum end receiver;
     bool tcp_stream;
     bool nothing_arrived;
+    bool several_routes; /* carried MPTCP's data; the rules and experiments know only one */
     struct opt_u64 idle_rtt_ns;
     double asked_bits_per_second; /* payload, if the user limited it; else 0 */
 

@@ -1,5 +1,7 @@
 #include "diagnose/framing.h"
 
+#include "model/multipath.h"
+
 enum {
     FRAME_OVERHEAD_BYTES = 38, /* preamble 8, header 14, checksum 4, gap 12 */
     VLAN_TAG_BYTES = 4,
@@ -113,7 +115,8 @@ static struct opt_u64 segment_bytes(const struct framing *path, const struct obs
 struct framing framing_of_trial(const struct result *result, const struct spec *spec,
                                 const struct trial *trial, enum end sender)
 {
-    struct framing framing = framing_of_path(result, spec->transport);
+    const bool fell_back = trial && multipath_of(&trial->ends[END_CLIENT]).fallen_back_flows > 0;
+    struct framing framing = framing_of_path(result, fell_back ? TRANSPORT_TCP : spec->transport);
     if (transport_is_datagram(spec->transport)) {
         const bool seen = trial && trial->ends[sender].send_bytes.known;
         framing.payload_bytes =

@@ -4,6 +4,7 @@
 #include "diagnose/diagnose.h"
 #include "diagnose/figure.h"
 #include "diagnose/verdict.h"
+#include "model/multipath.h"
 #include "stats/moments.h"
 
 /* Sums and series over the trials that count. */
@@ -83,6 +84,10 @@ static void add_trial(struct summary *summary, struct trial_sums *sums, const st
     if (!trial_headline(trial, spec).known)
         return;
     summary->trials++;
+    const struct multipath multipath = multipath_of(&trial->ends[END_CLIENT]);
+    if (multipath.subflows + multipath.fallen_back_flows > 0)
+        summary->mptcp = (struct mptcp_summary){ known_u64(multipath.subflows),
+                                                 known_u64(multipath.fallen_back_flows) };
     add_known(&sums->bits, trial_bits_per_second(trial, spec));
     if (spec->pattern != PATTERN_STREAM)
         add_known(&sums->transactions, trial_transactions_per_second(trial));

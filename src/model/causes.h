@@ -44,6 +44,7 @@
     X(CAUSE_SMALL_MTU, "small-mtu", small_mtu)                                                     \
     X(CAUSE_FRAGMENTATION, "fragmentation", fragmentation)                                         \
     X(CAUSE_WIRELESS, "wireless", wireless)                                                        \
+    X(CAUSE_MPTCP_FALLBACK, "mptcp-fallback", mptcp_fallback)                                      \
     X(CAUSE_TOO_SHORT, "too-short", too_short)                                                     \
     X(CAUSE_UNSTABLE, "unstable", unstable)                                                        \
     X(CAUSE_INCONSISTENT, "inconsistent", no)                                                      \

@@ -2,6 +2,7 @@
 
 DEFINE_NAMES(link_kind, NULL, "ethernet", "virtual", "wireless", "loopback");
 DEFINE_NAMES(duplex, NULL, "half", "full");
+DEFINE_NAMES(mptcp_support, NULL, "missing", "disabled", "enabled");
 
 DEFINE_RECORD(link, TEXT(link, name), TEXT(link, device), TEXT(link, driver),
               CHOICE(link, kind, link_kind_names), CHOICE(link, duplex, duplex_names),
@@ -32,4 +33,4 @@ DEFINE_RECORD(buffer_limits, VALUE(buffer_limits, send_auto_bytes),
 DEFINE_RECORD(host, IDENTITY(host, name), IDENTITY(host, address), TEXT(host, system),
               TEXT(host, release), TEXT(host, machine), TEXT(host, version), VALUE(host, cpu_count),
               VALUE(host, wake_latency_ns), NESTED(host, link, link_record),
-              NESTED(host, limits, buffer_limits_record));
+              NESTED(host, limits, buffer_limits_record), CHOICE(host, mptcp, mptcp_support_names));

@@ -10,6 +10,8 @@ enum { HOST_NAME_BYTES = 256, ADDRESS_TEXT_BYTES = 64, INTERFACE_NAME_BYTES = 32
 enum link_kind { LINK_UNKNOWN, LINK_ETHERNET, LINK_VIRTUAL, LINK_WIRELESS, LINK_LOOPBACK };
 enum duplex { DUPLEX_MODE_UNKNOWN, DUPLEX_MODE_HALF, DUPLEX_MODE_FULL };
 
+enum mptcp_support { MPTCP_UNKNOWN, MPTCP_MISSING, MPTCP_DISABLED, MPTCP_ENABLED };
+
 /* The interface on the route to the peer, followed down through VLANs, bonds and bridges. */
 struct link {
     char name[INTERFACE_NAME_BYTES];   /* as the route names it */
@@ -67,9 +69,10 @@ struct host {
     struct opt_u64 wake_latency_ns; /* from the deepest sleep state that an idle core may enter */
     struct link link;
     struct buffer_limits limits;
+    enum mptcp_support mptcp;
 };
 
-extern const struct names link_kind_names, duplex_names;
+extern const struct names link_kind_names, duplex_names, mptcp_support_names;
 extern const struct record host_record;
 
 #endif

@@ -130,6 +130,9 @@ int spec_validate(const struct spec *spec, struct error *err)
 {
     if (spec->pattern == PATTERN_CONNECT && transport_is_datagram(spec->transport))
         return error_set(err, "%s has no connections to time", transports[spec->transport].title);
+    if (spec->pattern == PATTERN_CONNECT && spec->transport == TRANSPORT_MPTCP)
+        return error_set(err, "MPTCP adds its subflows later than a connection test ends each "
+                              "connection; use a stream or requests");
     if (spec->pattern != PATTERN_STREAM && spec->direction != DIRECTION_FORWARD)
         return error_set(err, "only a stream can run in reverse or both ways");
     const uint64_t least_bytes = spec->pattern == PATTERN_RR;

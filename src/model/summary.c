@@ -25,6 +25,9 @@ DEFINE_RECORD(datagram_summary, VALUE(datagram_summary, offered_bits_per_second)
 
 DEFINE_RECORD(cpu_summary, VALUE(cpu_summary, process_cores), VALUE(cpu_summary, busy_share));
 
+DEFINE_RECORD(mptcp_summary, VALUE(mptcp_summary, subflows),
+              VALUE(mptcp_summary, fallen_back_flows));
+
 DEFINE_RECORD(summary, NESTED(summary, bits_per_second, estimate_record),
               NESTED(summary, transactions_per_second, estimate_record),
               NESTED(summary, ceiling, ceiling_record), VALUE(summary, share),
@@ -37,4 +40,4 @@ DEFINE_RECORD(summary, NESTED(summary, bits_per_second, estimate_record),
               VALUE(summary, timeouts), TEXT(summary, congestion),
               NESTED(summary, latency, latency_record), VALUE(summary, latency_floor_ns),
               NESTED(summary, datagrams, datagram_summary_record),
-              ENDS(summary, cpu, cpu_summary_record));
+              ENDS(summary, cpu, cpu_summary_record), NESTED(summary, mptcp, mptcp_summary_record));

@@ -71,6 +71,12 @@ struct cpu_summary {
     struct opt_f64 busy_share;    /* of the whole machine */
 };
 
+/* Of the listed flows of an MPTCP test, in its last trial. */
+struct mptcp_summary {
+    struct opt_u64 subflows;
+    struct opt_u64 fallen_back_flows; /* that ran as plain TCP */
+};
+
 struct summary {
     struct estimate bits_per_second; /* delivered payload, both directions together */
     struct estimate transactions_per_second;
@@ -91,6 +97,7 @@ struct summary {
     struct opt_u64 latency_floor_ns; /* the least that the path needs for one transaction */
     struct datagram_summary datagrams;
     struct cpu_summary cpu[END_COUNT];
+    struct mptcp_summary mptcp;
 };
 
 extern const struct names ceiling_source_names, verdict_names;

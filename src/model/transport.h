@@ -21,6 +21,7 @@ struct transport_facts {
 #define TRANSPORTS(ROW) \
     ROW(TRANSPORT_TCP, tcp, "TCP", .ip_protocol = 6, .header_bytes = 20, .tcp = true, .native = true) \
     ROW(TRANSPORT_UDP, udp, "UDP", .ip_protocol = 17, .header_bytes = 8, .datagram_bytes = 65507, .native = true) \
+    ROW(TRANSPORT_MPTCP, mptcp, "MPTCP", .ip_protocol = 6, .header_bytes = 20 + 24 /* its DSS option */, .tcp = true, .native = true) \
     ROW(TRANSPORT_SCTP, sctp, "SCTP", .ip_protocol = 132, .header_bytes = 12 + 16 /* a DATA chunk */) \
     ROW(TRANSPORT_UNIX_STREAM, unix_stream, "Unix-domain", .ip_protocol = 0) \
     ROW(TRANSPORT_UNIX_DATAGRAM, unix_datagram, "Unix-domain datagram", .datagram_bytes = 256 * MIB)

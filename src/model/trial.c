@@ -22,11 +22,18 @@ DEFINE_RECORD(window, VALUE(window, from_ns), VALUE(window, length_ns),
               NESTED(window, totals, totals_record), VALUE(window, acked_bytes),
               VALUE(window, retransmitted_segments), VALUE(window, sent_segments));
 
+DEFINE_RECORD(subflow, IDENTITY(subflow, local_address), IDENTITY(subflow, remote_address),
+              VALUE(subflow, local_port), VALUE(subflow, remote_port), TEXT(subflow, device),
+              VALUE(subflow, link_bits_per_second), VALUE(subflow, acked_bytes),
+              VALUE(subflow, received_bytes), VALUE(subflow, retransmitted_segments),
+              VALUE(subflow, rtt_ns));
+
 DEFINE_RECORD(flow_figures, CHOICE(flow_figures, direction, direction_names),
               VALUE(flow_figures, local_port), VALUE(flow_figures, remote_port),
               VALUE(flow_figures, bytes), VALUE(flow_figures, steady_bytes),
               VALUE(flow_figures, sent_segments), VALUE(flow_figures, retransmitted_segments),
-              VALUE(flow_figures, rtt_ns));
+              VALUE(flow_figures, rtt_ns), CHOICE(flow_figures, fell_back, answer_names),
+              LIST(flow_figures, subflows, subflow_count, subflow_record));
 
 DEFINE_RECORD(
     observation, VALUE(observation, elapsed_ns), TEXT(observation, engine),

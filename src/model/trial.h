@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "model/evidence.h"
 #include "model/histogram.h"
+#include "model/host.h"
 
 enum { OBSERVATION_MAX_SAMPLES = 256, OBSERVATION_MAX_FLOWS = 128 };
 
@@ -57,6 +58,20 @@ struct window {
     struct opt_u64 sent_segments;
 };
 
+/* One of the TCP connections that carry an MPTCP flow. Counts are as the window closed. */
+struct subflow {
+    char local_address[ADDRESS_TEXT_BYTES];
+    char remote_address[ADDRESS_TEXT_BYTES];
+    uint64_t local_port;
+    uint64_t remote_port;
+    char device[INTERFACE_NAME_BYTES]; /* the card on its route */
+    struct opt_u64 link_bits_per_second;
+    struct opt_u64 acked_bytes;
+    struct opt_u64 received_bytes;
+    struct opt_u64 retransmitted_segments;
+    struct opt_u64 rtt_ns;
+};
+
 /* One data socket. Bytes are those that this end moved: of requests and responses, both ways. */
 struct flow_figures {
     enum direction direction;
@@ -67,6 +82,9 @@ struct flow_figures {
     struct opt_u64 sent_segments; /* these three as the window closed */
     struct opt_u64 retransmitted_segments;
     struct opt_u64 rtt_ns;
+    enum answer fell_back; /* MPTCP: to plain TCP, and then it has no subflows */
+    struct subflow *subflows;
+    size_t subflow_count;
 };
 
 /* One end's view. With an `elapsed_ns` of 0 that end reported nothing. */

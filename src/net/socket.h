@@ -37,6 +37,9 @@ int socket_await_reply(int fd, uint64_t deadline_ns, struct error *err);
 int socket_apply(int fd, enum transport transport, const struct end_spec *end, struct error *err);
 void socket_read_settings(int fd, enum transport transport, struct socket_settings *settings);
 struct tcp_state socket_state(int fd, enum transport transport);
+/* As os_subflows. */
+int socket_subflows(int fd, enum transport transport,
+                    struct subflow_reading readings[OS_MAX_SUBFLOWS]);
 /* Sets a buffer, if the size is known, as near to it as the system allows. */
 void socket_set_buffer(int fd, enum os_option buffer, struct opt_u64 bytes);
 /* 0 waits without limit. */

@@ -80,3 +80,9 @@ struct tcp_state socket_state(int fd, enum transport transport)
         ops[transport]->read_state(fd, &state);
     return state;
 }
+
+int socket_subflows(int fd, enum transport transport,
+                    struct subflow_reading readings[OS_MAX_SUBFLOWS])
+{
+    return ops[transport]->read_subflows ? ops[transport]->read_subflows(fd, readings) : -ENOTSUP;
+}

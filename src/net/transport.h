@@ -14,10 +14,15 @@ struct transport_ops {
     int (*tune)(int fd, const struct end_spec *end, struct error *err);
     void (*read_settings)(int fd, struct socket_settings *settings);
     void (*read_state)(int fd, struct tcp_state *state);
+    /* As os_subflows. */
+    int (*read_subflows)(int fd, struct subflow_reading readings[OS_MAX_SUBFLOWS]);
 };
 
 #define DECLARE_TRANSPORT(constant, name, ...) extern const struct transport_ops name##_transport;
 TRANSPORTS(DECLARE_TRANSPORT)
+
+int tcp_tune(int fd, const struct end_spec *end, struct error *err);
+void tcp_read_settings(int fd, struct socket_settings *settings);
 
 struct wanted_option {
     enum os_option option;

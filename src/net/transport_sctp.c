@@ -14,7 +14,9 @@ static int tune(int fd, const struct end_spec *end, struct error *err)
 
 static void read_settings(int fd, struct socket_settings *settings)
 {
-    settings->mss_bytes = os_option_get(fd, OS_OPTION_SCTP_MSS);
+    const struct opt_u64 mss_bytes = os_option_get(fd, OS_OPTION_SCTP_MSS);
+    if (mss_bytes.value > 0) /* it is 0 without an association */
+        settings->mss_bytes = mss_bytes;
 }
 
 const struct transport_ops sctp_transport = {

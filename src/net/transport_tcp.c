@@ -1,6 +1,6 @@
 #include "net/transport.h"
 
-static int tune(int fd, const struct end_spec *end, struct error *err)
+int tcp_tune(int fd, const struct end_spec *end, struct error *err)
 {
     const struct wanted_option options[] = {
         { OS_OPTION_NO_DELAY, SWITCH_ON_IF(end->no_delay), "TCP_NODELAY" },
@@ -13,7 +13,7 @@ static int tune(int fd, const struct end_spec *end, struct error *err)
     return socket_set_options(fd, options, COUNT_OF(options), status, err);
 }
 
-static void read_settings(int fd, struct socket_settings *settings)
+void tcp_read_settings(int fd, struct socket_settings *settings)
 {
     settings->mss_bytes = os_option_get(fd, OS_OPTION_MSS);
     os_congestion_get(fd, settings->congestion);
@@ -21,7 +21,7 @@ static void read_settings(int fd, struct socket_settings *settings)
 
 const struct transport_ops tcp_transport = {
     .type = SOCK_STREAM,
-    .tune = tune,
-    .read_settings = read_settings,
+    .tune = tcp_tune,
+    .read_settings = tcp_read_settings,
     .read_state = os_tcp_state,
 };

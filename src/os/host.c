@@ -25,4 +25,5 @@ void os_describe_host(const struct sockaddr *local, const struct sockaddr *peer,
     host->limits = (struct buffer_limits){ 0 };
     os_describe_link(local, peer, &host->link);
     os_buffer_limits(&host->limits);
+    host->mptcp = os_mptcp_support();
 }

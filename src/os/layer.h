@@ -5,7 +5,6 @@
 
 #include "os/os.h"
 
-void os_describe_link(const struct sockaddr *local, const struct sockaddr *peer, struct link *link);
 void os_buffer_limits(struct buffer_limits *limits);
 struct opt_u64 os_wake_latency_ns(void);
 

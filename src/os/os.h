@@ -12,6 +12,23 @@
 /* Describes this machine and its route to `peer` from `local`. Leaves `version` alone. */
 void os_describe_host(const struct sockaddr *local, const struct sockaddr *peer, struct host *host);
 
+/* The link alone, into a zeroed struct. */
+void os_describe_link(const struct sockaddr *local, const struct sockaddr *peer, struct link *link);
+
+/* Linux's number. No other system has given it a meaning, so there socket() refuses it. */
+enum { OS_PROTOCOL_MPTCP = 262, OS_MAX_SUBFLOWS = 16 };
+
+struct subflow_reading {
+    struct sockaddr_storage local;
+    struct sockaddr_storage remote;
+    struct tcp_state state;
+    struct opt_u64 received_bytes;
+};
+
+enum mptcp_support os_mptcp_support(void);
+/* Returns how many there are, 0 for a connection that fell back to TCP, or -ENOTSUP. */
+int os_subflows(int fd, struct subflow_reading readings[OS_MAX_SUBFLOWS]);
+
 /* Absolute readings. */
 void os_interface_counters(const struct link *link, struct interface_counters *counters);
 void os_stack_counters(struct stack_counters *counters);

@@ -118,6 +118,16 @@ void session_describe(const struct session *session, struct result *result)
     result->stock_server = !protocols[session->protocol]->describes_server;
 }
 
+/* So that a transport which this host lacks is named before the server is asked for anything. */
+static int check_transport(const struct session *session, enum transport transport,
+                           struct error *err)
+{
+    int fd = socket_open(address_family(&session->server), transport, err);
+    const int status = fd < 0 ? -1 : 0;
+    io_close(&fd);
+    return status;
+}
+
 int session_trial(struct session *session, const struct spec *spec, const char *stage,
                   const struct progress_sink *sink, struct trial *trial, struct error *err)
 {
@@ -125,7 +135,7 @@ int session_trial(struct session *session, const struct spec *spec, const char *
     session->sink = sink;
     session->progress = (struct progress){ .stage = stage, .pattern = spec->pattern };
     session->shown_work = session->shown_at_ns = 0;
-    if (spec_validate(spec, err) == 0 &&
+    if (spec_validate(spec, err) == 0 && check_transport(session, spec->transport, err) == 0 &&
         protocols[session->protocol]->trial(session, spec, trial, err) == 0)
         return 0;
     if (trial->status == TRIAL_COMPLETE)

@@ -1,6 +1,7 @@
 /* The evidence that stands beside every figure. */
 #include <string.h>
 
+#include "model/multipath.h"
 #include "report/describe.h"
 
 enum fact {
@@ -15,6 +16,7 @@ enum fact {
     JITTER,
     ROUND_TRIP,
     RETRANSMITTED,
+    SUBFLOWS,
     CLIENT_CPU,
     SERVER_CPU,
     DATA_PATH,
@@ -36,6 +38,7 @@ static const char *const labels[FACT_COUNT] = {
     [JITTER] = "Jitter",
     [ROUND_TRIP] = "Round trip",
     [RETRANSMITTED] = "Retransmitted",
+    [SUBFLOWS] = "Subflows",
     [CLIENT_CPU] = "Client CPU",
     [SERVER_CPU] = "Server CPU",
     [DATA_PATH] = "Data path",
@@ -130,6 +133,26 @@ static void tell_data_path(const struct trial *trial, struct sentence *fact)
                             server[0] ? server : "unknown");
 }
 
+static void tell_subflows(const struct trial *trial, struct sentence *fact)
+{
+    const struct observation *seen = &trial->ends[END_CLIENT];
+    const struct multipath all = multipath_of(seen);
+    if (all.subflows == 0) {
+        *fact = sentence_of("%s", all.fallen_back_flows > 0 ? "none: fell back to TCP" : "");
+        return;
+    }
+    *fact = sentence_of("%s", format_count(all.subflows).text);
+    if (seen->flow_count > 1)
+        TEXT_APPEND(fact->text, " in %s%s", format_plural(seen->flow_count, "flow").text,
+                    seen->unlisted_flows > 0 ? " sampled" : "");
+    for (size_t i = 0; i < all.route_count; i++) {
+        const struct subflow *subflow = all.routes[i].first;
+        TEXT_APPEND(fact->text, "%s %s to %s%s%s, %s", i == 0 ? ":" : ";", subflow->local_address,
+                    subflow->remote_address, subflow->device[0] ? " on " : "", subflow->device,
+                    format_percent(all.routes[i].share).text);
+    }
+}
+
 static void tell_settings(const struct spec *spec, struct sentence *fact)
 {
     const struct end_spec *client = &spec->ends[END_CLIENT];
@@ -158,6 +181,8 @@ static bool is_expected(enum fact fact, const struct result *result)
 {
     if (strcmp(result->tool, "netproof") != 0)
         return false;
+    if (fact == SUBFLOWS)
+        return result->spec.transport == TRANSPORT_MPTCP;
     return fact == ROUND_TRIP || fact == CLIENT_CPU || fact == SERVER_CPU ||
            (fact == RETRANSMITTED && transport_is_stream(result->spec.transport));
 }
@@ -181,6 +206,8 @@ void describe_facts(struct report_page *page, const struct result *result)
     tell_cpu(&summary->cpu[END_SERVER], &facts[SERVER_CPU]);
     if (result->trial_count > 0)
         tell_data_path(&result->trials[0], &facts[DATA_PATH]);
+    if (result->trial_count > 0)
+        tell_subflows(&result->trials[result->trial_count - 1], &facts[SUBFLOWS]);
     if (result->stock_server)
         facts[SERVER] = sentence_of("stock netserver, so its details are unknown");
     tell_settings(&result->spec, &facts[SETTINGS]);

@@ -2,6 +2,7 @@
 #ifndef NETPROOF_RUN_HOST_COUNTERS_H
 #define NETPROOF_RUN_HOST_COUNTERS_H
 
+#include "model/tcp_state.h"
 #include "os/os.h"
 #include "run/worker_set.h"
 
@@ -23,7 +24,5 @@ void host_counters_close(struct host_counters *counters);
 /* The state of a group's connections together, estimated from at most `most` of them. */
 struct tcp_state tcp_state_of(const struct worker_set *set, const struct flow_group *group,
                               size_t most);
-/* Takes the counts of an earlier reading from `state`. */
-void tcp_state_subtract(struct tcp_state *state, const struct tcp_state *earlier);
 
 #endif

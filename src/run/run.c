@@ -5,6 +5,7 @@
 
 #include "net/io.h"
 #include "net/socket.h"
+#include "run/flow_list.h"
 #include "run/host_counters.h"
 #include "run/pool.h"
 #include "run/sample_log.h"
@@ -157,7 +158,7 @@ static int prepare(struct run *run, const struct run_setup *setup, struct error 
         pool_open(&run->pool, &run->workers, err) < 0)
         return -1;
     run->config.setup.fds = NULL; /* the array is the caller's; the flows now hold the sockets */
-    worker_set_list_flows(&run->workers, &run->seen);
+    flow_list_open(&run->workers, &run->seen);
     run->tcp_at_start = run->tcp_at_open = read_tcp(run, SIZE_MAX);
     run->sampled_tcp_at_start = read_tcp(run, RUN_SAMPLED_FLOWS);
     return read_settings(run, &run->seen.socket_start, err);
@@ -308,9 +309,10 @@ static void close_window_at(struct run *run, const struct count_snapshot *snapsh
     pool_command(&run->pool, WORKER_CLOSE_WINDOW);
     window_bounds_add(&run->bounds, snapshot);
     seen->tcp = read_tcp(run, SIZE_MAX);
-    worker_set_read_flows(&run->workers, seen);
+    flow_list_read_states(&run->workers, seen);
     take_sample(run, snapshot);
     host_counters_end(&run->counters, run->config.setup.link, seen);
+    flow_list_read_subflows(&run->workers, seen);
     (void)read_settings(run, &seen->socket_end, &(struct error){ 0 });
 
     struct tcp_state during = seen->tcp;
@@ -367,6 +369,7 @@ void run_stop(struct run *run, struct observation *observation)
         observation->receive_bytes = known_u64(config->layout.receive_bytes);
     sample_log_export(&run->log, &run->latest, observation);
     worker_set_report(&run->workers, observation);
+    flow_list_read_bytes(&run->workers, observation);
     fit_cpu_to_window(run, observation);
 }
 
@@ -377,6 +380,6 @@ void run_close(struct run *run)
     pool_close(&run->pool);
     worker_set_close(&run->workers);
     host_counters_close(&run->counters);
-    free(run->seen.flows);
+    record_free(&observation_record, &run->seen);
     free(run);
 }

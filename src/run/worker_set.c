@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "net/socket.h"
-
 enum { TOUCHED_STACK_BYTES = 32 * 1024, POLLED_FLOW_BYTES = 32, READ_ATTEMPTS = 8 };
 
 static bool keeps_trackers(const struct run_layout *layout, const struct flow_group *group)
@@ -149,44 +147,6 @@ struct count_snapshot worker_set_snapshot(const struct worker_set *set)
     return snapshot;
 }
 
-/* Which of all the flows has this place in the observation's list. */
-static size_t listed_index(const struct observation *seen, size_t place)
-{
-    return place * (seen->flow_count + (size_t)seen->unlisted_flows) / seen->flow_count;
-}
-
-static struct opt_u64 port_of(struct address address)
-{
-    return address.length > 0 ? known_u64(address_port(&address)) : UNKNOWN_U64;
-}
-
-void worker_set_list_flows(const struct worker_set *set, struct observation *seen)
-{
-    const struct spec *spec = &set->config->spec;
-    const size_t count = (size_t)min_u64(set->config->setup.fd_count, OBSERVATION_MAX_FLOWS);
-    seen->flows = count > 0 ? calloc(count, sizeof *seen->flows) : NULL;
-    seen->flow_count = seen->flows ? count : 0;
-    seen->unlisted_flows = set->config->setup.fd_count - seen->flow_count;
-    for (size_t i = 0; i < seen->flow_count; i++) {
-        const size_t index = listed_index(seen, i);
-        const bool reverse = spec->direction == DIRECTION_REVERSE || index >= spec->streams;
-        seen->flows[i].direction = reverse ? DIRECTION_REVERSE : DIRECTION_FORWARD;
-        seen->flows[i].local_port = port_of(address_of_socket(set->flows[index].fd));
-        seen->flows[i].remote_port = port_of(address_of_peer(set->flows[index].fd));
-    }
-}
-
-void worker_set_read_flows(const struct worker_set *set, struct observation *seen)
-{
-    for (size_t i = 0; i < seen->flow_count; i++) {
-        const struct tcp_state state =
-            socket_state(set->flows[listed_index(seen, i)].fd, set->config->spec.transport);
-        seen->flows[i].sent_segments = state.sent_segments;
-        seen->flows[i].retransmitted_segments = state.retransmitted_segments;
-        seen->flows[i].rtt_ns = state.rtt_ns;
-    }
-}
-
 static void report_flows(const struct worker_set *set, struct observation *observation)
 {
     const struct flow_group *group = measured_group(&set->config->layout);
@@ -194,11 +154,6 @@ static void report_flows(const struct worker_set *set, struct observation *obser
         observation->datagrams = seq_tracker_faults(set->trackers, group->flow_count);
     if (set->config->spec.pattern == PATTERN_CONNECT)
         return;
-    for (size_t i = 0; i < observation->flow_count; i++) {
-        const struct flow *flow = &set->flows[listed_index(observation, i)];
-        observation->flows[i].bytes = flow->moved_bytes;
-        observation->flows[i].steady_bytes = flow->steady_bytes;
-    }
     uint64_t least = UINT64_MAX;
     uint64_t most = 0;
     for (size_t i = 0; i < group->flow_count; i++) {

@@ -21,10 +21,6 @@ void worker_set_close(struct worker_set *set);
 
 /* The counts so far. Safe while the workers run. */
 struct count_snapshot worker_set_snapshot(const struct worker_set *set);
-/* Lists the flows with their ports, which a connection no longer tells once it has been reset. */
-void worker_set_list_flows(const struct worker_set *set, struct observation *seen);
-/* Adds the state of each listed connection. */
-void worker_set_read_flows(const struct worker_set *set, struct observation *seen);
 /* Adds what only stopped workers can tell. */
 void worker_set_report(const struct worker_set *set, struct observation *observation);
 

@@ -22,15 +22,23 @@ static int open_socket(const struct address *address, enum transport transport, 
     if (fd < 0)
         return -1;
     io_set_blocking(fd, false);
-    if (transport == TRANSPORT_UDP)
+    if (transport_is_datagram(transport))
         os_option_set(fd, OS_OPTION_SHARE_PORT, 1);
     if (socket_bind(fd, address, err) < 0)
         io_close(&fd);
-    if (fd >= 0 && transport == TRANSPORT_TCP && listen(fd, BACKLOG) < 0) {
+    if (fd >= 0 && transport_is_stream(transport) && listen(fd, BACKLOG) < 0) {
         error_sys(err, errno, "cannot listen on port %u", address_port(address));
         io_close(&fd);
     }
     return fd;
+}
+
+/* An MPTCP listener hands a plain TCP client a plain TCP socket, so one port serves both. */
+static int open_listener(const struct address *address, struct error *err)
+{
+    const int fd =
+        os_mptcp_support() == MPTCP_ENABLED ? open_socket(address, TRANSPORT_MPTCP, err) : -1;
+    return fd >= 0 ? fd : open_socket(address, TRANSPORT_TCP, err);
 }
 
 /* An address of a family that this machine lacks is passed over. */
@@ -40,7 +48,7 @@ static int listen_on_all(struct server *server, const struct address_list *addre
     server->port = (uint16_t)server->config->port;
     for (size_t i = 0; i < addresses->count; i++) {
         const struct address wanted = address_with_port(addresses->items[i], server->port);
-        const int fd = open_socket(&wanted, TRANSPORT_TCP, err);
+        const int fd = open_listener(&wanted, err);
         if (fd < 0 && (err->code == EAFNOSUPPORT || err->code == EADDRNOTAVAIL))
             continue;
         if (fd < 0)

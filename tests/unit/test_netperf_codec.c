@@ -184,7 +184,7 @@ TEST(what_is_not_served_is_refused_by_name)
     bad.fill_file[0] = 'x';
     assert_refused(&bad, "no file");
     bad = good;
-    bad.protocol = 132;
+    bad.protocol = 33;
     assert_refused(&bad, "TCP and UDP");
     bad = good;
     bad.send.offset_bytes = -8;

@@ -310,6 +310,8 @@ static int finish(const struct iteration *test, struct error *err)
     const uint64_t elapsed_ns = clock_now_ns() - test->start_ns;
     run_stop(test->run, near);
     near->elapsed_ns = elapsed_ns;
+    if (!near->socket_end.mss_bytes.known)
+        near->socket_end.mss_bytes = near->socket_start.mss_bytes;
     near->socket_start = flow->settings;
     if (status < 0 || (!drains && await_report(test, err) < 0))
         return -1;

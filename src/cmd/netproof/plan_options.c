@@ -66,6 +66,7 @@ static const struct option_def workload[] = {
       option_choice, AT(plan.spec.pattern), .choices = &pattern_names },
     { "udp", 'u', NULL, "use UDP; a stream with no --rate finds the highest rate that arrives",
       option_switch, AT(plan.spec.transport), .min = TRANSPORT_TCP, .max = TRANSPORT_UDP },
+    { "mptcp", 0, NULL, "use Multipath TCP, and report its subflows", option_flag, AT(mptcp) },
     { "reverse", 'R', NULL, "the server sends", option_flag, AT(reverse) },
     { "bidir", 0, NULL, "both ends send at once", option_flag, AT(bidir) },
     { "streams", 'P', "N", "parallel flows in each direction (default 1)", option_quantity,

@@ -14,6 +14,7 @@ struct plan_settings {
     struct opt_u64 response_bytes;
     bool reverse;
     bool bidir;
+    bool mptcp;
     const char *key_file;
     const char *rate; /* its unit depends on the mode */
 };

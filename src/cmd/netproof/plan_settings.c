@@ -58,6 +58,8 @@ static int check_combination(const struct plan_settings *settings, struct error 
     const struct opt_u64 required = plan->criteria.required_per_second;
     if (settings->reverse && settings->bidir)
         return error_set(err, "--reverse and --bidir exclude each other");
+    if (settings->mptcp && transport_is_datagram(plan->spec.transport))
+        return error_set(err, "--mptcp and --udp exclude each other");
     if (stream && (settings->request_bytes.known || settings->response_bytes.known))
         return error_set(err,
                          "--request-size and --response-size need --mode rr or --mode connect");
@@ -82,6 +84,8 @@ static void complete_spec(struct plan_settings *settings)
     spec->direction = settings->bidir     ? DIRECTION_BOTH
                       : settings->reverse ? DIRECTION_REVERSE
                                           : DIRECTION_FORWARD;
+    if (transport_is_stream(spec->transport))
+        spec->transport = settings->mptcp ? TRANSPORT_MPTCP : TRANSPORT_TCP;
     spec->request_bytes = u64_or(settings->request_bytes, usual_bytes);
     spec->response_bytes = u64_or(settings->response_bytes, usual_bytes);
     for (size_t end = 0; end < END_COUNT; end++) {

@@ -67,6 +67,14 @@ static bool limit(const struct facts *facts, struct finding *finding)
         return true;
     }
     HEADLINE(finding, "The evidence does not show what limits this test");
+    if (facts->several_routes) {
+        add_evidence(
+            finding,
+            "MPTCP spread the data over several routes, and each may have a limit of its own.");
+        add_advice(finding, "Test each route without `--mptcp`, choosing it with `--bind` and the "
+                            "server's address on it.");
+        return true;
+    }
     describe_ruled_out(facts, finding);
     describe_experiments(facts, finding);
     if (!finding->evidence[0])

@@ -23,6 +23,21 @@ struct client_trial {
     uint64_t slowest_beat_ns;
 };
 
+/* A server that says nothing of MPTCP would refuse the word. Asked for TCP, it takes the MPTCP
+ * connections all the same, and they fall back. */
+static int fit_to_server(const struct host *server, struct spec *spec, struct error *err)
+{
+    if (spec->transport != TRANSPORT_MPTCP || server->mptcp == MPTCP_ENABLED)
+        return 0;
+    if (server->mptcp == MPTCP_MISSING)
+        return error_set(err,
+                         "MPTCP is not available on the server (%s %s): it needs Linux 5.6 or "
+                         "later, built with CONFIG_MPTCP",
+                         server->system, server->release);
+    spec->transport = TRANSPORT_TCP;
+    return 0;
+}
+
 static int prepare(struct client_trial *attempt, struct error *err)
 {
     struct session *const session = attempt->session;
@@ -34,7 +49,8 @@ static int prepare(struct client_trial *attempt, struct error *err)
     if (transport_is_datagram(spec->transport) && !spec->warm_up_ns.known)
         spec->warm_up_ns = known_u64(100 * NS_PER_MS + 2 * rtt_ns);
     struct message message = { .type = MESSAGE_REQUEST, .spec = *spec, .rtt_ns = rtt_ns };
-    if (client_exchange(session, &message, MESSAGE_READY, err) < 0 ||
+    if (fit_to_server(&session->hosts[END_SERVER], &message.spec, err) < 0 ||
+        client_exchange(session, &message, MESSAGE_READY, err) < 0 ||
         client_open_flows(session, spec, &message, &attempt->timer.flows, err) < 0)
         return -1;
     struct run_setup setup = { .link = &session->hosts[END_CLIENT].link,
