@@ -12,6 +12,7 @@ struct transport_facts {
     uint64_t header_bytes;      /* in each packet, between the IP header and the payload */
     uint64_t datagram_bytes;    /* the largest message; 0 for a reliable stream */
     bool tcp;                   /* travels in TCP segments, with their options and statistics */
+    bool closes_both_ways;      /* no half-close: once either end closes, the other cannot send */
     bool native;                /* netproof's own protocol carries it, and not only netperf's */
 };
 
@@ -22,7 +23,7 @@ struct transport_facts {
     ROW(TRANSPORT_TCP, tcp, "TCP", .ip_protocol = 6, .header_bytes = 20, .tcp = true, .native = true) \
     ROW(TRANSPORT_UDP, udp, "UDP", .ip_protocol = 17, .header_bytes = 8, .datagram_bytes = 65507, .native = true) \
     ROW(TRANSPORT_MPTCP, mptcp, "MPTCP", .ip_protocol = 6, .header_bytes = 20 + 24 /* its DSS option */, .tcp = true, .native = true) \
-    ROW(TRANSPORT_SCTP, sctp, "SCTP", .ip_protocol = 132, .header_bytes = 12 + 16 /* a DATA chunk */) \
+    ROW(TRANSPORT_SCTP, sctp, "SCTP", .ip_protocol = 132, .header_bytes = 12 + 16 /* a DATA chunk */, .closes_both_ways = true) \
     ROW(TRANSPORT_UNIX_STREAM, unix_stream, "Unix-domain", .ip_protocol = 0) \
     ROW(TRANSPORT_UNIX_DATAGRAM, unix_datagram, "Unix-domain datagram", .datagram_bytes = 256 * MIB)
 /* clang-format on */

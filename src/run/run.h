@@ -9,6 +9,9 @@
 
 enum { RUN_SAMPLED_FLOWS = 32 }; /* whose TCP state a sample holds */
 
+/* How long to wait for a response still due, before a close that would keep it from being sent. */
+#define LAST_RESPONSE_NS (300 * NS_PER_MS)
+
 struct run;
 
 struct run_setup {

@@ -70,6 +70,16 @@ static bool sleep_to_batch(const struct worker *worker)
     return worker->batching.sleeping;
 }
 
+/* A stock server dies of a connection that is closed before it has responded. The signals to stop
+ * keep coming, so no step blocks for long. */
+static void finish_transaction(struct worker *worker, struct flow *flow)
+{
+    const uint64_t deadline_ns = clock_now_ns() + LAST_RESPONSE_NS;
+    while (flow->stage != STAGE_IDLE && !worker->failed && clock_now_ns() < deadline_ns)
+        if (step_connect(worker, flow) == STEP_ENDED)
+            return;
+}
+
 static void drive_one(struct worker *worker)
 {
     step_function *const step = steps[worker->group->role];
@@ -81,6 +91,9 @@ static void drive_one(struct worker *worker)
         if (next == STEP_WAIT && !worker->config->spec.busy_poll && !sleep_to_batch(worker))
             path_wait(flow->fd, flow->events, flow->wake_ns);
     }
+    if (worker->group->role == FLOW_CONNECTOR &&
+        transports[worker->config->spec.transport].closes_both_ways)
+        finish_transaction(worker, flow);
 }
 
 /* One step, then to the back of the line. Returns whether the flow ended with it. */

@@ -28,6 +28,7 @@ static void read_replies(const struct netperf_message *message, enum netperf_typ
     struct spec spec = spec_default();
     struct observation seen = { 0 };
     const struct netperf_response response = netperf_decode_response(type, message);
+    require(memchr(response.path, 0, sizeof response.path));
     netperf_take_response(&response, &spec.ends[END_SERVER], &seen);
     for (unsigned peer = NETPERF_VERSION_2_6; peer <= NETPERF_VERSION_2_7; peer++) {
         const struct netperf_results results = netperf_decode_results(type, peer, message);
@@ -37,8 +38,11 @@ static void read_replies(const struct netperf_message *message, enum netperf_typ
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const enum netperf_type tests[] = { NETPERF_OMNI, NETPERF_CLASSIC_STREAM,
-                                               NETPERF_CLASSIC_CONNECT };
+    static const enum netperf_type tests[] = {
+        NETPERF_OMNI,        NETPERF_CLASSIC_STREAM, NETPERF_CLASSIC_CONNECT,
+        NETPERF_SCTP_STREAM, NETPERF_SCTP_RR,        NETPERF_UNIX_STREAM,
+        NETPERF_UNIX_RR,     NETPERF_UNIX_DATAGRAMS, NETPERF_UNIX_DATAGRAM_RR
+    };
     struct netperf_message message = { { 0 } };
     memcpy(message.bytes, data, (size_t)min_u64(size, sizeof message.bytes));
     read_request(&message);

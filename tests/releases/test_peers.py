@@ -1,6 +1,7 @@
 """A release and today's program measure together, whichever of them is the client."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -116,3 +117,12 @@ def test_ssh_starts_a_server_of_the_other_version(versions, net, tmp_path):
                           "--json", *BRIEF)
     assert done.returncode == 0, done.stderr
     assert_rate(json.loads(done.stdout)["summary"]["bits_per_second"]["mean"], above=5e6, wire=20e6)
+
+
+@pytest.mark.skipif(not Path("/proc/sys/net/mptcp").exists(), reason="this kernel has no MPTCP")
+def test_mptcp_falls_back_and_says_so_if_the_server_predates_it(old, new, net):
+    old.netproof.serve(net.server)
+    outcome = new.netproof.test(net.client, net.target, *BRIEF, "--time", 1, "--mptcp")
+    assert_rate(outcome.mbps, above=3, wire=20)
+    warned = "mptcp-fallback" in [finding["cause"] for finding in outcome.json["findings"]]
+    assert warned == (outcome.json["hosts"]["server"]["mptcp"] != "enabled")

@@ -1,8 +1,11 @@
 /* The messages below were captured from Debian's netperf 2.7.0 on x86-64, stale bytes included. */
 #include "unit.h"
 
+#include <stdio.h>
+
 #include "base/bytes.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "proto/netperf/convert.h"
 
 /* clang-format off */
@@ -185,7 +188,7 @@ TEST(what_is_not_served_is_refused_by_name)
     assert_refused(&bad, "no file");
     bad = good;
     bad.protocol = 33;
-    assert_refused(&bad, "TCP and UDP");
+    assert_refused(&bad, "protocol 33 is not served");
     bad = good;
     bad.send.offset_bytes = -8;
     assert_refused(&bad, "send offset of -8");
@@ -228,6 +231,77 @@ TEST(the_sysinfo_reply_tells_the_peer)
     assert_int_equal(netperf_decode_sysinfo(&message), NETPERF_OTHER_SERVICE);
 }
 
+/* Captured from a netperf built with its SCTP and Unix-domain tests, on x86-64. */
+static struct netperf_message captured(const char *test, const char *kind)
+{
+    struct netperf_message message = { { 0 } };
+    FILE *file = fopen(phrase_of("fuzz/seeds/netperf_wire/%s-%s", test, kind).text, "rb");
+    assert_non_null(file);
+    assert_true(fread(message.bytes, 1, sizeof message.bytes, file) > 0);
+    assert_int_equal(fclose(file), 0);
+    return message;
+}
+
+static const struct {
+    const char *name;
+    enum transport transport;
+    enum pattern pattern;
+    uint64_t receive_bytes;
+    uint64_t count;
+    const char *path;
+    uint64_t received; /* the results' calls of a stream, else their transactions */
+} optional_tests[] = {
+    { "unix-stream", TRANSPORT_UNIX_STREAM, PATTERN_STREAM, 2000, 0, "/tmp/netpe7XHjo2", 14 },
+    { "unix-rr", TRANSPORT_UNIX_STREAM, PATTERN_RR, 100, 90, "/tmp/netpemBrfqE", 90 },
+    { "unix-datagrams", TRANSPORT_UNIX_DATAGRAM, PATTERN_STREAM, 300, 0, "/tmp/netpejcrARd",
+      63778 },
+    { "unix-datagram-rr", TRANSPORT_UNIX_DATAGRAM, PATTERN_RR, 100, 90, "/tmp/netpemqckAm", 90 },
+    { "sctp-rr", TRANSPORT_SCTP, PATTERN_RR, 100, 90, "", 90 },
+};
+
+TEST(sctp_and_unix_domain_requests_are_read_and_written_as_stock_does)
+{
+    for (size_t i = 0; i < COUNT_OF(optional_tests); i++) {
+        const struct netperf_message stock = captured(optional_tests[i].name, "request");
+        const struct netperf_request request = request_of(stock);
+        struct spec spec;
+        struct error err;
+        assert_int_equal(netperf_spec_of(&request, &spec, &err), 0);
+        assert_int_equal(spec.transport, optional_tests[i].transport);
+        assert_int_equal(spec.pattern, optional_tests[i].pattern);
+        assert_int_equal(spec.ends[END_SERVER].receive_bytes.value,
+                         optional_tests[i].receive_bytes);
+        assert_int_equal(spec.count, optional_tests[i].count);
+        assert_true(request.flags & NETPERF_MEASURE_CPU);
+        /* A stream's count of bytes is not passed on, and it is that request's last word. */
+        const size_t bytes = request.type == NETPERF_UNIX_STREAM ? 44 : STOCK_BYTES;
+        assert_memory_equal(netperf_encode_request(&request).bytes, stock.bytes, bytes);
+    }
+    assert_int_equal(request_of(captured("sctp-stream", "request")).server_port, 5004);
+}
+
+TEST(sctp_and_unix_domain_replies_are_read)
+{
+    const uint16_t one = 1;
+    const bool same_byte_order = *(const uint8_t *)&one;
+    for (size_t i = 0; i < COUNT_OF(optional_tests); i++) {
+        const char *name = optional_tests[i].name;
+        const enum netperf_type type = request_of(captured(name, "request")).type;
+        struct netperf_message message = captured(name, "response");
+        const struct netperf_response response = netperf_decode_response(type, &message);
+        if (same_byte_order)
+            assert_string_equal(response.path, optional_tests[i].path);
+        assert_true(response.flags & NETPERF_MEASURE_CPU);
+        assert_near(response.cpu_rate, NETPERF_CPU_RATE, 0.001);
+        message = captured(name, "results");
+        const struct netperf_results results =
+            netperf_decode_results(type, NETPERF_VERSION_2_7, &message);
+        const bool stream = optional_tests[i].pattern == PATTERN_STREAM;
+        assert_int_equal(stream ? results.receive_calls : results.transactions,
+                         optional_tests[i].received);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +313,8 @@ int main(void)
         cmocka_unit_test(counts_keep_64_bits_between_two_netproofs),
         cmocka_unit_test(the_classic_stream_messages_are_read),
         cmocka_unit_test(the_classic_connect_request_moves_no_data),
+        cmocka_unit_test(sctp_and_unix_domain_requests_are_read_and_written_as_stock_does),
+        cmocka_unit_test(sctp_and_unix_domain_replies_are_read),
         cmocka_unit_test(what_is_not_served_is_refused_by_name),
         cmocka_unit_test(a_damaged_request_is_refused_or_within_bounds),
         cmocka_unit_test(the_sysinfo_reply_tells_the_peer),

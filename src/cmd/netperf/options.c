@@ -317,12 +317,12 @@ static const struct letter test_letters[] = {
 static const struct letter sctp_letters[] = {
     { 'B', LETTER_FLAG, NULL, NULL, { WHOLE(note_no_effect) }, 0, 0 },
     IGNORED('I', LETTER_VALUE),
-    { 'N', LETTER_VALUE, "COUNT", "end a stream after this many messages", { AT(letter_optional, shape.message_count) }, 0, INT32_MAX },
+    { 'N', LETTER_VALUE, NULL, NULL, { AT(letter_optional, shape.message_count) }, 0, INT32_MAX },
     IGNORED('T', LETTER_VALUE),
 };
 
 static const struct letter unix_letters[] = {
-    { 'p', LETTER_VALUE, "FOLDER", "where DG_RR makes its socket (/tmp)", ONLY(letter_string, socket_folder) },
+    { 'p', LETTER_VALUE, NULL, NULL, ONLY(letter_string, socket_folder) },
 };
 /* clang-format on */
 
@@ -373,12 +373,10 @@ void netperf_print_help(FILE *to, bool test_options)
     (void)fprintf(to, "\nUsage: netperf [global options] -- [test options]\n\n%s options:\n",
                   test_options ? "Test" : "Global");
     letters_print_help(to, test_options ? &omni_set : &global_set);
-    if (test_options) {
-        (void)fputs("\nIn SCTP_STREAM and SCTP_RR:\n", to);
-        letters_print_help(to, &sctp_set);
-        (void)fputs("\nIn the Unix-domain tests:\n", to);
-        letters_print_help(to, &unix_set);
-    }
+    if (test_options)
+        (void)fputs("\nIn SCTP_STREAM, -N COUNT ends the test after that many messages. In DG_RR,\n"
+                    "-p FOLDER is where the client makes its socket (/tmp).\n",
+                    to);
     (void)fputs("\nIn a pair, 'A,' sets the first half and ',B' the second. Sizes take K, M and G\n"
                 "as powers of 1024, and k, m and g as powers of 1000.\n"
                 "This is netproof " NETPROOF_VERSION

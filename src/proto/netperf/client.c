@@ -10,7 +10,6 @@
 #include "os/os.h"
 #include "proto/netperf/convert.h"
 
-#define LAST_RESPONSE_NS (300 * NS_PER_MS)
 #define REPEAT_END_MARKS_NS (20 * NS_PER_MS)
 /* Where acknowledgements cannot be seen, a full send buffer drains without a sign of life. */
 #define BLIND_DRAIN_NS (30 * NS_PER_S)
@@ -263,8 +262,9 @@ int netperf_flow_finish(struct netperf_flow *flow, const struct spec *spec, uint
     const bool stream = transport_is_stream(spec->transport);
     const bool served = flow->control_fd >= 0;
     struct monitor monitor = monitor_begin(NULL, flow->control_fd);
-    /* SCTP has no half-close, and a stock server dies if it cannot send its last response. */
-    if (spec->transport == TRANSPORT_SCTP && spec->pattern == PATTERN_RR && flow->may_mark_end)
+    /* A stock server dies if it cannot send its last response. */
+    if (transports[spec->transport].closes_both_ways && spec->pattern == PATTERN_RR &&
+        flow->may_mark_end)
         (void)io_wait(flow->data_fd, POLLIN, clock_now_ns() + LAST_RESPONSE_NS, err);
     if (stream && flow->data_fd >= 0 && flow->may_mark_end)
         (void)shutdown(flow->data_fd, SHUT_WR);
