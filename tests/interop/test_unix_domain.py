@@ -111,7 +111,7 @@ def test_a_stock_client_that_marks_no_end_gets_its_results(served, folder, name)
 def test_a_client_that_leaves_early_leaves_no_file(served):
     line, _, path = ask(served, "127.0.0.1", "unix-datagrams")
     assert Path(path).is_socket()
-    line.connection.close()
+    line.socket.close()
     wait_until(lambda: not Path(path).exists())
 
 
@@ -144,7 +144,7 @@ def test_the_servers_limits_apply(host, netproof, compat):
     done = compat.run(host, "-t", "DG_RR", "-l", 5)
     assert done.returncode == 1 and "--max-time" in done.stderr
     done = compat.run(host, "-t", "STREAM_STREAM", "-l", 1, "-P", 0, "-v", 0, "--", "-m", 10000)
-    assert done.returncode == 1, done.stdout
+    assert done.returncode == 1 and "--max-rate" in done.stderr
 
 
 def test_a_stock_server_without_these_tests_is_named(network, stock, compat):
