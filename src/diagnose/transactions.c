@@ -150,13 +150,23 @@ static bool sending_time_is_known(const struct facts *facts, const struct transa
            (facts->link_source != CEILING_UNKNOWN && !facts->routed);
 }
 
+/* A wait that outlasts the window is in no histogram, so the latency does not tell the whole. */
+static bool most_time_is_unaccounted(const struct transaction_facts *known)
+{
+    const struct transaction_metrics *test = &known->test;
+    const double unaccounted_ns = test->window_ns - test->latency.sum_ns / known->in_flight;
+    return !known->paced && test->given_up <= 0 &&
+           unaccounted_ns > fmax(MOST_OF_THE_TIME * test->window_ns, MIN_RETRANSMISSION_TIMEOUT_NS);
+}
+
 void judge_transactions(struct summary *summary, const struct facts *facts)
 {
     const struct transaction_facts known = transaction_facts_of(facts);
     if (!known.test.known)
         return;
     const enum verdict by_cause = verdict_of(known_f64(1 - largest_cost(facts, &known)));
-    const bool has_floor = facts->idle_rtt_ns.known && known.test.latency.count > 0;
+    const bool has_floor = facts->idle_rtt_ns.known && known.test.latency.count > 0 &&
+                           !most_time_is_unaccounted(&known);
     if (has_floor)
         summary->latency_floor_ns = known_u64(round_u64(known.floor_ns));
     if (verdict_falls_short(by_cause))

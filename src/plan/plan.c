@@ -124,12 +124,13 @@ static uint64_t next_transaction_trial_ns(const struct test_run *test)
                                        max_time_ns(test->plan) / MIN_TRIALS);
 }
 
-/* A first window that fell wholly within one wait gives no rate, and a longer one replaces it. */
-static bool first_window_was_empty(const struct test_run *test)
+/* A first window that is shorter than one wait gives no rate, and a longer one replaces it. */
+static bool first_trial_is_void(const struct test_run *test)
 {
     const struct result *const result = test->result;
     return result->spec.pattern != PATTERN_STREAM && result->trial_count == 1 &&
-           delivered_nothing(result) && next_transaction_trial_ns(test) > result->spec.duration_ns;
+           transaction_window_was_too_short(&result->spec, &result->trials[0]) &&
+           next_transaction_trial_ns(test) > result->spec.duration_ns;
 }
 
 static void prepare_transaction_trial(struct test_run *test)
@@ -137,7 +138,7 @@ static void prepare_transaction_trial(struct test_run *test)
     struct result *const result = test->result;
     if (result->trial_count > 0) {
         const uint64_t length_ns = next_transaction_trial_ns(test);
-        if (first_window_was_empty(test))
+        if (first_trial_is_void(test))
             trial_free(&result->trials[--result->trial_count]);
         result->spec.duration_ns = length_ns;
     } else if (!test->length_is_capped) {
@@ -169,7 +170,7 @@ static enum ending ending_of(const struct test_run *test)
     const struct result *const result = test->result;
     const struct estimate *const figure = result_headline(result);
     const uint64_t count = result->trial_count;
-    if (first_window_was_empty(test))
+    if (first_trial_is_void(test))
         return ENDING_UNKNOWN;
     if (delivered_nothing(result) && !anything_arrived(result))
         return ENDING_CUT_SHORT;

@@ -19,16 +19,33 @@ void transaction_trials_begin(struct spec *spec, bool chosen, uint64_t rtt_ns)
         spec->duration_ns = max_u64(spec->duration_ns, PACED_PER_TRIAL * NS_PER_S / per_second);
 }
 
+/* The transactions that ended account for less than half of the window. */
+static bool ended_in_a_wait(const struct spec *spec, const struct observation *client)
+{
+    return u64_or(spec->rate_transactions_per_second, 0) == 0 &&
+           client->latency->sum_ns <
+               MOST_OF_THE_TIME * (double)spec->streams * (double)client->steady.length_ns;
+}
+
+bool transaction_window_was_too_short(const struct spec *spec, const struct trial *trial)
+{
+    const struct observation *client = &trial->ends[END_CLIENT];
+    return !client->latency || client->latency->count == 0 ||
+           (spec->pattern == PATTERN_CONNECT && ended_in_a_wait(spec, client));
+}
+
+static bool met_a_timeout(const struct spec *spec, const struct observation *client)
+{
+    const double spread_ns = (double)(client->latency->max_ns - client->latency->min_ns);
+    return client->steady.totals.timeouts > 0 || ended_in_a_wait(spec, client) ||
+           (u64_or(spec->rate_transactions_per_second, 0) == 0 &&
+            spread_ns >= MIN_RETRANSMISSION_TIMEOUT_NS);
+}
+
 uint64_t transaction_trial_length_ns(const struct spec *spec, const struct trial *last,
                                      uint64_t most_ns)
 {
-    const struct observation *client = &last->ends[END_CLIENT];
-    const struct histogram *latency = client->latency;
-    const bool unpaced = u64_or(spec->rate_transactions_per_second, 0) == 0;
-    const bool waited =
-        !latency || latency->count == 0 || client->steady.totals.timeouts > 0 ||
-        (unpaced && ((double)(latency->max_ns - latency->min_ns) >= MIN_RETRANSMISSION_TIMEOUT_NS ||
-                     latency->sum_ns < MOST_OF_THE_TIME * (double)spec->streams *
-                                           (double)client->steady.length_ns));
+    const bool waited = transaction_window_was_too_short(spec, last) ||
+                        met_a_timeout(spec, &last->ends[END_CLIENT]);
     return waited ? max_u64(spec->duration_ns, min_u64(LONG_TRIAL_NS, most_ns)) : spec->duration_ns;
 }

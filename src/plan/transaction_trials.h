@@ -8,6 +8,9 @@
  */
 void transaction_trials_begin(struct spec *spec, bool chosen, uint64_t rtt_ns);
 
+/* Whether no transaction ended in the window, or it closed before a SYN timeout did. */
+bool transaction_window_was_too_short(const struct spec *spec, const struct trial *trial);
+
 /* The length of the trials after `last`, which is at most `most_ns` unless it was longer before. */
 uint64_t transaction_trial_length_ns(const struct spec *spec, const struct trial *last,
                                      uint64_t most_ns);

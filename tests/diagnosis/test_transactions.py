@@ -1,5 +1,7 @@
 """Requests and connections on emulated links, for what made-up results cannot show."""
 
+import pytest
+
 import lab
 from lab import MBIT, ethernet
 
@@ -12,9 +14,10 @@ def measure(network, netproof, link, *options, serving=()):
     return netproof.test(net.client, net.target, *options)
 
 
-def test_a_limit_on_syns_gives_a_rate_and_its_cause(network, netproof):
-    outcome = measure(network, netproof, LAN.syn_limit(5), "--mode", "connect", "--trials", 1,
-                      "--no-probe")
+@pytest.mark.parametrize("rtt_ms", [2, 8], ids=["in the warm-up", "in the first window"])
+def test_a_limit_on_syns_gives_a_rate_and_its_cause(network, netproof, rtt_ms):
+    link = ethernet(20 * MBIT, rtt_ms=rtt_ms).syn_limit(5)
+    outcome = measure(network, netproof, link, "--mode", "connect", "--trials", 1, "--no-probe")
     assert 0 < outcome.summary["transactions_per_second"]["mean"] < 30
     assert (outcome.verdict, outcome.limit["cause"]) == ("red-flag", "syn-drops")
 

@@ -194,6 +194,13 @@ TEST(the_clients_view_alone_shows_dropped_syns)
     result_free(&result);
 }
 
+TEST(a_window_that_closes_in_a_long_wait_is_not_healthy)
+{
+    struct result result = transactions(PATTERN_CONNECT);
+    trial_of(&result, MS, 5, 2 * MS)->ends[END_CLIENT].steady.length_ns = 500 * MS;
+    expect_no_finding(&result, VERDICT_UNKNOWN);
+}
+
 TEST(the_hosts_counters_say_what_drops_syns)
 {
     static const char *const named[] = { "accept queue", "tracks connections", "local ports" };
@@ -304,6 +311,7 @@ int main(void)
         cmocka_unit_test(a_lone_timeout_is_a_warning),
         cmocka_unit_test(dropped_syns_are_told_from_plain_loss),
         cmocka_unit_test(the_clients_view_alone_shows_dropped_syns),
+        cmocka_unit_test(a_window_that_closes_in_a_long_wait_is_not_healthy),
         cmocka_unit_test(the_hosts_counters_say_what_drops_syns),
         cmocka_unit_test(another_programs_syns_are_no_finding),
         cmocka_unit_test(a_step_without_loss_is_nagles_only_if_no_delay_cures_it),
