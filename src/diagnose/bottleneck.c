@@ -4,7 +4,9 @@
 #define UDP_ALONE_SHARE 0.85  /* of TCP's rate: a lower plateau is a limit on UDP alone */
 /* A TCP that loses this much was clipped by a policer, and lives on its bursts. */
 #define POLICER_BURST_LOSS 0.01
-#define PLATEAU_SPREAD 0.1 /* a short experiment finds a known plateau again to within this */
+#define CLIPPED_LOSS 0.05    /* more than a queue that TCP keeps standing would drop */
+#define BELOW_LINK_SHARE 0.7 /* above it, a full link could be what drops */
+#define PLATEAU_SPREAD 0.1   /* a short experiment finds a known plateau again to within this */
 /* Of the rate offered above the plateau: a shared hop yields less to a sender that pushes. */
 #define WON_SHARE 0.6
 #define TIMER_NOISE_NS 100e3 /* of a mean delay on a path with no jitter */
@@ -43,6 +45,22 @@ static double capacity_from_flows(const struct facts *facts)
         !one_way || udp_did_better || facts->ramp.overloads > 0 || only_loses)
         return 0;
     return facts->best_bits_per_second;
+}
+
+/* Under random loss each flow gets as much as one alone. Under a policer they share one rate. */
+static bool flows_are_policed(const struct facts *facts)
+{
+    const struct flow_metrics *test = &facts->test, *flows = &facts->with[VARY_MORE_FLOWS];
+    const double loss = f64_or(metrics_loss(test), 0),
+                 gain = flows->bits_per_second / test->bits_per_second;
+    const double sent = rate_before_loss(facts->best_bits_per_second, loss);
+    const bool loses_more = f64_or(metrics_loss(flows), 0) >= 2 * loss;
+    return facts->tcp_stream && facts->ramp.steps == 0 && flows->known && loss >= NOTABLE_LOSS &&
+           gain > FILLED_SHARE && gain < (loses_more ? LARGE_GAIN : CLEAR_GAIN) &&
+           (!facts_queue_stands(facts, test) || loss >= CLIPPED_LOSS) &&
+           (facts->link_source == CEILING_UNKNOWN ||
+            sent < BELOW_LINK_SHARE * facts->link_bits_per_second) &&
+           f64_or(test->return_queue_ns, 0) < fmax(2 * f64_or(test->queue_ns, 0), QUEUE_MIN_NS);
 }
 
 /* With no delays from UDP, a TCP that fills the hop shows what it does with too much. */
@@ -180,6 +198,13 @@ void find_bottleneck(struct facts *facts)
         *ramp = (struct udp_ramp){ .attempts = ramp->attempts, .blocked = true };
     if (ramp->overloads == 0) {
         facts->capacity_bits_per_second = capacity_from_flows(facts);
+        if (flows_are_policed(facts) &&
+            (facts->capacity_bits_per_second <= 0 || !facts_queue_stands(facts, &facts->test))) {
+            facts->capacity_bits_per_second =
+                fmax(facts->test.wire_bits_per_second,
+                     facts->with[VARY_MORE_FLOWS].wire_bits_per_second);
+            ramp->overflow = OVERFLOW_DROPPED;
+        }
         found->burst_bytes = burst_taken_bytes(facts, 0);
         found->unit = unit_of(facts, facts->capacity_bits_per_second,
                               (double)packet_cost_of(&facts->test.framing).wire_bytes);

@@ -83,8 +83,10 @@ static void place_losses(struct datagram_summary *summary, const struct facts *f
 
 void judge_paced(struct summary *summary, const struct facts *facts)
 {
-    if (is_datagram_stream(facts->spec))
-        place_losses(&summary->datagrams, facts);
+    /* TCP hides loss and jitter, so a paced one tells too little to be called healthy. */
+    if (!is_datagram_stream(facts->spec))
+        return;
+    place_losses(&summary->datagrams, facts);
     const struct paced_outcome outcome = paced_outcome_of(summary, facts);
     if (outcome.asked_bits_per_second <= 0 || summary->verdict == VERDICT_IMPLAUSIBLE)
         return;

@@ -48,7 +48,10 @@ static double next_step(const struct facts *facts)
 {
     const struct udp_ramp *ramp = &facts->ramp;
     const double best = fmax(facts->best_bits_per_second, MIN_UDP_BITS_PER_SECOND);
-    if (ramp->blocked || ramp->host_bound || ramp->attempts >= MAX_RAMP_STEPS)
+    /* Only a policer's stored burst makes steps disagree on a path that has one plateau. */
+    const bool no_plateau =
+        ramp->erratic && ramp->overflow != OVERFLOW_DROPPED && ramp->attempts > MAX_OVERLOADS;
+    if (ramp->blocked || ramp->host_bound || no_plateau || ramp->attempts >= MAX_RAMP_STEPS)
         return 0;
     const double limit = udp_limit_bits_per_second(facts);
     if (ramp->overloads > 0) {

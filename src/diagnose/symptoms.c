@@ -279,7 +279,9 @@ bool backs_off_on_loss(const struct facts *facts)
 
 bool shows_random_loss(const struct facts *facts)
 {
-    const double loss = ramp_loss(&facts->ramp);
+    /* The longest light step counts by itself too, lest one bad moment pass for a steady loss. */
+    const double loss =
+        fmin(ramp_loss(&facts->ramp), f64_or(metrics_loss(&facts->with[VARY_MANY_PATHS]), 1));
     return ramp_loses_at_random(&facts->ramp) && shows_tcp_loses(facts) != ANSWER_NO &&
            LOSS_SPREAD * loss >= f64_or(metrics_loss(&facts->test), 0) &&
            (backs_off_on_loss(facts) || loss >= LOSS_THAT_SLOWS_BBR);

@@ -12,7 +12,7 @@ static inline bool is_judged_by_latency(const struct summary *summary, const str
     return spec->pattern != PATTERN_STREAM && summary->ceiling.source == CEILING_UNKNOWN;
 }
 
-/* Says where a stream lost its datagrams, and judges one that was sent at a chosen rate by that
+/* Says where a stream of datagrams lost them, and judges one that was sent at a chosen rate by that
  * rate, its loss and its jitter. */
 void judge_paced(struct summary *summary, const struct facts *facts);
 /* Sets the verdict of a test that is judged by latency. */

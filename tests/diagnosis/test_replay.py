@@ -17,7 +17,7 @@ EXPECTED = [
     ("healthy-small-mtu", None, None, {"small-mtu"}),
     ("healthy-shaped", None, None, {"rate-limit"}),
     ("healthy-routed", None, None, set()),
-    ("fragments", "rate-limit", "likely", {"fragmentation"}),
+    ("fragments", None, None, {"fragmentation", "rate-limit"}),
     # These three hold no experiment against the rivals that look alike, so none is confirmed.
     ("narrow-tbf", "narrow-link", "likely", set()),
     ("policer", "policer", "likely", set()),

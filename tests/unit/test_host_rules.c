@@ -53,7 +53,7 @@ static struct result paced_udp(uint64_t card_mbit, uint64_t asked_mbit, double m
 TEST(a_rate_that_arrives_is_healthy_and_keeps_its_share_of_the_ceiling)
 {
     struct result result = paced_udp(100, 5, 5);
-    diagnosed(&result, CAUSE_RATE_LIMIT);
+    assert_int_equal(found(&result, CAUSE_RATE_LIMIT)->role, ROLE_WARNING);
     assert_int_equal(result.summary.verdict, VERDICT_HEALTHY);
     assert_near(result.summary.share.value, 0.052, 0.001);
     result.trials[0].ends[END_SERVER].datagrams.jitter_ns = known_u64(45 * NS_PER_MS);

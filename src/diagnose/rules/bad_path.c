@@ -7,6 +7,7 @@
 #define SPLIT_LIKELY 26
 #define SPLIT_CERTAIN 45
 #define GOOD_LOSS_SHARE 0.25 /* of the bad flows' loss, at most: no fault that all of them meet */
+#define UDP_LIMIT_LOSS 0.2   /* no TCP fills a path that loses more, so that is a limit on UDP */
 #define LIGHT_SHARE 0.7      /* of the most that got through, so that no common queue drops */
 #define WANTED_LOSSES 80     /* enough for SPLIT_CERTAIN when half of the flows are bad */
 enum { PATH_FLOWS = 12, LISTED_PORTS = 4 };
@@ -93,7 +94,9 @@ static bool describe_connections(const struct facts *facts, struct finding *find
     const struct result *result = facts->result;
     const double best = facts->test.best_bits_per_second, path = facts_path_bits_per_second(facts);
     const struct flow_metrics *paths = &facts->with[VARY_MANY_PATHS];
-    const bool all_lose = paths->known && f64_or(paths->lost, 0) >= SPLIT_LIKELY;
+    const bool all_lose = f64_or(paths->lost, 0) >= SPLIT_LIKELY &&
+                          !facts->bottleneck.udp_restricted &&
+                          paths->lost.value < UDP_LIMIT_LOSS * paths->packets;
     size_t slow = 0, fast = 0, changes = 0;
     bool was_slow = false;
     double slowest = best;

@@ -1,35 +1,22 @@
 /* A hop drops what exceeds a rate, and queues nothing. */
 #include "diagnose/rule.h"
 
-#define SAME_RATE_SPREAD 0.15 /* of two short trials of a TCP that a policer keeps in timeouts */
-#define BELOW_LINK_SHARE 0.7  /* above it, a full link could be what drops */
 #define CLEAN_LOSS_SHARE 0.25 /* of the loss above the rate, at most, below it */
-
-/* Under random loss each flow gets as much as one alone. Under a policer they share one rate. */
-static bool flows_are_policed(const struct facts *facts)
-{
-    const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
-    const double sent =
-        rate_before_loss(facts->best_bits_per_second, f64_or(metrics_loss(&facts->test), 0));
-    return facts->ramp.steps == 0 && flows->known && shows_tcp_loses(facts) == ANSWER_YES &&
-           fabs(flows->bits_per_second / facts->test.bits_per_second - 1) < SAME_RATE_SPREAD &&
-           f64_or(flows->queue_ns, INFINITY) < QUEUE_MIN_NS / 2 &&
-           (facts->link_source == CEILING_UNKNOWN ||
-            sent < BELOW_LINK_SHARE * facts->link_bits_per_second);
-}
 
 static bool describe_without_udp(const struct facts *facts, struct finding *finding)
 {
-    if (!flows_are_policed(facts))
-        return false;
+
     const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     HEADLINE(finding, "A policer seems to drop whatever exceeds %s",
-             RATE(facts->best_bits_per_second));
+             RATE(facts->capacity_bits_per_second));
     add_evidence(
         finding,
         "TCP sent %s of its segments again with no queue building, and %s flows got no more: %s.",
         PERCENT(metrics_loss(&facts->test).value), COUNT(flows->spec->streams),
         RATE(flows->bits_per_second));
+    add_evidence(
+        finding,
+        "A shallow queue looks much the same to TCP; bursts of UDP would tell them apart.");
     add_advice(finding,
                "Look for a rate limit in a switch, a firewall or the provider's contract.");
     return true;
@@ -40,6 +27,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const struct udp_ramp *ramp = &facts->ramp;
     const struct bottleneck *found = &facts->bottleneck;
     if (!shows_policed(facts) || !shows_plateau_binds(facts))
+        return false;
+    if (ramp->overloads == 0)
         return describe_without_udp(facts, finding);
     const bool clean_below =
         ramp->light_steps > 0 && ramp_loss(ramp) < CLEAN_LOSS_SHARE * ramp->overload_loss;

@@ -102,16 +102,14 @@ static bool limit(const struct facts *facts, struct finding *finding)
            describe_shaper(facts, finding);
 }
 
-/* No limit is sought for a healthy result, yet the rate asked for is what held this figure down. */
+/* A healthy result has no limit, yet the rate asked for is what held this figure down. */
 static bool warning(const struct facts *facts, struct finding *finding)
 {
     const struct summary *summary = &facts->result->summary;
-    if (summary->verdict == VERDICT_HEALTHY && f64_or(summary->share, 0) < HEALTHY_SHARE &&
-        describe_asked_rate(facts, finding)) {
-        finding->role = ROLE_LIMIT;
-        return true;
-    }
-    return describe_missed_rate(facts, finding) || describe_shaper(facts, finding);
+    const bool held_down =
+        summary->verdict == VERDICT_HEALTHY && f64_or(summary->share, 0) < HEALTHY_SHARE;
+    return (held_down && describe_asked_rate(facts, finding)) ||
+           describe_missed_rate(facts, finding) || describe_shaper(facts, finding);
 }
 
 static enum choice settle(const struct facts *facts, struct experiment_plan *plan)

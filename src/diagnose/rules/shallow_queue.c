@@ -46,7 +46,8 @@ static struct opt_f64 depth_bytes(const struct facts *facts)
 
 static bool is_shallow(const struct facts *facts)
 {
-    return backs_off_with_room(facts) && f64_or(depth_bytes(facts), INFINITY) < needed_bytes(facts);
+    return backs_off_with_room(facts) && !facts_queue_stands(facts, &facts->test) &&
+           f64_or(depth_bytes(facts), INFINITY) < needed_bytes(facts);
 }
 
 static bool window_may_bind(const struct facts *facts)
@@ -65,7 +66,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
         finding->confidence = CONFIDENCE_POSSIBLE;
     if (ramp->plateau_repeats && ramp->overload_queue_ns.known && !facts->bottleneck.queue_unseen &&
         facts->bottleneck.unit == PLATEAU_OF_BITS && shows_tcp_loses(facts) == ANSWER_YES &&
-        !window_may_bind(facts) && !ramp_loses_at_random(ramp))
+        !window_may_bind(facts) && !shows_fills(facts, path))
         finding->confidence = CONFIDENCE_CONFIRMED;
     HEADLINE(finding, "A hop of %s has too short a queue for TCP", RATE(path));
     add_evidence(finding, "Smooth UDP carried %s, and TCP filled %s of the hop.",
