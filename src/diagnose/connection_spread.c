@@ -7,6 +7,7 @@
 #define LOSSIER_RATIO 4  /* between the shares of the segments that they sent again */
 /* So many losses are not missed by chance, even when they come a few at a time. */
 #define TELLING_LOSSES 10
+#define MOMENT_NS (250 * NS_PER_MS)
 
 enum { BRIEF_BATCHES = 2, QUEUE_ROUND_TRIPS = 3 };
 
@@ -16,6 +17,7 @@ struct connection_rate {
     double max;
     double segments; /* 0 when unknown */
     double retransmitted;
+    bool brief; /* too short for its batches to show its range */
 };
 
 /* Returns false for a trial that tells nothing of its path: it stalled, or was mostly repair. */
@@ -25,6 +27,7 @@ static bool read_connection(const struct result *result, const struct trial *tri
     const struct window *const sent = &trial->ends[other_end(receiver)].steady;
     const struct opt_f64 mean = trial_bits_per_second_to(trial, receiver);
     *rate = (struct connection_rate){ .mean = mean.value,
+                                      .brief = batch_count == BRIEF_BATCHES,
                                       .min = mean.value,
                                       .max = mean.value,
                                       .segments = (double)u64_or(sent->sent_segments, 0),
@@ -42,6 +45,20 @@ static bool read_connection(const struct result *result, const struct trial *tri
            interval_ns(timeline.window) >= QUEUE_ROUND_TRIPS * timeline.bits.rtt_ns;
 }
 
+static double best_moment(const struct spec *spec, const struct trial *trial, enum end receiver)
+{
+    struct timeline timeline;
+    double best = 0;
+    if (!timeline_of(trial, receiver, &timeline))
+        return 0;
+    const struct interval stall = timeline_first_stall(&timeline, spec);
+    for (uint64_t at_ns = timeline.window.from_ns;
+         interval_ns(stall) > 0 && at_ns + MOMENT_NS <= timeline.window.to_ns;
+         at_ns += max_u64(MOMENT_NS, interval_ns(timeline.window) / SERIES_MAX_POINTS))
+        best = fmax(best, series_rate(&timeline.bits, (struct interval){ at_ns, at_ns + MOMENT_NS }));
+    return best;
+}
+
 /* A connection can be slower because it is still climbing, or by the chance of a few losses. One
  * that its path holds back is flat, or loses far more. */
 static bool is_held_back(const struct connection_rate *slow, const struct connection_rate *fast)
@@ -51,7 +68,7 @@ static bool is_held_back(const struct connection_rate *slow, const struct connec
                          expected > LOSSIER_RATIO * fast->retransmitted;
     const bool both_flat = slow->max <= FLAT_RATIO * slow->min && fast->max <= FLAT_RATIO * fast->min;
     /* The fast one's rate would not have survived the slow one's losses. */
-    if (lossier && fast->max <= FLAT_RATIO * fast->min)
+    if (lossier && slow->brief && fast->max <= FLAT_RATIO * fast->min)
         return APART_RATIO * slow->mean < fast->min;
     return (lossier || both_flat) && APART_RATIO * slow->max < fast->min;
 }
@@ -85,6 +102,8 @@ struct connection_spread connection_spread_of(const struct result *result, enum 
                              max_u64(observed_ns(&result->trials[0].ends[END_CLIENT]), 1);
     (void)read_connection(result, yardstick, receiver, (size_t)max_u64(batches, BRIEF_BATCHES),
                           &usual);
+    /* Its range must hold its best moments, which stalls in every batch would hide. */
+    usual.max = fmax(usual.max, best_moment(&result->spec, yardstick, receiver));
     for (size_t t = 0; t < result->trial_count; t++) {
         const struct trial *const trial = &result->trials[t];
         if (!trial_counts(result->trials, result->trial_count, t) ||

@@ -1,6 +1,7 @@
 #include "diagnose/figure.h"
 
 #include "diagnose/flow_metrics.h"
+#include "diagnose/thresholds.h"
 #include "diagnose/timeline.h"
 #include "stats/moments.h"
 #include "stats/stop_rule.h"
@@ -72,6 +73,24 @@ static double rate_of(const struct result *result, const struct trial *trial, en
                : trial_bits_per_second_to(trial, receiver).value;
 }
 
+/* The best rate of a trial that kept a queue standing: the hop's own. 0 if none did. */
+static double queued_peak(const struct result *result, enum end receiver)
+{
+    double peak = 0;
+    bool queued = false;
+    struct timeline timeline;
+    for (size_t t = 0; t < result->trial_count; t++) {
+        const struct trial *const trial = &result->trials[t];
+        if (!is_measured_by(result, t) || !timeline_of(trial, receiver, &timeline))
+            continue;
+        const double idle_ns = (double)u64_or(trial->delays.idle_rtt_ns, timeline.bits.rtt_ns);
+        queued |= (double)timeline.bits.rtt_ns >= (1 + QUEUE_MIN_RTT_SHARE) * idle_ns + QUEUE_MIN_NS;
+        peak = fmax(peak, fmax(rate_of(result, trial, receiver),
+                               series_batches(&timeline.bits, timeline.window, 2).max));
+    }
+    return queued ? peak : 0;
+}
+
 /* Trials before a credit ran out say nothing of a long transfer. */
 static struct stream_figure mean_of_trials(const struct result *result)
 {
@@ -93,8 +112,11 @@ static struct stream_figure mean_of_trials(const struct result *result)
         }
         moments_add(&total, sum);
     }
+    struct estimate estimate = moments_estimate(&total);
+    if (result->spec.direction != DIRECTION_BOTH)
+        estimate_limit(&estimate, queued_peak(result, receiver));
     return (struct stream_figure){
-        .total = moments_estimate(&total),
+        .total = estimate,
         .to = { moments_estimate(&to[END_CLIENT]), moments_estimate(&to[END_SERVER]) },
         .precise = f64_or(moments_margin(&total, 0.95), INFINITY) <= WANTED_PRECISION * total.mean,
     };
@@ -243,6 +265,6 @@ struct stream_figure stream_figure_of(const struct result *result)
 
 void estimate_limit(struct estimate *estimate, double most)
 {
-    if (estimate->high.known && most > 0)
+    if (estimate->high.known && most > 0 && estimate->mean.value <= PLAUSIBLE_SHARE * most)
         estimate->high.value = fmin(estimate->high.value, fmax(most, estimate->mean.value));
 }

@@ -48,6 +48,14 @@ static const struct explanation {
       .warnings = ONE(LOSS) | ONE(UNSTABLE) | ONE(STALL) },
     /* A backlog is the latency of a rate that was missed, and grows through each trial. */
     { ONE(RATE_MISSED), CONFIDENCE_LIKELY, .warnings = ONE(UNSTABLE) },
+    /* A host that does not run empties the path, or fills it, and is late with everything. */
+    { ONE(STALL), CONFIDENCE_LIKELY,
+      .limits = PLATEAUS | CPU | BUFFERS | ONE(LOSS) | ONE(REVERSE_PATH) | ONE(CROSS_TRAFFIC) |
+                ONE(VARYING_CAPACITY) | ONE(BAD_PATH) | ONE(DUPLEX_MISMATCH) | ONE(RECEIVE_BUFFER),
+      .warnings = ONE(LOSS) | ONE(UNSTABLE) | ONE(VARYING_CAPACITY) | ONE(BUFFERBLOAT) },
+    /* A flow that recovers from an outage is slow behind its own retransmissions. */
+    { ONE(OUTAGES), CONFIDENCE_LIKELY, .limits = ONE(VARYING_CAPACITY),
+      .warnings = ONE(VARYING_CAPACITY) },
     /* A lost SYN is a lost packet. */
     { ONE(SYN_DROPS), CONFIDENCE_LIKELY, .unconfirmed = ONE(LOSS),
       .warnings = ONE(UNSTABLE) | ONE(STALL) },

@@ -135,24 +135,23 @@ static void set_figure(struct summary *summary, const struct result *result)
     }
 }
 
-/* No interval reaches above the wire. A path's estimated capacity is a wire too, unless a trial
- * has beaten it. */
+/* No interval reaches above the wire. An estimate of it stays out of this, as all experiments stay
+ * out of the figure. */
 static void limit_intervals(struct summary *summary, const struct facts *facts)
 {
-    struct estimate *const total = &summary->bits_per_second;
-    const double ceiling = f64_or(summary->ceiling.goodput_bits_per_second, 0);
-    const double hop = facts->capacity_bits_per_second * facts->test.efficiency;
-    if (facts->spec->direction == DIRECTION_BOTH) {
-        const double efficiency = facts->test.efficiency;
-        estimate_limit(&summary->forward_bits_per_second,
-                       facts_link_from(facts, END_CLIENT) * efficiency);
-        estimate_limit(&summary->reverse_bits_per_second,
-                       facts_link_from(facts, END_SERVER) * efficiency);
-    } else if (facts->spec->pattern == PATTERN_STREAM && hop > 0) {
-        estimate_limit(total, fmax(hop, total->max.value));
+    const double efficiency = facts->test.efficiency;
+    if (facts->spec->pattern != PATTERN_STREAM) {
+        estimate_limit(&summary->bits_per_second,
+                       f64_or(summary->ceiling.goodput_bits_per_second, 0));
+    } else if (facts->spec->direction != DIRECTION_BOTH) {
+        estimate_limit(&summary->bits_per_second, facts->link_bits_per_second * efficiency);
+    } else {
+        const double out = facts_link_from(facts, END_CLIENT) * efficiency;
+        const double back = facts_link_from(facts, END_SERVER) * efficiency;
+        estimate_limit(&summary->forward_bits_per_second, out);
+        estimate_limit(&summary->reverse_bits_per_second, back);
+        estimate_limit(&summary->bits_per_second, out > 0 && back > 0 ? out + back : 0);
     }
-    const bool estimated = summary->ceiling.source == CEILING_ESTIMATED;
-    estimate_limit(total, estimated ? fmax(ceiling, total->max.value) : ceiling);
 }
 
 static void summarize_sums(struct summary *summary, const struct trial_sums *sums,

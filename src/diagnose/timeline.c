@@ -6,6 +6,7 @@
 /* A lone trial of a chosen length is cut into batches if it is this long. */
 #define LONE_TRIAL_LEAST_NS (2 * NS_PER_S)
 /* A slow stream is silent between its packets, and a paced one between its writes. */
+#define GAP_DATAGRAMS 10.0
 #define GAP_BYTES (16.0 * KIB)
 #define PACED_GAP_BYTES (128.0 * KIB)
 
@@ -90,9 +91,12 @@ static uint64_t usual_gap_ns(const struct timeline *timeline, const struct spec 
 {
     const uint64_t end_ns = series_end_ns(&timeline->bits);
     const double bytes = (double)series_count_at(&timeline->bits, end_ns) / 8;
-    const bool paced_writes =
-        transport_is_stream(spec->transport) && u64_or(spec->rate_bits_per_second, 0) > 0;
-    const double gap_bytes = (paced_writes ? PACED_GAP_BYTES : GAP_BYTES) * (double)spec->streams;
+    if (transport_is_datagram(spec->transport))
+        return round_u64((double)end_ns * GAP_DATAGRAMS * (double)spec->streams /
+                         fmax((double)timeline->seen->totals.received_datagrams, 1));
+    const double gap_bytes = u64_or(spec->rate_bits_per_second, 0) > 0
+                                 ? PACED_GAP_BYTES * (double)spec->streams
+                                 : GAP_BYTES;
     return round_u64((double)end_ns * gap_bytes / fmax(bytes, 1));
 }
 
@@ -127,7 +131,11 @@ uint64_t holdup_between_trials_ns(const struct trial *trial)
         SETUP_ROUND_TRIPS * u64_or(trial->delays.idle_rtt_ns, 0) +
         REPAIR_ROUND_TRIPS *
             max_u64(loaded_rtt_ns(trial, END_CLIENT), loaded_rtt_ns(trial, END_SERVER));
-    const uint64_t late_ns = excess_u64(u64_or(trial->overhead_ns, 0), usual_ns);
+    const struct observation *const client = &trial->ends[END_CLIENT];
+    const uint64_t after_window_ns = excess_u64(client->elapsed_ns, last_sample(client)->at_ns);
+    const uint64_t late_ns = trial->overhead_ns.known
+                                 ? excess_u64(trial->overhead_ns.value + after_window_ns, usual_ns)
+                                 : 0;
     return late_ns > STALL_LEAST_NS ? late_ns : 0;
 }
 

@@ -52,10 +52,15 @@ DEFINE_RECORD(
 DEFINE_RECORD(delays, VALUE(delays, idle_rtt_ns), VALUE(delays, loaded_rtt_ns),
               VALUE(delays, forward_growth_ns), VALUE(delays, reverse_growth_ns));
 
+DEFINE_RECORD(late_beat, VALUE(late_beat, sent_ns), VALUE(late_beat, rtt_ns),
+              VALUE(late_beat, outward_ns));
+
 DEFINE_RECORD(trial, CHOICE(trial, status, trial_status_names), TEXT(trial, reason),
               VALUE(trial, still_rising), VALUE(trial, overlapping_tests),
               VALUE(trial, lasting), VALUE(trial, overhead_ns),
-              NESTED(trial, delays, delays_record), ENDS(trial, ends, observation_record));
+              NESTED(trial, delays, delays_record),
+              LIST(trial, late_beats, late_beat_count, late_beat_record),
+              ENDS(trial, ends, observation_record));
 
 static struct opt_f64 per_second(double amount, uint64_t ns)
 {

@@ -124,6 +124,13 @@ struct delays {
     struct opt_u64 reverse_growth_ns;
 };
 
+/* A heartbeat that took a retransmission timeout longer than those before it. */
+struct late_beat {
+    uint64_t sent_ns;          /* since the start of the client's run */
+    uint64_t rtt_ns;           /* or until the trial ended */
+    struct opt_u64 outward_ns; /* of that, on the way to the server, above idle */
+};
+
 struct trial {
     enum trial_status status;
     char reason[ERROR_TEXT_BYTES];
@@ -132,6 +139,8 @@ struct trial {
     bool lasting;                     /* the long flow that gives the figure */
     struct opt_u64 overhead_ns;       /* spent on setting it up and closing it */
     struct delays delays;
+    struct late_beat *late_beats;
+    size_t late_beat_count;
     struct observation ends[END_COUNT];
 };
 

@@ -28,6 +28,13 @@ static uint64_t growth_ns(uint64_t transit, uint64_t idle_transit)
     return growth > INT64_MAX ? 0 : growth;
 }
 
+uint64_t delay_log_outward_ns(const struct delay_log *log, struct echo echo)
+{
+    const struct echo idle = log->baseline;
+    return min_u64(rtt_ns(echo),
+                   growth_ns(echo.answered_ns - echo.sent_ns, idle.answered_ns - idle.sent_ns));
+}
+
 struct delays delay_log_take(struct delay_log *log)
 {
     uint64_t round_trips[DELAY_MAX_ECHOES];
@@ -38,8 +45,7 @@ struct delays delay_log_take(struct delay_log *log)
     for (size_t i = 0; i < count; i++) {
         const struct echo echo = log->loaded[i];
         round_trips[i] = rtt_ns(echo);
-        forward[i] = min_u64(round_trips[i], growth_ns(echo.answered_ns - echo.sent_ns,
-                                                       idle.answered_ns - idle.sent_ns));
+        forward[i] = delay_log_outward_ns(log, echo);
         reverse[i] = min_u64(round_trips[i], growth_ns(echo.received_ns - echo.answered_ns,
                                                        idle.received_ns - idle.answered_ns));
     }

@@ -24,6 +24,8 @@ struct delay_log {
 
 void delay_log_idle(struct delay_log *log, struct echo echo);
 void delay_log_loaded(struct delay_log *log, struct echo echo);
+/* How much longer than on the idle path this echo took to reach the server. */
+uint64_t delay_log_outward_ns(const struct delay_log *log, struct echo echo);
 /* Also forgets the loaded echoes. */
 struct delays delay_log_take(struct delay_log *log);
 

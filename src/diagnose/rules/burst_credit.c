@@ -1,3 +1,135 @@
+/* The path allows a high rate until a credit is spent, and then a lower one. */
 #include "diagnose/rule.h"
+#include "diagnose/timeline.h"
 
-const struct cause_rules burst_credit_rules = { 0 };
+#define REST_NS (1500 * NS_PER_MS)
+#define REST_SHARE 0.01 /* of the lower rate, which a resting flow still sends */
+/* Of what the lower rate would have carried during the rest: this much comes back as a burst. */
+#define REFILLED_SHARE 0.3
+
+/* The new connections that were tried: at once, and after a rest. */
+struct retries {
+    size_t steps; /* experiments so far, the rest included */
+    const struct trial *at_once;
+    const struct trial *rested;
+};
+
+static struct retries retries_of(const struct facts *facts)
+{
+    struct retries retries = { 0 };
+    bool rested = false;
+    for (size_t i = 0; i < facts->result->experiment_count; i++) {
+        const struct experiment *const experiment = &facts->result->experiments[i];
+        const bool complete = experiment->trial.status == TRIAL_COMPLETE;
+        retries.steps +=
+            experiment->change == CHANGE_REST || experiment->change == CHANGE_NEW_CONNECTION;
+        rested |= experiment->change == CHANGE_REST;
+        if (experiment->change == CHANGE_NEW_CONNECTION && complete)
+            *(rested ? &retries.rested : &retries.at_once) = &experiment->trial;
+    }
+    return retries;
+}
+
+/* The most bits by which a connection got ahead of the lower rate, over any stretch. */
+static double burst_bits(const struct facts *facts, const struct trial *trial,
+                         const struct rate_step *step)
+{
+    struct timeline timeline;
+    double least_lead = 0, burst = 0;
+    if (!trial || !timeline_of(trial, facts->receiver, &timeline))
+        return 0;
+    for (size_t i = 0; i < timeline.bits.length; i++) {
+        const struct series_point point = timeline.bits.points[i];
+        const double lead =
+            (double)point.count - step->low_bits_per_second * seconds_of(point.at_ns);
+        least_lead = fmin(least_lead, lead);
+        burst = fmax(burst, lead - least_lead);
+    }
+    return burst;
+}
+
+static double credit_bits(const struct rate_step *step)
+{
+    return 8 * step->delivered_bytes - step->low_bits_per_second * seconds_of(step->after_ns);
+}
+
+static void describe_retries(const struct facts *facts, const struct rate_step *step,
+                             struct finding *finding)
+{
+    const struct retries retries = retries_of(facts);
+    const double at_once = burst_bits(facts, retries.at_once, step);
+    const double refilled = burst_bits(facts, retries.rested, step) - at_once;
+    const double rest_bits = step->low_bits_per_second * seconds_of(REST_NS);
+    if (retries.at_once && refilled >= REFILLED_SHARE * fmin(rest_bits, credit_bits(step))) {
+        finding->confidence = CONFIDENCE_CONFIRMED;
+        add_evidence(finding, "A new connection did not undo that; a rest of %s earned %s back.",
+                     TIME(REST_NS), BYTES(refilled / 8));
+        return;
+    }
+    const double rate =
+        retries.at_once ? f64_or(trial_bits_per_second_to(retries.at_once, facts->receiver), 0) : 0;
+    if (retries.at_once)
+        add_evidence(finding, "A new connection got %s.", RATE(rate));
+    add_evidence(finding, "Other traffic or a change of route could have set in just then: a "
+                          "credit comes back after some idle minutes, and is spent the same way.");
+}
+
+/* TCP's own decline after slow start begins anew with each connection, at the higher rate. */
+static bool is_undone_by_new_connection(const struct facts *facts, const struct rate_step *step)
+{
+    return burst_bits(facts, retries_of(facts).at_once, step) >=
+           fmax(credit_bits(step) / 2,
+                step->low_bits_per_second * seconds_of(NS_PER_S + round_trips_ns(facts, 12)));
+}
+
+static bool limit(const struct facts *facts, struct finding *finding)
+{
+    const struct rate_step step = rate_step_of(facts->result, facts->receiver);
+    if (!step.found || shows_shares_the_link(facts) || is_undone_by_new_connection(facts, &step))
+        return false;
+    HEADLINE(finding, "A burst credit runs out, and leaves %s", RATE(step.low_bits_per_second));
+    add_evidence(finding, "The path carried %s for %s, which took %s, and then a steady %s.",
+                 RATE(step.high_bits_per_second), TIME(step.after_ns), BYTES(step.delivered_bytes),
+                 RATE(step.low_bits_per_second));
+    add_evidence(finding, "The credit was about %s.", BYTES(credit_bits(&step) / 8));
+    describe_retries(facts, &step, finding);
+    for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
+        if (COUNTED(facts, end, bandwidth_allowance_exceeded) == 0)
+            continue;
+        finding->end = end;
+        add_evidence(finding, "The card of %s counts packets over its bandwidth allowance.",
+                     host_name(facts, end));
+    }
+    add_advice(finding,
+               "Plan long transfers for %s. For more, look at the baseline bandwidth of the "
+               "cloud instances, or of the provider's contract.",
+               RATE(step.low_bits_per_second));
+    return true;
+}
+
+static enum choice retry_or_settle(const struct facts *facts, struct experiment_plan *plan)
+{
+    enum { AT_ONCE, REST, RESTED };
+    if (!limit(facts, &(struct finding){ 0 }))
+        return CHOICE_PASS;
+    const size_t steps = retries_of(facts).steps;
+    if (steps > RESTED || !facts->tcp_stream)
+        return CHOICE_SETTLED;
+    if (steps != REST)
+        return choose(plan, short_trial(facts, CHANGE_NEW_CONNECTION, "trying a new connection"));
+    const struct rate_step step = rate_step_of(facts->result, facts->receiver);
+    *plan = short_trial(facts, CHANGE_REST, "resting, to see whether a credit comes back");
+    plan->spec.direction = DIRECTION_FORWARD; /* which a stock server can be paced in */
+    plan->spec.streams = 1;
+    plan->spec.rate_bits_per_second =
+        known_u64(round_u64(fmax(REST_SHARE * step.low_bits_per_second, MIN_UDP_BITS_PER_SECOND)));
+    plan->spec.warm_up_ns = known_u64(0);
+    plan->spec.duration_ns = REST_NS;
+    return CHOICE_RUN;
+}
+
+const struct cause_rules burst_credit_rules = {
+    .limit = limit,
+    .warning = limit,
+    .experiments[TURN_REPORTED] = retry_or_settle,
+};

@@ -1,8 +1,10 @@
 /* The trials do not describe one rate. */
 #include "diagnose/rule.h"
+#include "diagnose/timeline.h"
 
 #define STEP_RATIO 1.3          /* between two groups: more than a TCP's own sawtooth */
 #define WIDE_MARGIN 0.03        /* of the mean, when more trials were wanted */
+#define WIDE_MARGIN_LASTING 0.05 /* of a lasting flow, whose batches vary more than trials do */
 #define WIDE_MARGIN_COUNTED 0.1 /* when the user chose their number */
 
 enum { MAX_POINTS = OBSERVATION_MAX_SAMPLES, PARTS_OF_A_LONE_TRIAL = 8 };
@@ -78,15 +80,45 @@ static bool describe_clusters(const struct facts *facts, struct finding *finding
     return true;
 }
 
+static bool describe_lasting_flow(const struct facts *facts, const struct trial *lasting,
+                                  struct finding *finding)
+{
+    const struct connection_spread spread = connection_spread_of(facts->result, facts->receiver);
+    if (spread.disagree) {
+        HEADLINE(finding, "The connections disagree");
+        add_evidence(finding, "They got from %s to %s, as when they take different paths or cores.",
+                     RATE(spread.slowest_bits_per_second), RATE(spread.fastest_bits_per_second));
+        add_advice(finding, "The mean describes none of them. Sample more with `--trials 20`.");
+        return true;
+    }
+    struct timeline timeline;
+    if (!timeline_of(lasting, facts->receiver, &timeline))
+        return false;
+    struct interval part = timeline.window;
+    part.from_ns = series_climb_end_ns(&timeline.bits, part, part.to_ns);
+    const struct batches batches = series_batches(&timeline.bits, part, PARTS_OF_A_LONE_TRIAL);
+    const double margin = f64_or(series_margin(&timeline.bits, part), 0) / batches.mean;
+    if (!(margin > WIDE_MARGIN_LASTING))
+        return false;
+    HEADLINE(finding, "The rate did not settle");
+    add_evidence(finding, "Over %s it moved between %s and %s.", TIME(interval_ns(part)),
+                 RATE(batches.min), RATE(batches.max));
+    add_advice(finding, "Allow more time with `--max-time 60`, or test when the hosts are quiet.");
+    return true;
+}
+
 static bool warning(const struct facts *facts, struct finding *finding)
 {
     const struct estimate *rate = result_headline(facts->result);
+    if (facts->test.known && facts->test.last->lasting)
+        return describe_lasting_flow(facts, facts->test.last, finding);
     if (describe_clusters(facts, finding))
         return true;
     if (!rate->high.known || rate->mean.value <= 0)
         return false;
     /* Two or three trials give a wide interval however close they are, so the spread counts too. */
-    const double margin = rate->high.value / rate->mean.value - 1;
+    const double margin =
+        fmax(rate->high.value / rate->mean.value - 1, 1 - rate->low.value / rate->mean.value);
     const double spread = (rate->max.value - rate->min.value) / rate->mean.value;
     const double wide = facts->result->ending == ENDING_TIME_UP ? WIDE_MARGIN : WIDE_MARGIN_COUNTED;
     if (margin <= wide || spread <= 2 * wide)

@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "base/list.h"
 #include "os/clock.h"
 #include "proto/native/client.h"
 #include "proto/native/trial_timer.h"
@@ -10,9 +11,14 @@
 #define STEADY_BEAT_NS (100 * NS_PER_MS)
 /* The most that a live server may take over closing its window, or over its report. */
 #define LAG_LIMIT_NS (30 * NS_PER_S)
+/* A beat that was lost, or held up as long, is at least this late. */
+#define LATE_BEAT_NS (150 * NS_PER_MS)
+
+enum { MAX_LATE_BEATS = 64 };
 
 struct client_trial {
     struct session *session;
+    struct trial *trial;
     struct trial_timer timer;
     struct warm_up warm_up;
     bool warmed_up;
@@ -21,6 +27,7 @@ struct client_trial {
     uint64_t beat_sent_ns; /* 0 while none is under way */
     uint64_t next_beat_ns;
     uint64_t slowest_beat_ns;
+    uint64_t usual_beat_ns;
 };
 
 /* A server that says nothing of MPTCP would refuse the word. Asked for TCP, it takes the MPTCP
@@ -101,8 +108,33 @@ static bool has_enough(const struct client_trial *attempt, uint64_t at_ns, uint6
     return stop_rule_met(rule, steady, last.at_ns, 8 * last.acked_bytes.value);
 }
 
+/* Keeps the beat under way if it is late. `answer` is NULL when the trial ends without one. */
+static void note_lateness(struct client_trial *attempt, const struct message *answer)
+{
+    if (attempt->beat_sent_ns == 0)
+        return;
+    struct trial *const trial = attempt->trial;
+    const struct echo echo = { attempt->beat_sent_ns, answer ? answer->clock_ns : 0,
+                               clock_now_ns() };
+    const uint64_t rtt_ns = echo.received_ns - echo.sent_ns;
+    const uint64_t usual_ns = max_u64(attempt->usual_beat_ns, attempt->timer.rtt_ns);
+    const bool late = rtt_ns > usual_ns + LATE_BEAT_NS;
+    /* A queue that has grown makes every beat slow, and then none is late. */
+    attempt->usual_beat_ns = late ? usual_ns + usual_ns / 4 : rtt_ns;
+    struct late_beat *const kept = late && trial->late_beat_count < MAX_LATE_BEATS
+                                       ? LIST_GROW(trial->late_beats, trial->late_beat_count)
+                                       : NULL;
+    if (kept)
+        *kept = (struct late_beat){
+            .sent_ns = excess_u64(echo.sent_ns, attempt->timer.began_ns),
+            .rtt_ns = rtt_ns,
+            .outward_ns = { delay_log_outward_ns(&attempt->session->delays, echo), answer != NULL },
+        };
+}
+
 static int on_beat(struct client_trial *attempt, const struct message *beat, struct error *err)
 {
+    note_lateness(attempt, beat);
     if (attempt->beat_sent_ns != 0 && attempt->timer.phase != PHASE_WARMING)
         delay_log_loaded(&attempt->session->delays,
                          (struct echo){ attempt->beat_sent_ns, beat->clock_ns, clock_now_ns() });
@@ -192,6 +224,7 @@ static int conclude(struct client_trial *attempt, uint64_t timeout_ns, struct tr
 {
     struct session *const session = attempt->session;
     session->lost |= attempt->timer.peer_lost;
+    note_lateness(attempt, NULL);
     trial_timer_halt(&attempt->timer);
     int status = 0;
     if (!session->lost)
@@ -214,6 +247,7 @@ int native_trial(struct session *session, const struct spec *spec, struct trial 
 {
     struct client_trial attempt = {
         .session = session,
+        .trial = trial,
         .timer = { .spec = *spec, .end = END_CLIENT, .channel = &session->channel }
     };
     if (client_refresh(session, err) < 0)

@@ -1,0 +1,120 @@
+#include "diagnose/interruptions.h"
+
+#include "diagnose/thresholds.h"
+
+/* A busy or throttled host gets its turn sooner than this. */
+#define PAUSE_LEAST_NS (500 * NS_PER_MS)
+#define LARGE_FLIGHT_SEGMENTS 12 /* random loss that can take them all allows no such flight */
+
+enum { PAUSE_SAMPLES = 4 };
+
+struct interval next_pause(const struct observation *seen, uint64_t from_ns)
+{
+    uint64_t last_ns = 0, spacing_ns = UINT64_MAX;
+    /* A long trial keeps only some of its samples. The last may follow at any distance. */
+    for (size_t i = 1; i + 1 < seen->sample_count; i++)
+        spacing_ns =
+            min_u64(spacing_ns, excess_u64(seen->samples[i].at_ns, seen->samples[i - 1].at_ns));
+    const bool thinned = seen->sample_count >= OBSERVATION_MAX_SAMPLES / 2;
+    const uint64_t least_ns = max_u64(PAUSE_LEAST_NS, thinned ? PAUSE_SAMPLES * spacing_ns : 0);
+    for (size_t i = 0; i < seen->sample_count; i++) {
+        const struct interval gap = { last_ns, seen->samples[i].at_ns };
+        if (gap.from_ns >= from_ns && interval_ns(gap) >= least_ns)
+            return gap;
+        last_ns = gap.to_ns;
+    }
+    return (struct interval){ 0 };
+}
+
+static uint64_t overlap_ns(struct interval a, struct interval b)
+{
+    return excess_u64(min_u64(a.to_ns, b.to_ns), max_u64(a.from_ns, b.from_ns));
+}
+
+static bool host_paused(const struct trial *trial, struct interval silence)
+{
+    for (size_t end = 0; end < END_COUNT; end++)
+        for (struct interval pause = next_pause(&trial->ends[end], 0); interval_ns(pause) > 0;
+             pause = next_pause(&trial->ends[end], pause.to_ns))
+            if (overlap_ns(pause, silence) > 0)
+                return true;
+    return false;
+}
+
+static const struct sample *sample_at(const struct observation *seen, uint64_t at_ns)
+{
+    static const struct sample none;
+    const struct sample *found = &none;
+    for (size_t i = 0; i < seen->sample_count && seen->samples[i].at_ns <= at_ns; i++)
+        found = &seen->samples[i];
+    return found;
+}
+
+static uint64_t middle_ns(struct interval interval)
+{
+    return interval.from_ns + interval_ns(interval) / 2;
+}
+
+/* A sender with nothing in flight waits for its own writer, or for the peer's reader. */
+static bool was_sending(const struct spec *spec, const struct observation *from,
+                        struct interval silence)
+{
+    if (from->sample_count == 0)
+        return true;
+    if (transport_is_datagram(spec->transport))
+        return sample_at(from, middle_ns(silence))->sent_bytes >
+               sample_at(from, silence.from_ns)->sent_bytes;
+    const struct sample *const during = sample_at(from, middle_ns(silence));
+    return u64_or(during->in_flight_bytes, 1) > 0 && u64_or(during->peer_window_bytes, 1) > 0;
+}
+
+static void add_flight(struct silences *silences, const struct trial *trial, enum end sender,
+                       struct interval silence)
+{
+    const struct observation *const from = &trial->ends[sender];
+    const double timeout_ns =
+        MIN_RETRANSMISSION_TIMEOUT_NS + (double)u64_or(trial->delays.idle_rtt_ns, 0);
+    const struct opt_f64 flight =
+        opt_ratio(sample_at(from, middle_ns(silence))->in_flight_bytes, from->tcp.mss_bytes);
+    silences->large_flights += f64_or(flight, INFINITY) >= LARGE_FLIGHT_SEGMENTS;
+    silences->beyond_chance += f64_or(flight, 0) >= LARGE_FLIGHT_SEGMENTS &&
+                               (double)interval_ns(silence) >= 2 * timeout_ns;
+}
+
+/* Data goes on arriving for `lag_ns` after the way back has failed, and resumes as much later. */
+static void add_heartbeats(struct silences *silences, const struct trial *trial,
+                           struct interval silence, uint64_t lag_ns)
+{
+    for (size_t i = 0; i < trial->late_beat_count; i++) {
+        const struct late_beat *const beat = &trial->late_beats[i];
+        const struct interval under_way = { beat->sent_ns, beat->sent_ns + beat->rtt_ns + lag_ns };
+        if (overlap_ns(under_way, silence) < interval_ns(silence) / 2)
+            continue;
+        silences->with_heartbeats++;
+        if (beat->outward_ns.known)
+            silences->heartbeats_late[beat->outward_ns.value > beat->rtt_ns / 3 ? END_SERVER
+                                                                                : END_CLIENT]++;
+        return;
+    }
+}
+
+void silences_add(struct silences *silences, const struct spec *spec, const struct trial *trial,
+                  enum end receiver, uint64_t least_ns)
+{
+    struct timeline timeline;
+    if (!timeline_of(trial, receiver, &timeline))
+        return;
+    silences->watched_ns += series_end_ns(&timeline.bits);
+    for (struct interval silence = timeline_next_silence(&timeline, spec, 0, least_ns);
+         interval_ns(silence) > 0;
+         silence = timeline_next_silence(&timeline, spec, silence.to_ns, least_ns)) {
+        if (host_paused(trial, silence) ||
+            !was_sending(spec, &trial->ends[other_end(receiver)], silence))
+            continue;
+        silences->count++;
+        silences->total_ns += interval_ns(silence);
+        silences->longest_ns = max_u64(silences->longest_ns, interval_ns(silence));
+        add_flight(silences, trial, other_end(receiver), silence);
+        add_heartbeats(silences, trial, silence, 2 * timeline.bits.rtt_ns);
+    }
+}
