@@ -55,7 +55,8 @@ static double best_moment(const struct spec *spec, const struct trial *trial, en
     for (uint64_t at_ns = timeline.window.from_ns;
          interval_ns(stall) > 0 && at_ns + MOMENT_NS <= timeline.window.to_ns;
          at_ns += max_u64(MOMENT_NS, interval_ns(timeline.window) / SERIES_MAX_POINTS))
-        best = fmax(best, series_rate(&timeline.bits, (struct interval){ at_ns, at_ns + MOMENT_NS }));
+        best =
+            fmax(best, series_rate(&timeline.bits, (struct interval){ at_ns, at_ns + MOMENT_NS }));
     return best;
 }
 
@@ -66,7 +67,8 @@ static bool is_held_back(const struct connection_rate *slow, const struct connec
     const double expected = fast->segments * slow->retransmitted / fmax(slow->segments, 1);
     const bool lossier = expected >= TELLING_LOSSES && slow->retransmitted > 1 &&
                          expected > LOSSIER_RATIO * fast->retransmitted;
-    const bool both_flat = slow->max <= FLAT_RATIO * slow->min && fast->max <= FLAT_RATIO * fast->min;
+    const bool both_flat =
+        slow->max <= FLAT_RATIO * slow->min && fast->max <= FLAT_RATIO * fast->min;
     /* The fast one's rate would not have survived the slow one's losses. */
     if (lossier && slow->brief && fast->max <= FLAT_RATIO * fast->min)
         return APART_RATIO * slow->mean < fast->min;
@@ -107,7 +109,8 @@ struct connection_spread connection_spread_of(const struct result *result, enum 
     for (size_t t = 0; t < result->trial_count; t++) {
         const struct trial *const trial = &result->trials[t];
         if (!trial_counts(result->trials, result->trial_count, t) ||
-            !(read_connection(result, trial, receiver, BRIEF_BATCHES, &other) || trial == yardstick))
+            !(read_connection(result, trial, receiver, BRIEF_BATCHES, &other) ||
+              trial == yardstick))
             continue;
         add_connection(&spread, t, other.mean);
         spread.disagree |= is_held_back(&other, &usual) || is_held_back(&usual, &other);

@@ -84,7 +84,8 @@ static double queued_peak(const struct result *result, enum end receiver)
         if (!is_measured_by(result, t) || !timeline_of(trial, receiver, &timeline))
             continue;
         const double idle_ns = (double)u64_or(trial->delays.idle_rtt_ns, timeline.bits.rtt_ns);
-        queued |= (double)timeline.bits.rtt_ns >= (1 + QUEUE_MIN_RTT_SHARE) * idle_ns + QUEUE_MIN_NS;
+        queued |=
+            (double)timeline.bits.rtt_ns >= (1 + QUEUE_MIN_RTT_SHARE) * idle_ns + QUEUE_MIN_NS;
         peak = fmax(peak, fmax(rate_of(result, trial, receiver),
                                series_batches(&timeline.bits, timeline.window, 2).max));
     }
@@ -124,7 +125,8 @@ static struct stream_figure mean_of_trials(const struct result *result)
 
 /* The part of the lasting flow that counts: after a credit ran out, else after TCP's climb. */
 static struct interval settled_part(const struct result *result, const struct trial *lasting,
-                                    const struct timeline *timeline, const struct rate_step *step)
+                                    enum end sender, const struct timeline *timeline,
+                                    const struct rate_step *step)
 {
     struct interval part = timeline->window;
     if (step->found && &result->trials[step->trial] == lasting) {
@@ -133,7 +135,15 @@ static struct interval settled_part(const struct result *result, const struct tr
     }
     const struct interval stall = timeline_first_stall(timeline, &result->spec);
     const uint64_t trouble_ns = interval_ns(stall) > 0 ? stall.from_ns : part.to_ns;
-    part.from_ns = min_u64(series_climb_end_ns(&timeline->bits, part, trouble_ns), trouble_ns);
+    const struct interval climb = { part.from_ns,
+                                    series_climb_end_ns(&timeline->bits, part, trouble_ns) };
+    const struct observation *const from = &lasting->ends[sender];
+    const uint64_t later_ns =
+        u64_or(rtt_during(from, (struct interval){ climb.to_ns, part.to_ns }), 0);
+    /* TCP climbs with an empty queue. A slow start behind a longer one was the path's doing. */
+    const bool queued =
+        (double)u64_or(rtt_during(from, climb), 0) > (1 + QUEUE_MIN_RTT_SHARE) * (double)later_ns;
+    part.from_ns = min_u64(queued ? part.from_ns : climb.to_ns, trouble_ns);
     return part;
 }
 
@@ -153,7 +163,8 @@ static void add_brief_connections(const struct result *result, const struct tria
             add_delivery(&brief, delivery_of(&result->spec, trial, receiver));
     }
     if (brief.stalled) {
-        const double pooled = (reading->mean * lasting_s + brief.bits) / (lasting_s + brief.seconds);
+        const double pooled =
+            (reading->mean * lasting_s + brief.bits) / (lasting_s + brief.seconds);
         reading->margin.value += fabs(pooled - reading->mean);
         reading->mean = pooled;
     } else if (rates.count > 2 &&
@@ -171,7 +182,8 @@ static struct reading read_lasting(const struct result *result, const struct tri
     if (!timeline_of(lasting, receiver, &timeline))
         return reading;
     const struct rate_step step = rate_step_of(result, receiver);
-    const struct interval part = settled_part(result, lasting, &timeline, &step);
+    const struct interval part =
+        settled_part(result, lasting, other_end(receiver), &timeline, &step);
     const double arrived = series_rate(&timeline.bits, part);
     if (arrived > 0 && (part.from_ns > timeline.window.from_ns || timeline.had_holes))
         reading.mean = arrived;
@@ -255,10 +267,10 @@ struct stream_figure stream_figure_of(const struct result *result)
         const struct connection_spread spread = connection_spread_of(result, end);
         figure.to[end] = estimate_of(&reading, &spread);
         set_extremes(result, end, &figure.to[end]);
-        figure.total = figure.total.mean.known ? both_ways(&figure.total, &figure.to[end])
-                                               : figure.to[end];
-        figure.precise &= !spread.disagree &&
-                          f64_or(reading.margin, INFINITY) <= WANTED_PRECISION * reading.mean;
+        figure.total =
+            figure.total.mean.known ? both_ways(&figure.total, &figure.to[end]) : figure.to[end];
+        figure.precise &=
+            !spread.disagree && f64_or(reading.margin, INFINITY) <= WANTED_PRECISION * reading.mean;
     }
     return figure;
 }

@@ -13,7 +13,8 @@ struct stream_figure {
 /* From the lasting trial if there is one, else the mean of the trials. */
 struct stream_figure stream_figure_of(const struct result *result);
 
-/* Cuts an interval off at what is possible, unless the mean is clearly above that. 0 is no limit. */
+/* Cuts an interval off at what is possible, unless the mean is clearly above that. 0 is no limit.
+ */
 void estimate_limit(struct estimate *estimate, double most);
 
 #endif

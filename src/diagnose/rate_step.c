@@ -3,7 +3,9 @@
 #include "diagnose/timeline.h"
 
 #define STEP_RATIO 1.45         /* CUBIC's own fall after a loss is to 1 / 1.43 */
-#define SPREAD_OF_THE_STEP 0.2  /* the most that a steady lower rate varies, of the step's height */
+#define SPREAD_OF_THE_STEP 0.2  /* the most that a steady lower rate varies, of the step's height  \
+                                 */
+#define SUDDEN_SHARE 0.5        /* of that height is lost at once; a radio link fades */
 #define LEAST_CREDIT_S 1.0      /* at the lower rate; less is a policer's burst, or slow start */
 #define LEAST_AFTER_NS NS_PER_S /* to call the lower rate steady */
 #define GLANCE_NS (300 * NS_PER_MS) /* over which the higher rate is read, and the fall is over */
@@ -60,7 +62,8 @@ static bool place_step(const struct result *result, enum end receiver, uint64_t 
             !timeline_of(&result->trials[t], receiver, &one))
             continue;
         const uint64_t end_ns = start_ns + series_end_ns(&one.bits);
-        const bool fast = f64_or(trial_bits_per_second_to(&result->trials[t], receiver), 0) > middle;
+        const bool fast =
+            f64_or(trial_bits_per_second_to(&result->trials[t], receiver), 0) > middle;
         if (start_ns <= step->after_ns && step->after_ns < end_ns) {
             step->trial = t;
             step->settled_ns = step->after_ns - start_ns + settling_ns;
@@ -86,18 +89,21 @@ struct rate_step rate_step_of(const struct result *result, enum end receiver)
     if (last_start_ns + settling_ns + LEAST_AFTER_NS <= after.to_ns)
         after.from_ns = max_u64(after.from_ns, last_start_ns + settling_ns);
     const struct batches low = series_batches(&all, after, STEADY_BATCHES);
+    const double before =
+        series_rate(&all, (struct interval){ excess_u64(peak.at_ns, GLANCE_NS), peak.at_ns });
+    const double fall =
+        before - series_rate(&all, (struct interval){ peak.at_ns, peak.at_ns + GLANCE_NS });
     struct rate_step step = {
         .after_ns = peak.at_ns,
         .delivered_bytes = (double)peak.count / 8,
-        .high_bits_per_second =
-            fmax(series_rate(&all, (struct interval){ 0, peak.at_ns }),
-                 series_rate(&all, (struct interval){ excess_u64(peak.at_ns, GLANCE_NS), peak.at_ns })),
+        .high_bits_per_second = fmax(series_rate(&all, (struct interval){ 0, peak.at_ns }), before),
         .low_bits_per_second = low.mean,
     };
     const double credit_s = (double)peak.count / low.mean - seconds_of(peak.at_ns);
     step.found = interval_ns(after) >= LEAST_AFTER_NS && low.count >= FEWEST_BATCHES &&
                  low.min > 0 && credit_s >= LEAST_CREDIT_S &&
                  step.high_bits_per_second >= STEP_RATIO * low.mean &&
+                 fall >= SUDDEN_SHARE * (step.high_bits_per_second - low.mean) &&
                  low.max - low.min <=
                      fmin(SPREAD_OF_THE_STEP * (step.high_bits_per_second - low.mean), low.mean) &&
                  place_step(result, receiver, settling_ns, &step);

@@ -1,6 +1,7 @@
 #include "diagnose/timeline.h"
 
 #include "diagnose/flow_metrics.h"
+#include "stats/moments.h"
 
 #define STALL_LEAST_NS (300 * NS_PER_MS) /* above the 200 ms of one retransmission timeout */
 /* A lone trial of a chosen length is cut into batches if it is this long. */
@@ -125,12 +126,24 @@ struct interval timeline_first_stall(const struct timeline *timeline, const stru
     return timeline_next_silence(timeline, spec, 0, STALL_LEAST_NS + timeline->bits.rtt_ns);
 }
 
+struct opt_u64 rtt_during(const struct observation *from, struct interval interval)
+{
+    uint64_t values[OBSERVATION_MAX_SAMPLES];
+    size_t count = 0;
+    for (size_t i = 0; i < from->sample_count && count < COUNT_OF(values); i++) {
+        const struct sample *const sample = &from->samples[i];
+        if (sample->rtt_ns.known && sample->at_ns > interval.from_ns &&
+            sample->at_ns <= interval.to_ns)
+            values[count++] = sample->rtt_ns.value;
+    }
+    return median_u64(values, count);
+}
+
 uint64_t holdup_between_trials_ns(const struct trial *trial)
 {
-    const uint64_t usual_ns =
-        SETUP_ROUND_TRIPS * u64_or(trial->delays.idle_rtt_ns, 0) +
-        REPAIR_ROUND_TRIPS *
-            max_u64(loaded_rtt_ns(trial, END_CLIENT), loaded_rtt_ns(trial, END_SERVER));
+    const uint64_t usual_ns = SETUP_ROUND_TRIPS * u64_or(trial->delays.idle_rtt_ns, 0) +
+                              REPAIR_ROUND_TRIPS * max_u64(loaded_rtt_ns(trial, END_CLIENT),
+                                                           loaded_rtt_ns(trial, END_SERVER));
     const struct observation *const client = &trial->ends[END_CLIENT];
     const uint64_t after_window_ns = excess_u64(client->elapsed_ns, last_sample(client)->at_ns);
     const uint64_t late_ns = trial->overhead_ns.known
@@ -156,7 +169,7 @@ const struct trial *lasting_trial_of(const struct result *result)
     }
     if (count != 1)
         return NULL;
-    const uint64_t least_ns = max_u64(
-        LONE_TRIAL_LEAST_NS, LONE_TRIAL_ROUND_TRIPS * u64_or(last->delays.idle_rtt_ns, 0));
+    const uint64_t least_ns =
+        max_u64(LONE_TRIAL_LEAST_NS, LONE_TRIAL_ROUND_TRIPS * u64_or(last->delays.idle_rtt_ns, 0));
     return last->ends[END_CLIENT].steady.length_ns >= least_ns ? last : NULL;
 }

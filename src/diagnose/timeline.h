@@ -24,6 +24,8 @@ struct interval timeline_next_silence(const struct timeline *timeline, const str
                                       uint64_t from_ns, uint64_t least_ns);
 /* The first silence that one retransmission timeout does not explain. */
 struct interval timeline_first_stall(const struct timeline *timeline, const struct spec *spec);
+/* The median of TCP's own round trip, as the sender sampled it in that time. */
+struct opt_u64 rtt_during(const struct observation *from, struct interval interval);
 /* How much longer setting up and closing a trial took than a sound path explains; else 0. */
 uint64_t holdup_between_trials_ns(const struct trial *trial);
 

@@ -56,9 +56,8 @@ DEFINE_RECORD(late_beat, VALUE(late_beat, sent_ns), VALUE(late_beat, rtt_ns),
               VALUE(late_beat, outward_ns));
 
 DEFINE_RECORD(trial, CHOICE(trial, status, trial_status_names), TEXT(trial, reason),
-              VALUE(trial, still_rising), VALUE(trial, overlapping_tests),
-              VALUE(trial, lasting), VALUE(trial, overhead_ns),
-              NESTED(trial, delays, delays_record),
+              VALUE(trial, still_rising), VALUE(trial, overlapping_tests), VALUE(trial, lasting),
+              VALUE(trial, overhead_ns), NESTED(trial, delays, delays_record),
               LIST(trial, late_beats, late_beat_count, late_beat_record),
               ENDS(trial, ends, observation_record));
 

@@ -41,9 +41,8 @@ uint64_t brief_window_ns(const struct result *result, const struct time_budget *
                   max_u64(BRIEF_ROUND_TRIPS * rtt_ns, BRIEF_WINDOW_NS));
     const uint64_t then_ns =
         budget->spent_ns + (done ? budget->spent_ns / done : SHORTEST_WARM_UP_NS + window_ns);
-    const uint64_t allowed_ns = done < FEWEST_BRIEF
-                                    ? total_ns(budget) / 2
-                                    : min_u64(total_ns(budget) / 3, BRIEF_TIME_NS);
+    const uint64_t allowed_ns =
+        done < FEWEST_BRIEF ? total_ns(budget) / 2 : min_u64(total_ns(budget) / 3, BRIEF_TIME_NS);
     return done < MOST_BRIEF && budget->rtt_ns <= SAMPLED_RTT_NS && then_ns <= allowed_ns
                ? min_u64(window_ns, 2 * BRIEF_WINDOW_NS)
                : 0;

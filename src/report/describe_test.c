@@ -83,11 +83,10 @@ static struct sentence lasting_spread_of(const struct result *result, struct dis
     const struct phrase length = format_duration(last->ends[END_CLIENT].steady.length_ns);
     if (result->summary.trials < 2)
         return sentence_of("one trial of %s%s", length.text, ending ? ending : "");
-    return sentence_of("slowest %s, fastest %s, %s, the last of %s%s",
-                       opt_number_in(unit, estimate->min).text,
-                       opt_number_in(unit, estimate->max).text,
-                       format_plural(result->summary.trials, "trial").text, length.text,
-                       ending ? ending : "");
+    return sentence_of(
+        "slowest %s, fastest %s, %s, the last of %s%s", opt_number_in(unit, estimate->min).text,
+        opt_number_in(unit, estimate->max).text,
+        format_plural(result->summary.trials, "trial").text, length.text, ending ? ending : "");
 }
 
 static struct sentence spread_of(const struct result *result, struct display_unit unit)

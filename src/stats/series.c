@@ -5,6 +5,8 @@
 #define REACHED_SHARE 0.99 /* of the rate that follows: the climb is over */
 /* Data reaches a reader in lumps, so a cut may always move to the next point. */
 #define LEAST_REACH_NS (60 * NS_PER_MS)
+#define CLIMB_DEPTH_RATIO 1.5 /* of a climb's shortfall, to that of the slowest later batch */
+#define LEAST_WORTH 3.0       /* in independent values, of batches that all resemble each other */
 
 enum { FEWEST_BATCHES = 4, POINTS_PER_BATCH = 3, REPAIR_ROUND_TRIPS = 2, REACH_DIVISOR = 3 };
 
@@ -62,7 +64,8 @@ static uint64_t distance(uint64_t a, uint64_t b)
     return max_u64(a, b) - min_u64(a, b);
 }
 
-/* Of the points within reach of a time, the one furthest ahead of an even count; else the nearest. */
+/* Of the points within reach of a time, the one furthest ahead of an even count; else the nearest.
+ */
 static size_t cut_near(const struct series *series, struct point_range range, uint64_t at_ns,
                        uint64_t reach_ns)
 {
@@ -71,6 +74,10 @@ static size_t cut_near(const struct series *series, struct point_range range, ui
     double best_lead = -INFINITY;
     for (size_t i = range.first; i <= range.last; i++) {
         const struct series_point point = series->points[i];
+        if (i < range.last && series->points[i + 1].at_ns + reach_ns < at_ns)
+            continue;
+        if (i > range.first && series->points[i - 1].at_ns > at_ns + reach_ns)
+            break;
         const uint64_t off_ns = distance(point.at_ns, at_ns);
         const double lead = (double)point.count - per_second * seconds_of(point.at_ns);
         if (off_ns <= reach_ns ? lead > best_lead
@@ -117,24 +124,43 @@ double series_rate(const struct series *series, struct interval interval)
     return series_batches(series, interval, FEWEST_BATCHES).mean;
 }
 
-static struct opt_f64 margin_of_batches(const struct batches *batches)
+static struct moments moments_of(const struct batches *batches)
 {
     struct moments moments = { 0 };
     for (size_t i = 0; i < batches->count; i++)
         moments_add(&moments, batches->per_second[i]);
-    return batches->count < FEWEST_BATCHES ? UNKNOWN_F64 : moments_margin(&moments, 0.95);
+    return moments;
 }
 
-/* Neighbouring batches are alike when the rate changes slowly, and then few long ones give the
- * wider and truer interval. With four, it reaches both ends of an even trend. */
+/* Batches that resemble their neighbours are worth fewer independent ones. */
+static double correlated_margin(const struct batches *batches)
+{
+    const struct moments moments = moments_of(batches);
+    if (moments.squared_deviations <= 0)
+        return 0;
+    const double count = (double)batches->count;
+    double products = 0;
+    for (size_t i = 1; i < batches->count; i++)
+        products +=
+            (batches->per_second[i] - moments.mean) * (batches->per_second[i - 1] - moments.mean);
+    /* So few values understate their correlation (Marriott and Pope, 1954). */
+    const double seen = products / moments.squared_deviations;
+    const double correlation = fmax(seen + (1 + 4 * seen) / count, 0);
+    const double worth = fmax(count * (1 - correlation) / (1 + correlation), LEAST_WORTH);
+    return student_t_multiplier(0.95, max_u64(round_u64(worth), FEWEST_BATCHES) - 1) *
+           sqrt(moments_variance(&moments) / worth);
+}
+
+/* Four long batches are nearly independent, and their interval reaches both ends of an even trend.
+ * But four can agree by chance, so many short ones are asked too. */
 struct opt_f64 series_margin(const struct series *series, struct interval interval)
 {
     const struct batches few = series_batches(series, interval, FEWEST_BATCHES);
-    const struct batches more = series_batches(series, interval, 2 * (size_t)FEWEST_BATCHES);
-    struct opt_f64 margin = margin_of_batches(&few);
-    if (margin.known)
-        margin.value = fmax(margin.value, f64_or(margin_of_batches(&more), 0));
-    return margin;
+    if (few.count < FEWEST_BATCHES)
+        return UNKNOWN_F64;
+    const struct batches many = series_batches(series, interval, SERIES_MAX_BATCHES);
+    const struct moments moments = moments_of(&few);
+    return known_f64(fmax(moments_margin(&moments, 0.95).value, correlated_margin(&many)));
 }
 
 static double mean_of(const double *values, size_t count)
@@ -156,8 +182,10 @@ uint64_t series_climb_end_ns(const struct series *series, struct interval interv
         slow++;
     if (slow == 0)
         return interval.from_ns;
-    for (size_t later = slow; later + slow <= batches.count; later++)
-        if (mean_of(rates + later, slow) <= mean_of(rates, slow))
+    /* The start must lie well outside the range in which the rate moves later. */
+    const double rest = mean_of(rates + slow, batches.count - slow);
+    for (size_t later = slow; later < batches.count; later++)
+        if (CLIMB_DEPTH_RATIO * (rest - rates[later]) >= rest - mean_of(rates, slow))
             return interval.from_ns;
     return batches.from_ns[slow];
 }

@@ -59,7 +59,7 @@ double series_rate(const struct series *series, struct interval interval);
  * points are too few. */
 struct opt_f64 series_margin(const struct series *series, struct interval interval);
 /* When a climb at the start of the interval was over, by `latest_ns` and by the middle at most.
- * A slow beginning is no climb if the rate is as low again later. */
+ * A slow beginning is no climb if the rate is nearly as low again later. */
 uint64_t series_climb_end_ns(const struct series *series, struct interval interval,
                              uint64_t latest_ns);
 

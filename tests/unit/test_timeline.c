@@ -88,7 +88,8 @@ static void run_flow(struct trial *trial, struct path *path, double seconds, str
         at_ns += round_u64(STEP_S * 1e9);
         bytes += round_u64(mbit * 1e6 / 8 * STEP_S);
         before_bytes = at_ns <= warm_up_ns ? bytes : before_bytes;
-        const double queue_ns = path->no_queue ? 0 : 8e8 / fmax(mbit, 5);
+        const double queue_ns =
+            path->no_queue || seconds_of(at_ns) < path->climb_s ? 0 : 8e8 / fmax(mbit, 5);
         add_sample(to, (struct sample){ .at_ns = at_ns,
                                         .received_bytes = bytes,
                                         .out_of_order_segments = known_u64(0) });
@@ -101,7 +102,8 @@ static void run_flow(struct trial *trial, struct path *path, double seconds, str
              !(rule && stop_rule_met(rule, at_ns >= warm_up_ns, at_ns, 8 * bytes)));
     from->tcp.mss_bytes = known_u64(1448);
     from->elapsed_ns = to->elapsed_ns = at_ns;
-    from->steady = to->steady = (struct window){ .from_ns = warm_up_ns, .length_ns = at_ns - warm_up_ns };
+    from->steady = to->steady =
+        (struct window){ .from_ns = warm_up_ns, .length_ns = at_ns - warm_up_ns };
     to->totals.received_bytes = bytes;
     to->totals.received_datagrams = at_ns / NS_PER_MS;
     from->steady.totals.sent_bytes = to->steady.totals.received_bytes = bytes - before_bytes;

@@ -91,8 +91,7 @@ static void describe_watch(const struct facts *facts, const struct watch *watch,
     const enum end end =
         watch->to[END_SERVER].total_ns >= watch->to[END_CLIENT].total_ns ? END_SERVER : END_CLIENT;
     const struct silences *const seen = &watch->to[end];
-    const struct phrase length =
-        format_duration(seen->total_ns / seen->count + SAMPLING_ERROR_NS);
+    const struct phrase length = format_duration(seen->total_ns / seen->count + SAMPLING_ERROR_NS);
     if (watch->to[other_end(end)].count > 0)
         add_evidence(finding, "Light UDP stopped too, both ways, for about %s at a time.",
                      length.text);
@@ -107,7 +106,8 @@ static void describe_heartbeats(const struct facts *facts, const struct silences
     const size_t *const late = silences->heartbeats_late;
     const enum end end = late[END_SERVER] >= late[END_CLIENT] ? END_SERVER : END_CLIENT;
     if (late[end] > 0)
-        add_evidence(finding, "Heartbeats on another connection were held up too, on the way to %s.",
+        add_evidence(finding,
+                     "Heartbeats on another connection were held up too, on the way to %s.",
                      host_name(facts, end));
     else if (silences->beyond_chance > 0)
         add_evidence(finding, "Whole windows vanished, and their retransmissions too. Long bursts "
@@ -134,9 +134,9 @@ static bool warning(const struct facts *facts, struct finding *finding)
     const struct silences silences = silences_in_test(facts);
     const struct watch watch = watch_of(facts);
     /* Datagrams that pass without a gap leave the silences to TCP, unless they were unlucky. */
-    const bool refuted = watch.measured && !watch_saw_outages(&watch) &&
-                         (silences.with_heartbeats < silences.count ||
-                          2 * silences.beyond_chance < silences.count);
+    const bool refuted =
+        watch.measured && !watch_saw_outages(&watch) &&
+        (silences.with_heartbeats < silences.count || 2 * silences.beyond_chance < silences.count);
     /* Heavy loss silences a small window and the heartbeats alike, so it takes UDP to tell. */
     const bool may_be_loss = facts->tcp_stream && !watch_saw_outages(&watch) &&
                              2 * silences.large_flights < silences.count;

@@ -2,7 +2,8 @@
 #include "diagnose/interruptions.h"
 #include "diagnose/rule.h"
 
-#define SLOWED_SHARE 0.7 /* of the best rate: the test itself was held up, not only its sampling */
+#define SLOWED_SHARE 0.7 /* of the best rate: the test itself was held up, not only its sampling   \
+                          */
 #define LIMITING_SHARE 0.95 /* the figure, of the rate while the host ran */
 
 enum { MOST_PAUSES = 3 }; /* a host that stops more often is starved, and that is another cause */
@@ -50,7 +51,8 @@ static struct pauses pauses_at(const struct facts *facts, enum end end)
                 pauses.best_per_second = best_per_second(facts);
             const uint64_t done = excess_u64(series_count_at(&timeline.bits, pause.to_ns),
                                              series_count_at(&timeline.bits, pause.from_ns));
-            if ((double)done > SLOWED_SHARE * pauses.best_per_second * seconds_of(interval_ns(pause)))
+            if ((double)done >
+                SLOWED_SHARE * pauses.best_per_second * seconds_of(interval_ns(pause)))
                 continue;
             pauses.count++;
             pauses.total_ns += interval_ns(pause);
@@ -61,7 +63,8 @@ static struct pauses pauses_at(const struct facts *facts, enum end end)
 
 static struct pauses describe_pauses(const struct facts *facts, struct finding *finding)
 {
-    const struct pauses client = pauses_at(facts, END_CLIENT), server = pauses_at(facts, END_SERVER);
+    const struct pauses client = pauses_at(facts, END_CLIENT),
+                        server = pauses_at(facts, END_SERVER);
     const enum end end = client.total_ns >= server.total_ns ? END_CLIENT : END_SERVER;
     const struct pauses pauses = end == END_CLIENT ? client : server;
     if (pauses.count == 0 || pauses.count > MOST_PAUSES)

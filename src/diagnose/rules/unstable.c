@@ -2,10 +2,10 @@
 #include "diagnose/rule.h"
 #include "diagnose/timeline.h"
 
-#define STEP_RATIO 1.3          /* between two groups: more than a TCP's own sawtooth */
-#define WIDE_MARGIN 0.03        /* of the mean, when more trials were wanted */
+#define STEP_RATIO 1.3           /* between two groups: more than a TCP's own sawtooth */
+#define WIDE_MARGIN 0.03         /* of the mean, when more trials were wanted */
 #define WIDE_MARGIN_LASTING 0.05 /* of a lasting flow, whose batches vary more than trials do */
-#define WIDE_MARGIN_COUNTED 0.1 /* when the user chose their number */
+#define WIDE_MARGIN_COUNTED 0.1  /* when the user chose their number */
 
 enum { MAX_POINTS = OBSERVATION_MAX_SAMPLES, PARTS_OF_A_LONE_TRIAL = 8 };
 

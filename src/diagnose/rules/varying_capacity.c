@@ -39,18 +39,6 @@ struct quarter {
     struct moments rtt_ns;
 };
 
-static struct opt_u64 rtt_during(const struct observation *from, struct interval slice)
-{
-    uint64_t values[OBSERVATION_MAX_SAMPLES];
-    size_t count = 0;
-    for (size_t i = 0; i < from->sample_count && count < COUNT_OF(values); i++) {
-        const struct sample *const sample = &from->samples[i];
-        if (sample->rtt_ns.known && sample->at_ns > slice.from_ns && sample->at_ns <= slice.to_ns)
-            values[count++] = sample->rtt_ns.value;
-    }
-    return median_u64(values, count);
-}
-
 /* In a silence the round trip is not measured, and a timeout says nothing of the capacity. */
 static bool is_interrupted(const struct facts *facts, const struct timeline *timeline,
                            struct interval slice)
@@ -115,9 +103,8 @@ static bool slow_slices_queued(const struct facts *facts, const struct slices *s
                                double floor_ns)
 {
     const struct flow_metrics *const test = &facts->test;
-    const bool fixed_window =
-        fmax(f64_or(test->window_limited, f64_or(test->window_full, 0)),
-             f64_or(test->buffer_limited, 0)) > MOST_OF_THE_TIME;
+    const bool fixed_window = fmax(f64_or(test->window_limited, f64_or(test->window_full, 0)),
+                                   f64_or(test->buffer_limited, 0)) > MOST_OF_THE_TIME;
     const double queued_ns = fixed_window ? FIXED_WINDOW_RTT_RATIO * floor_ns
                                           : floor_ns + fmax(QUEUE_NS, QUEUE_RTT_SHARE * floor_ns);
     const size_t slow = slices->count / TAIL_DIVISOR;
@@ -185,8 +172,9 @@ static bool limit(const struct facts *facts, struct finding *finding)
     HEADLINE(finding, "The path's capacity varies between %s and %s",
              RATE(slices.items[1].bits_per_second),
              RATE(slices.items[slices.count - 2].bits_per_second));
-    add_evidence(finding, "In the slowest quarter of the time %s arrived, behind a queue of %s; in "
-                          "the fastest, %s.",
+    add_evidence(finding,
+                 "In the slowest quarter of the time %s arrived, behind a queue of %s; in "
+                 "the fastest, %s.",
                  RATE(slow.rate.mean), TIME(slow.rtt_ns.mean - idle_ns), RATE(fast.rate.mean));
     describe_reason(facts,
                     slow.rtt_ns.max - idle_ns >= SLOWER_DRAIN_RATIO * (fast.rtt_ns.max - idle_ns),

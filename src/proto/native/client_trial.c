@@ -23,7 +23,7 @@ struct client_trial {
     struct warm_up warm_up;
     bool warmed_up;
     bool server_measured;
-    bool had_enough; /* the stop rule ends it before its time */
+    bool had_enough;       /* the stop rule ends it before its time */
     uint64_t beat_sent_ns; /* 0 while none is under way */
     uint64_t next_beat_ns;
     uint64_t slowest_beat_ns;
