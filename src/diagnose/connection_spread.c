@@ -33,7 +33,7 @@ static bool read_connection(const struct result *result, const struct trial *tri
                                       .segments = (double)u64_or(sent->sent_segments, 0),
                                       .retransmitted =
                                           (double)u64_or(sent->retransmitted_segments, 0) };
-    struct timeline timeline;
+    struct arrivals timeline;
     if (!timeline_of(trial, receiver, &timeline))
         return mean.known;
     const struct batches batches = series_batches(&timeline.bits, timeline.window, batch_count);
@@ -47,7 +47,7 @@ static bool read_connection(const struct result *result, const struct trial *tri
 
 static double best_moment(const struct spec *spec, const struct trial *trial, enum end receiver)
 {
-    struct timeline timeline;
+    struct arrivals timeline;
     double best = 0;
     if (!timeline_of(trial, receiver, &timeline))
         return 0;
@@ -93,7 +93,7 @@ struct connection_spread connection_spread_of(const struct result *result, enum 
 {
     struct connection_spread spread = { 0 };
     if (result->spec.pattern != PATTERN_STREAM || result->trial_count == 0 ||
-        rate_step_of(result, receiver).found)
+        rate_fall_of(result, receiver).found)
         return spread;
     const struct trial *const lasting = lasting_trial_of(result);
     const struct trial *const yardstick =

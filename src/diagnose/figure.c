@@ -23,7 +23,7 @@ struct delivery {
 };
 
 /* One direction's rate, before the margins become bounds. */
-struct reading {
+struct flow_reading {
     double mean;
     struct opt_f64 margin; /* from the rate's own variation */
     double lost_share;     /* of a whole transfer, to its start-up and to what went unmeasured */
@@ -40,7 +40,7 @@ static void add_delivery(struct delivery *sum, struct delivery part)
 static struct delivery delivery_of(const struct spec *spec, const struct trial *trial,
                                    enum end receiver)
 {
-    struct timeline timeline;
+    struct arrivals timeline;
     const bool sampled = timeline_of(trial, receiver, &timeline);
     const double seconds =
         seconds_of(observed_ns(sampled ? timeline.seen : &trial->ends[END_CLIENT]));
@@ -78,7 +78,7 @@ static double queued_peak(const struct result *result, enum end receiver)
 {
     double peak = 0;
     bool queued = false;
-    struct timeline timeline;
+    struct arrivals timeline;
     for (size_t t = 0; t < result->trial_count; t++) {
         const struct trial *const trial = &result->trials[t];
         if (!is_measured_by(result, t) || !timeline_of(trial, receiver, &timeline))
@@ -97,7 +97,7 @@ static struct stream_figure mean_of_trials(const struct result *result)
 {
     struct moments total = { 0 }, to[END_COUNT] = { 0 };
     const enum end receiver = spec_receives(&result->spec, END_SERVER) ? END_SERVER : END_CLIENT;
-    const struct rate_step step = rate_step_of(result, receiver);
+    const struct rate_fall step = rate_fall_of(result, receiver);
     const bool later_trials = step.found && step.trial + 1 < result->trial_count &&
                               is_measured_by(result, step.trial + 1);
     for (size_t t = later_trials ? step.trial + 1 : 0; t < result->trial_count; t++) {
@@ -125,8 +125,8 @@ static struct stream_figure mean_of_trials(const struct result *result)
 
 /* The part of the lasting flow that counts: after a credit ran out, else after TCP's climb. */
 static struct interval settled_part(const struct result *result, const struct trial *lasting,
-                                    enum end sender, const struct timeline *timeline,
-                                    const struct rate_step *step)
+                                    enum end sender, const struct arrivals *timeline,
+                                    const struct rate_fall *step)
 {
     struct interval part = timeline->window;
     if (step->found && &result->trials[step->trial] == lasting) {
@@ -149,7 +149,7 @@ static struct interval settled_part(const struct result *result, const struct tr
 
 /* The brief connections are mostly start-up, so they count only where one of them stalled. */
 static void add_brief_connections(const struct result *result, const struct trial *lasting,
-                                  enum end receiver, double lasting_s, struct reading *reading)
+                                  enum end receiver, double lasting_s, struct flow_reading *reading)
 {
     struct delivery brief = { 0 };
     struct moments rates = { 0 };
@@ -174,14 +174,14 @@ static void add_brief_connections(const struct result *result, const struct tria
     }
 }
 
-static struct reading read_lasting(const struct result *result, const struct trial *lasting,
-                                   enum end receiver)
+static struct flow_reading read_lasting(const struct result *result, const struct trial *lasting,
+                                        enum end receiver)
 {
-    struct reading reading = { .mean = rate_of(result, lasting, receiver), .peak = INFINITY };
-    struct timeline timeline;
+    struct flow_reading reading = { .mean = rate_of(result, lasting, receiver), .peak = INFINITY };
+    struct arrivals timeline;
     if (!timeline_of(lasting, receiver, &timeline))
         return reading;
-    const struct rate_step step = rate_step_of(result, receiver);
+    const struct rate_fall step = rate_fall_of(result, receiver);
     const struct interval part =
         settled_part(result, lasting, other_end(receiver), &timeline, &step);
     const double arrived = series_rate(&timeline.bits, part);
@@ -202,7 +202,7 @@ static struct reading read_lasting(const struct result *result, const struct tri
 }
 
 /* Where connections disagree, a transfer may get what any of them got. */
-static struct estimate estimate_of(const struct reading *reading,
+static struct estimate estimate_of(const struct flow_reading *reading,
                                    const struct connection_spread *spread)
 {
     const double mean = reading->mean, margin = reading->margin.value;
@@ -261,7 +261,7 @@ struct stream_figure stream_figure_of(const struct result *result)
     for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
         if (!spec_receives(&result->spec, end))
             continue;
-        const struct reading reading = read_lasting(result, lasting, end);
+        const struct flow_reading reading = read_lasting(result, lasting, end);
         if (!reading.margin.known && result->trial_count > 1)
             return mean_of_trials(result);
         const struct connection_spread spread = connection_spread_of(result, end);

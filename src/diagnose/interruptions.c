@@ -101,7 +101,7 @@ static void add_heartbeats(struct silences *silences, const struct trial *trial,
 void silences_add(struct silences *silences, const struct spec *spec, const struct trial *trial,
                   enum end receiver, uint64_t least_ns)
 {
-    struct timeline timeline;
+    struct arrivals timeline;
     if (!timeline_of(trial, receiver, &timeline))
         return;
     silences->watched_ns += series_end_ns(&timeline.bits);

@@ -20,7 +20,7 @@ static uint64_t loaded_rtt_ns(const struct trial *trial, enum end sender)
                    u64_or(trial->ends[sender].tcp.rtt_ns, u64_or(trial->delays.loaded_rtt_ns, 0)));
 }
 
-static uint64_t delivered_bytes(const struct timeline *timeline, const struct sample *sample)
+static uint64_t delivered_bytes(const struct arrivals *timeline, const struct sample *sample)
 {
     return timeline->acknowledged ? u64_or(sample->acked_bytes, 0) : sample->received_bytes;
 }
@@ -47,7 +47,7 @@ static uint64_t segment_bytes_of(const struct tcp_state *sent)
 }
 
 /* What waits behind a hole has arrived, though the reader has not seen it yet. */
-static void read_samples(struct timeline *timeline, uint64_t segment_bytes)
+static void read_samples(struct arrivals *timeline, uint64_t segment_bytes)
 {
     uint64_t bytes = 0, segments = 0;
     series_add(&timeline->bits, 0, 0);
@@ -63,7 +63,7 @@ static void read_samples(struct timeline *timeline, uint64_t segment_bytes)
     timeline->had_holes = segments > 0 || timeline->acknowledged;
 }
 
-bool timeline_of(const struct trial *trial, enum end receiver, struct timeline *timeline)
+bool timeline_of(const struct trial *trial, enum end receiver, struct arrivals *timeline)
 {
     const struct observation *const from = &trial->ends[other_end(receiver)];
     timeline->acknowledged = !last_sample(&trial->ends[receiver])->out_of_order_segments.known &&
@@ -80,7 +80,7 @@ bool timeline_of(const struct trial *trial, enum end receiver, struct timeline *
     return true;
 }
 
-static bool arrived_between(const struct timeline *timeline, const struct sample *from,
+static bool arrived_between(const struct arrivals *timeline, const struct sample *from,
                             const struct sample *to)
 {
     return delivered_bytes(timeline, to) != delivered_bytes(timeline, from) ||
@@ -88,7 +88,7 @@ static bool arrived_between(const struct timeline *timeline, const struct sample
             to->out_of_order_segments.value != from->out_of_order_segments.value);
 }
 
-static uint64_t usual_gap_ns(const struct timeline *timeline, const struct spec *spec)
+static uint64_t usual_gap_ns(const struct arrivals *timeline, const struct spec *spec)
 {
     const uint64_t end_ns = series_end_ns(&timeline->bits);
     const double bytes = (double)series_count_at(&timeline->bits, end_ns) / 8;
@@ -101,7 +101,7 @@ static uint64_t usual_gap_ns(const struct timeline *timeline, const struct spec 
     return round_u64((double)end_ns * gap_bytes / fmax(bytes, 1));
 }
 
-struct interval timeline_next_silence(const struct timeline *timeline, const struct spec *spec,
+struct interval timeline_next_silence(const struct arrivals *timeline, const struct spec *spec,
                                       uint64_t from_ns, uint64_t least_ns)
 {
     const struct sample *const samples = timeline->seen->samples;
@@ -121,7 +121,7 @@ struct interval timeline_next_silence(const struct timeline *timeline, const str
     return (struct interval){ 0 };
 }
 
-struct interval timeline_first_stall(const struct timeline *timeline, const struct spec *spec)
+struct interval timeline_first_stall(const struct arrivals *timeline, const struct spec *spec)
 {
     return timeline_next_silence(timeline, spec, 0, STALL_LEAST_NS + timeline->bits.rtt_ns);
 }

@@ -6,7 +6,7 @@
 #include "stats/series.h"
 
 /* One direction of one trial. Times run from its start, at the end that counted. */
-struct timeline {
+struct arrivals {
     const struct observation *seen;
     bool acknowledged; /* counted by the sender, where the receiver's samples tell less */
     bool had_holes;    /* or may have had: then the reader's own count lags behind this one */
@@ -15,15 +15,15 @@ struct timeline {
 };
 
 /* Returns false where neither end's samples tell what arrived. */
-bool timeline_of(const struct trial *trial, enum end receiver, struct timeline *timeline);
+bool timeline_of(const struct trial *trial, enum end receiver, struct arrivals *timeline);
 
 /* The first stretch of at least `least_ns` that begins at or after `from_ns`, and in which nothing
  * arrived, in order or out of it. The wait for the first byte is none, nor is the gap between the
  * packets of a slow stream. Of length 0 if there is no such stretch. */
-struct interval timeline_next_silence(const struct timeline *timeline, const struct spec *spec,
+struct interval timeline_next_silence(const struct arrivals *timeline, const struct spec *spec,
                                       uint64_t from_ns, uint64_t least_ns);
 /* The first silence that one retransmission timeout does not explain. */
-struct interval timeline_first_stall(const struct timeline *timeline, const struct spec *spec);
+struct interval timeline_first_stall(const struct arrivals *timeline, const struct spec *spec);
 /* The median of TCP's own round trip, as the sender sampled it in that time. */
 struct opt_u64 rtt_during(const struct observation *from, struct interval interval);
 /* How much longer setting up and closing a trial took than a sound path explains; else 0. */
@@ -33,7 +33,7 @@ uint64_t holdup_between_trials_ns(const struct trial *trial);
 const struct trial *lasting_trial_of(const struct result *result);
 
 /* One fall of the rate, to a steady one that held for the rest of the test. */
-struct rate_step {
+struct rate_fall {
     bool found;
     size_t trial;
     uint64_t settled_ns; /* in that trial: from here on the lower rate holds */
@@ -43,7 +43,7 @@ struct rate_step {
     double low_bits_per_second;
 };
 
-struct rate_step rate_step_of(const struct result *result, enum end receiver);
+struct rate_fall rate_fall_of(const struct result *result, enum end receiver);
 
 /* How the brief connections of a test compare with its lasting one. Rates are of payload. */
 struct connection_spread {

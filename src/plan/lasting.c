@@ -58,7 +58,7 @@ uint64_t lasting_window_ns(const struct time_budget *budget)
 
 static bool met_trouble(const struct result *result)
 {
-    struct timeline timeline;
+    struct arrivals timeline;
     for (size_t t = 0; t < result->trial_count; t++) {
         if (holdup_between_trials_ns(&result->trials[t]) > 0)
             return true;

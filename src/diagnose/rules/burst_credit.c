@@ -32,9 +32,9 @@ static struct retries retries_of(const struct facts *facts)
 
 /* The most bits by which a connection got ahead of the lower rate, over any stretch. */
 static double burst_bits(const struct facts *facts, const struct trial *trial,
-                         const struct rate_step *step)
+                         const struct rate_fall *step)
 {
-    struct timeline timeline;
+    struct arrivals timeline;
     double least_lead = 0, burst = 0;
     if (!trial || !timeline_of(trial, facts->receiver, &timeline))
         return 0;
@@ -48,12 +48,12 @@ static double burst_bits(const struct facts *facts, const struct trial *trial,
     return burst;
 }
 
-static double credit_bits(const struct rate_step *step)
+static double credit_bits(const struct rate_fall *step)
 {
     return 8 * step->delivered_bytes - step->low_bits_per_second * seconds_of(step->after_ns);
 }
 
-static void describe_retries(const struct facts *facts, const struct rate_step *step,
+static void describe_retries(const struct facts *facts, const struct rate_fall *step,
                              struct finding *finding)
 {
     const struct retries retries = retries_of(facts);
@@ -75,7 +75,7 @@ static void describe_retries(const struct facts *facts, const struct rate_step *
 }
 
 /* TCP's own decline after slow start begins anew with each connection, at the higher rate. */
-static bool is_undone_by_new_connection(const struct facts *facts, const struct rate_step *step)
+static bool is_undone_by_new_connection(const struct facts *facts, const struct rate_fall *step)
 {
     return burst_bits(facts, retries_of(facts).at_once, step) >=
            fmax(credit_bits(step) / 2,
@@ -84,7 +84,7 @@ static bool is_undone_by_new_connection(const struct facts *facts, const struct 
 
 static bool limit(const struct facts *facts, struct finding *finding)
 {
-    const struct rate_step step = rate_step_of(facts->result, facts->receiver);
+    const struct rate_fall step = rate_fall_of(facts->result, facts->receiver);
     if (!step.found || shows_shares_the_link(facts) || is_undone_by_new_connection(facts, &step))
         return false;
     HEADLINE(finding, "A burst credit runs out, and leaves %s", RATE(step.low_bits_per_second));
@@ -117,7 +117,7 @@ static enum choice retry_or_settle(const struct facts *facts, struct experiment_
         return CHOICE_SETTLED;
     if (steps != REST)
         return choose(plan, short_trial(facts, CHANGE_NEW_CONNECTION, "trying a new connection"));
-    const struct rate_step step = rate_step_of(facts->result, facts->receiver);
+    const struct rate_fall step = rate_fall_of(facts->result, facts->receiver);
     *plan = short_trial(facts, CHANGE_REST, "resting, to see whether a credit comes back");
     plan->spec.direction = DIRECTION_FORWARD; /* which a stock server can be paced in */
     plan->spec.streams = 1;

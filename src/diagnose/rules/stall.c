@@ -2,8 +2,9 @@
 #include "diagnose/interruptions.h"
 #include "diagnose/rule.h"
 
-#define SLOWED_SHARE 0.7 /* of the best rate: the test itself was held up, not only its sampling   \
-                          */
+#define SLOWED_SHARE                                                                               \
+    0.7 /* of the best rate: the test itself was held up, not only its sampling                    \
+         */
 #define LIMITING_SHARE 0.95 /* the figure, of the rate while the host ran */
 
 enum { MOST_PAUSES = 3 }; /* a host that stops more often is starved, and that is another cause */
@@ -16,7 +17,7 @@ struct pauses {
 
 /* Bits of a stream, else transactions. */
 static bool read_progress(const struct facts *facts, const struct trial *trial,
-                          struct timeline *timeline)
+                          struct arrivals *timeline)
 {
     if (facts->spec->pattern == PATTERN_STREAM)
         return timeline_of(trial, facts->receiver, timeline);
@@ -30,7 +31,7 @@ static bool read_progress(const struct facts *facts, const struct trial *trial,
 
 static double best_per_second(const struct facts *facts)
 {
-    struct timeline timeline;
+    struct arrivals timeline;
     double best = 0;
     for (size_t t = 0; t < facts->result->trial_count; t++)
         if (read_progress(facts, &facts->result->trials[t], &timeline))
@@ -41,7 +42,7 @@ static double best_per_second(const struct facts *facts)
 static struct pauses pauses_at(const struct facts *facts, enum end end)
 {
     struct pauses pauses = { 0 };
-    struct timeline timeline;
+    struct arrivals timeline;
     for (size_t t = 0; t < facts->result->trial_count; t++) {
         const struct trial *const trial = &facts->result->trials[t];
         for (struct interval pause = next_pause(&trial->ends[end], 0);

@@ -91,7 +91,7 @@ static bool describe_lasting_flow(const struct facts *facts, const struct trial 
         add_advice(finding, "The mean describes none of them. Sample more with `--trials 20`.");
         return true;
     }
-    struct timeline timeline;
+    struct arrivals timeline;
     if (!timeline_of(lasting, facts->receiver, &timeline))
         return false;
     struct interval part = timeline.window;

@@ -40,7 +40,7 @@ struct quarter {
 };
 
 /* In a silence the round trip is not measured, and a timeout says nothing of the capacity. */
-static bool is_interrupted(const struct facts *facts, const struct timeline *timeline,
+static bool is_interrupted(const struct facts *facts, const struct arrivals *timeline,
                            struct interval slice)
 {
     struct interval silence = { 0 };
@@ -52,7 +52,7 @@ static bool is_interrupted(const struct facts *facts, const struct timeline *tim
 
 static void add_slices(const struct facts *facts, const struct trial *trial, struct slices *slices)
 {
-    struct timeline timeline;
+    struct arrivals timeline;
     if (!timeline_of(trial, facts->receiver, &timeline))
         return;
     const uint64_t filling_ns = round_u64(8e9 * SLICE_BYTES / fmax(facts->test.bits_per_second, 1));
@@ -123,7 +123,7 @@ static bool has_visible_reason(const struct facts *facts, double range_bits_per_
            f64_or(test->return_queue_ns, 0) > LARGE_GAIN * f64_or(test->queue_ns, 0) + QUEUE_NS ||
            f64_or(test->window_closed, 0) > LIMITED_TIME_SHARE ||
            f64_or(test->sender_idle, 0) > MOST_OF_THE_TIME ||
-           rate_step_of(facts->result, facts->receiver).found;
+           rate_fall_of(facts->result, facts->receiver).found;
 }
 
 /* A full queue takes longer to drain through a slower link, and no longer through a shared one. */

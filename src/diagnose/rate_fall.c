@@ -2,8 +2,9 @@
 #include "diagnose/flow_metrics.h"
 #include "diagnose/timeline.h"
 
-#define STEP_RATIO 1.45         /* CUBIC's own fall after a loss is to 1 / 1.43 */
-#define SPREAD_OF_THE_STEP 0.2  /* the most that a steady lower rate varies, of the step's height  \
+#define STEP_RATIO 1.45 /* CUBIC's own fall after a loss is to 1 / 1.43 */
+#define SPREAD_OF_THE_STEP                                                                         \
+    0.2                         /* the most that a steady lower rate varies, of the step's height  \
                                  */
 #define SUDDEN_SHARE 0.5        /* of that height is lost at once; a radio link fades */
 #define LEAST_CREDIT_S 1.0      /* at the lower rate; less is a policer's burst, or slow start */
@@ -15,7 +16,7 @@ enum { STEADY_BATCHES = 8, FEWEST_BATCHES = 4, SETTLING_ROUND_TRIPS = 3 };
 /* Lays the trials end to end. Returns when the last one began. */
 static uint64_t join_trials(const struct result *result, enum end receiver, struct series *all)
 {
-    struct timeline one;
+    struct arrivals one;
     uint64_t last_start_ns = 0;
     for (size_t t = 0; t < result->trial_count; t++) {
         if (!trial_counts(result->trials, result->trial_count, t) ||
@@ -52,10 +53,10 @@ static struct series_point furthest_ahead(const struct series *all)
 /* Finds the trial in which the step lies, and checks that those before it had the higher rate and
  * those after it the lower. A flow that merely starts fast does so on every connection. */
 static bool place_step(const struct result *result, enum end receiver, uint64_t settling_ns,
-                       struct rate_step *step)
+                       struct rate_fall *step)
 {
     const double middle = sqrt(step->high_bits_per_second * step->low_bits_per_second);
-    struct timeline one;
+    struct arrivals one;
     uint64_t start_ns = 0;
     for (size_t t = 0; t < result->trial_count; t++) {
         if (!trial_counts(result->trials, result->trial_count, t) ||
@@ -76,12 +77,12 @@ static bool place_step(const struct result *result, enum end receiver, uint64_t 
     return step->settled_ns > settling_ns;
 }
 
-struct rate_step rate_step_of(const struct result *result, enum end receiver)
+struct rate_fall rate_fall_of(const struct result *result, enum end receiver)
 {
     struct series all = { .length = 0 };
     const uint64_t last_start_ns = join_trials(result, receiver, &all);
     if (all.length < 2 || result->spec.pattern != PATTERN_STREAM)
-        return (struct rate_step){ 0 };
+        return (struct rate_fall){ 0 };
     const struct series_point peak = furthest_ahead(&all);
     const uint64_t settling_ns = GLANCE_NS + SETTLING_ROUND_TRIPS * all.rtt_ns;
     struct interval after = { peak.at_ns + settling_ns, series_end_ns(&all) };
@@ -93,7 +94,7 @@ struct rate_step rate_step_of(const struct result *result, enum end receiver)
         series_rate(&all, (struct interval){ excess_u64(peak.at_ns, GLANCE_NS), peak.at_ns });
     const double fall =
         before - series_rate(&all, (struct interval){ peak.at_ns, peak.at_ns + GLANCE_NS });
-    struct rate_step step = {
+    struct rate_fall step = {
         .after_ns = peak.at_ns,
         .delivered_bytes = (double)peak.count / 8,
         .high_bits_per_second = fmax(series_rate(&all, (struct interval){ 0, peak.at_ns }), before),
@@ -107,5 +108,5 @@ struct rate_step rate_step_of(const struct result *result, enum end receiver)
                  low.max - low.min <=
                      fmin(SPREAD_OF_THE_STEP * (step.high_bits_per_second - low.mean), low.mean) &&
                  place_step(result, receiver, settling_ns, &step);
-    return step.found ? step : (struct rate_step){ 0 };
+    return step.found ? step : (struct rate_fall){ 0 };
 }
