@@ -17,6 +17,9 @@ static void read_state(int fd, struct tcp_state *state)
         tcp_sum_add(&sum, &subflows[i].state);
     *state = tcp_sum_state(&sum, 1);
     state->peer_window_bytes = subflows[0].state.peer_window_bytes; /* they share one */
+    /* Data waits in the connection, above its subflows, so theirs say nothing of what held it. */
+    state->unsent_bytes = state->busy_ns = UNKNOWN_U64;
+    state->window_limited_ns = state->buffer_limited_ns = UNKNOWN_U64;
 }
 
 const struct transport_ops mptcp_transport = {

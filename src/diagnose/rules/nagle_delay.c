@@ -39,7 +39,7 @@ static bool is_cured(const struct facts *facts, const struct transaction_facts *
         transaction_metrics_with(facts->result, CHANGE_NO_DELAY);
     const double saved_ns =
         known->typical_ns * (1 - 1 / transactions_gain(facts, known, CHANGE_NO_DELAY));
-    return with.latency.count >= 1 / HELD_SHARE &&
+    return (double)with.latency.count >= 1 / HELD_SHARE &&
            transactions_gain(facts, known, CHANGE_NO_DELAY) >= CLEAR_GAIN &&
            (known->rate_share < 1 ? saved_ns >= LEAST_STEP_NS / 2
                                   : held_share(known, &with.latency) <
