@@ -1,6 +1,6 @@
 /* Whether the connections of one test met different paths. */
 #include "diagnose/flow_metrics.h"
-#include "diagnose/timeline.h"
+#include "diagnose/interruptions.h"
 
 #define APART_RATIO 1.15 /* between two connections' ranges of rates */
 #define FLAT_RATIO 1.06  /* between a connection's own batches, where a fixed limit holds it */
@@ -42,6 +42,8 @@ static bool read_connection(const struct result *result, const struct trial *tri
         rate->max = fmax(rate->max, batches.max);
     }
     return interval_ns(timeline_first_stall(&timeline, &result->spec)) == 0 &&
+           interval_ns(next_pause(&trial->ends[END_CLIENT], 0)) == 0 &&
+           interval_ns(next_pause(&trial->ends[END_SERVER], 0)) == 0 &&
            interval_ns(timeline.window) >= QUEUE_ROUND_TRIPS * timeline.bits.rtt_ns;
 }
 

@@ -165,7 +165,7 @@ static void add_brief_connections(const struct result *result, const struct tria
     if (brief.stalled) {
         const double pooled =
             (reading->mean * lasting_s + brief.bits) / (lasting_s + brief.seconds);
-        reading->margin.value += fabs(pooled - reading->mean);
+        reading->margin.value = hypot(reading->margin.value, pooled - reading->mean);
         reading->mean = pooled;
     } else if (rates.count > 2 &&
                u64_or(lasting->delays.idle_rtt_ns, UINT64_MAX) < SETTLES_AT_ONCE_RTT_NS) {

@@ -289,6 +289,20 @@ TEST(a_moving_rate_is_the_paths_only_while_a_queue_stands)
     result_free(&result);
 }
 
+TEST(a_connection_that_a_pause_held_up_took_no_other_path)
+{
+    struct result result = measure(&(struct path){ .mbit = WIRE_MBIT }, 100);
+    trial_free(&result.trials[1]);
+    result.trials[1] = (struct trial){ .delays = result.trials[0].delays };
+    run_flow(&result.trials[1], &(struct path){ .mbit = 30 }, 1, NULL);
+    result.trials[1].ends[END_CLIENT].samples[2] = result.trials[1].ends[END_CLIENT].samples[19];
+    result.trials[1].ends[END_CLIENT].sample_count = 3;
+    diagnose(&result);
+    assert_false(connection_spread_of(&result, END_SERVER).disagree);
+    assert_not_found(&result, CAUSE_BAD_PATH);
+    result_free(&result);
+}
+
 TEST(a_paused_host_is_named_and_the_path_is_not_blamed)
 {
     struct result result = measure(&(struct path){ .mbit = WIRE_MBIT, .pause_from_s = 3 }, 100);
@@ -312,6 +326,7 @@ int main(void)
         cmocka_unit_test(silences_that_spare_heartbeats_or_udp_are_tcps_own),
         cmocka_unit_test(a_credit_leaves_the_lasting_rate_and_is_confirmed_by_coming_back),
         cmocka_unit_test(a_moving_rate_is_the_paths_only_while_a_queue_stands),
+        cmocka_unit_test(a_connection_that_a_pause_held_up_took_no_other_path),
         cmocka_unit_test(a_paused_host_is_named_and_the_path_is_not_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -147,7 +147,7 @@ static bool warning(const struct facts *facts, struct finding *finding)
         add_evidence(finding, "It happened once in %s.", TIME(silences.watched_ns));
     } else {
         HEADLINE(finding, "The path goes dead about every %s",
-                 TIME(silences.watched_ns / silences.count));
+                 TIME((double)silences.watched_ns / (double)silences.count));
         add_evidence(finding, "Nothing arrived %zu times in %s, for up to %s and %s of the time.",
                      silences.count, TIME(silences.watched_ns), TIME(silences.longest_ns),
                      PERCENT(share_of(&silences)));

@@ -15,7 +15,9 @@
 /* Above the least round trip of any slice, which has the path's jitter in it. */
 #define QUEUE_NS 2e6
 #define QUEUE_RTT_SHARE 0.2
-#define QUEUED_SHARE 0.7 /* of the slow slices */
+#define JITTER_RTT_RATIO 2     /* jitter at most doubles the mean round trip */
+#define LONGER_WAIT_RATIO 1.15 /* loss and jitter leave the slow slices' round trip as it is */
+#define QUEUED_SHARE 0.7       /* of the slow slices */
 /* A fixed window makes the rate follow the round trip, so jitter alone must not explain that. */
 #define FIXED_WINDOW_RTT_RATIO 2.5
 #define SLOWER_DRAIN_RATIO 1.4 /* between the longest waits of the slow and the fast slices */
@@ -100,8 +102,12 @@ static struct quarter quarter_of(const struct slice *items, size_t count)
 }
 
 static bool slow_slices_queued(const struct facts *facts, const struct slices *slices,
-                               double floor_ns)
+                               const struct quarter *all, bool slow_waited_longer)
 {
+    /* A paced sender keeps a small queue at all times, so that no slice shows the idle path. */
+    const double idle_ns = (double)u64_or(facts->idle_rtt_ns, UINT64_MAX);
+    const double floor_ns =
+        slow_waited_longer ? fmin(all->rtt_ns.min, JITTER_RTT_RATIO * idle_ns) : all->rtt_ns.min;
     const struct flow_metrics *const test = &facts->test;
     const bool fixed_window = fmax(f64_or(test->window_limited, f64_or(test->window_full, 0)),
                                    f64_or(test->buffer_limited, 0)) > MOST_OF_THE_TIME;
@@ -164,7 +170,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const struct quarter fast = quarter_of(slices.items + slices.count - part, part);
     if (fast.rate.mean < RANGE_RATIO * slow.rate.mean ||
         all.rate.mean > LIMITING_SHARE * fast.rate.mean ||
-        !slow_slices_queued(facts, &slices, all.rtt_ns.min) ||
+        !slow_slices_queued(facts, &slices, &all,
+                            slow.rtt_ns.mean >= LONGER_WAIT_RATIO * fast.rtt_ns.mean) ||
         has_visible_reason(facts, fast.rate.mean - slow.rate.mean))
         return false;
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
