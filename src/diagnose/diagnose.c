@@ -36,7 +36,7 @@ static bool apply(const struct facts *facts, enum cause cause, enum role role,
 
 static void report(struct result *result, const struct finding *finding)
 {
-    for (size_t i = 0; i < result->finding_count; i++)
+    for (size_t i = 0; result->findings && i < result->finding_count; i++)
         if (result->findings[i].cause == finding->cause)
             return;
     struct finding *added = LIST_GROW(result->findings, result->finding_count);

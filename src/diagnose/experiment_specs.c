@@ -1,7 +1,6 @@
 #include "diagnose/experiment_specs.h"
 
-#define UDP_BUFFER_BYTES (2 * MIB) /* so that a receiver that is briefly kept waiting drops none   \
-                                    */
+#define UDP_BUFFER_BYTES (2 * MIB) /* a receiver that is briefly kept waiting drops none */
 #define UDP_LINK_SHARE 0.98        /* the sender's own card must not be what overflows */
 
 /* A trial's warm-up and window: so many round trips, within bounds that keep a diagnosis brief. */
@@ -32,9 +31,10 @@ static struct framing datagram_framing(const struct facts *facts)
     struct framing framing = framing_of_path(facts->result, TRANSPORT_UDP);
     const uint64_t packet_bytes =
         min_u64(packet_cost_of(&facts->test.framing).ip_bytes, packet_cost_of(&framing).ip_bytes);
-    framing.payload_bytes = known_u64(
-        max_u64(excess_u64(packet_bytes, ip_header_bytes(framing.family) + transports[TRANSPORT_UDP].header_bytes),
-                SPEC_DATAGRAM_HEADER_BYTES));
+    framing.payload_bytes =
+        known_u64(max_u64(excess_u64(packet_bytes, ip_header_bytes(framing.family) +
+                                                       transports[TRANSPORT_UDP].header_bytes),
+                          SPEC_DATAGRAM_HEADER_BYTES));
     return framing;
 }
 

@@ -337,7 +337,6 @@ bool shows_return_queue(const struct facts *facts)
 {
     /* Heartbeats that are lost on the way back look like a queue, until UDP finds room there. */
     const bool has_room =
-        facts->return_ramp.overloads == 0 &&
         facts->return_ramp.top_bits_per_second >= 2 * acknowledgement_bits_per_second(facts);
     const double back_ns = f64_or(facts->test.return_queue_ns, 0) - facts->ramp.jitter_ns;
     return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH &&
@@ -356,8 +355,12 @@ double acknowledgement_bits_per_second(const struct facts *facts)
 bool shows_return_too_narrow(const struct facts *facts)
 {
     const struct udp_ramp *back = &facts->return_ramp;
-    /* With selective acknowledgement or none delayed, they take up to twice the usual room. */
-    return facts->tcp_stream && back->overflow != OVERFLOW_NONE_SEEN &&
+    /* With selective acknowledgement or none delayed, they take up to twice the usual room. A host
+     * that stalls spoils one step, and costs it a part of its rate. */
+    const bool sure = back->overloads >= 2 || back->plateau_bits_per_second <
+                                                  DEGRADED_SHARE * back->overload_bits_per_second;
+    return facts->tcp_stream && back->overflow != OVERFLOW_NONE_SEEN && sure &&
+           back->top_bits_per_second < 2 * acknowledgement_bits_per_second(facts) &&
            back->capacity_bits_per_second < 2 * acknowledgement_bits_per_second(facts) &&
            !shows_fills(facts, facts->capacity_bits_per_second);
 }

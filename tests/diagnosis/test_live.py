@@ -136,9 +136,13 @@ def test_with_no_card_speed_the_estimate_is_the_ceiling(network, netproof):
     assert ceiling["link_bits_per_second"] == pytest.approx(15 * MBIT, rel=0.1)
 
 
-def test_a_firewalls_rate_limit_is_a_policer(network, netproof):
+@pytest.mark.parametrize("rule, cause", [
+    ("limit rate over 800/second burst 40 packets", "packet-rate"),
+    ("limit rate over 1200 kbytes/second", "policer"),
+])
+def test_a_firewalls_rate_limit_counts_packets_or_bytes(network, netproof, rule, cause):
     net = network(through_box(routed=True, link=lab.Link().congestion("cubic")))
-    drop_forwarded(net, "limit rate over 800/second burst 40 packets")
+    drop_forwarded(net, rule)
     netproof.serve(net.server)
     outcome = netproof.test(net.client, net.target, *BRIEF, "--link", "100M")
-    assert limit_of(outcome) == ("policer", "path")
+    assert limit_of(outcome) == (cause, "path")

@@ -119,9 +119,8 @@ static const struct option_def repetition[] = {
       AT(plan.spec.duration_ns), RANGE(SECONDS, 10 * NS_PER_MS, SPEC_MAX_DURATION_NS) },
     { "trials", 0, "N", "run this many, instead of repeating until the 95% interval is within 1%",
       option_opt_quantity, AT(plan.trials), RANGE(COUNT, 1, PLAN_MAX_TRIALS) },
-    { "max-time", 0, "SECONDS", "end the trials by this time (default 10)",
-      option_opt_quantity, AT(plan.max_time_ns),
-      RANGE(SECONDS, 100 * NS_PER_MS, SPEC_MAX_DURATION_NS) },
+    { "max-time", 0, "SECONDS", "end the trials by this time (default 10)", option_opt_quantity,
+      AT(plan.max_time_ns), RANGE(SECONDS, 100 * NS_PER_MS, SPEC_MAX_DURATION_NS) },
     { "no-probe", 0, NULL, "run no follow-up experiments", option_flag, AT(plan.no_probe) },
 };
 

@@ -69,7 +69,8 @@ static enum choice choose_tcp_overload(const struct facts *facts, struct experim
         choose_more_flows(facts, plan) == CHOICE_RUN)
         return CHOICE_RUN;
     return shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
-                   shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES || facts->ramp.erratic
+                   shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES || facts->ramp.erratic ||
+                   shows_tcp_loses(facts) != ANSWER_YES
                ? CHOICE_PASS
                : CHOICE_SETTLED;
 }

@@ -4,7 +4,7 @@
 #define HIDDEN_QUEUE_NS 5e6 /* with no delays by direction, only a long queue is worth placing */
 #define ROOM_FACTOR 1.3     /* UDP that gets this much more than TCP shows room on the way out */
 #define MOST_ACK_FACTOR 2.5 /* beyond the most that acknowledgements can need */
-enum { MAX_RETURN_STEPS = 4 };
+enum { MAX_RETURN_STEPS = 5 };
 
 /* With no delays by direction: TCP's round trip grows, though its own way has room to spare. */
 static bool queue_is_elsewhere(const struct facts *facts)
@@ -37,10 +37,14 @@ static bool limit(const struct facts *facts, struct finding *finding)
                      "The round trip grew by %s, though paced UDP carried %s on the way out.",
                      TIME(test->queue_ns.value), RATE(facts->ramp.top_bits_per_second));
     if (narrow) {
-        finding->confidence = shows_return_queue(facts) ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
+        finding->confidence = shows_return_queue(facts) && !shows_random_loss(facts)
+                                  ? CONFIDENCE_CONFIRMED
+                                  : CONFIDENCE_LIKELY;
         add_evidence(finding, "Paced UDP got no more than %s back.",
                      RATE(facts->return_ramp.capacity_bits_per_second));
     }
+    if (!narrow && !two_way && shows_random_loss(facts))
+        finding->confidence = CONFIDENCE_POSSIBLE;
     if (two_way && !narrow) {
         finding->confidence = shows_buffer_proven(facts) || ramp_loses_at_random(&facts->ramp)
                                   ? CONFIDENCE_POSSIBLE
@@ -63,14 +67,18 @@ static enum choice choose_return_path(const struct facts *facts, struct experime
         return CHOICE_PASS;
     if (shows_return_too_narrow(facts))
         return CHOICE_SETTLED;
-    if (!shows_return_queue(facts) || back->blocked || back->overflow != OVERFLOW_NONE_SEEN)
+    if (!shows_return_queue(facts) || back->blocked || back->overloads >= 2)
         return CHOICE_PASS;
     /* It starts from what the test's own acknowledgements took, lest a narrow way be swamped. */
     const double used =
         acknowledgement_load(&facts->test.framing) * facts->test.wire_bits_per_second;
     const double most = MOST_ACK_FACTOR * acknowledgement_bits_per_second(facts);
-    if (back->top_asked_bits_per_second >= FULL_SHARE * most || back->attempts >= MAX_RETURN_STEPS)
+    if (back->attempts >= MAX_RETURN_STEPS)
         return CHOICE_PASS;
+    if (back->overloads > 0)
+        return choose(plan, plan_paced_udp(facts, facts->receiver,
+                                           LARGE_GAIN * back->top_asked_bits_per_second,
+                                           FEW_STEP_DATAGRAMS));
     const double rate = fmin(fmax(fmax(used, MIN_UDP_BITS_PER_SECOND),
                                   RAMP_STEP_FACTOR * back->top_asked_bits_per_second),
                              most);

@@ -50,6 +50,14 @@ static bool is_shallow(const struct facts *facts)
            f64_or(depth_bytes(facts), INFINITY) < needed_bytes(facts);
 }
 
+/* A host that stalls also loses datagrams, but not the same part of two different offers. */
+static bool ramp_is_sure(const struct facts *facts)
+{
+    const struct udp_ramp *ramp = &facts->ramp;
+    return ramp->overloads == 0 || ramp->plateau_repeats ||
+           (ramp->overloads >= 2 && shows_tcp_loses(facts) == ANSWER_YES);
+}
+
 static bool window_may_bind(const struct facts *facts)
 {
     return shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
@@ -62,7 +70,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (!is_shallow(facts))
         return false;
     const double path = facts_path_bits_per_second(facts);
-    if (window_may_bind(facts))
+    if (window_may_bind(facts) || !ramp_is_sure(facts))
         finding->confidence = CONFIDENCE_POSSIBLE;
     if (ramp->plateau_repeats && ramp->overload_queue_ns.known && !facts->bottleneck.queue_unseen &&
         facts->bottleneck.unit == PLATEAU_OF_BITS && shows_tcp_loses(facts) == ANSWER_YES &&
@@ -126,7 +134,8 @@ static enum choice choose_bursts_at_plateau(const struct facts *facts, struct ex
 
 static enum choice choose_unpaced_bursts(const struct facts *facts, struct experiment_plan *plan)
 {
-    if (is_shallow(facts) && !window_may_bind(facts))
+    if (is_shallow(facts) && !window_may_bind(facts) && ramp_is_sure(facts) &&
+        shows_tcp_loses(facts) != ANSWER_UNKNOWN)
         return CHOICE_SETTLED;
     if (facts->ramp.overloads > 0 || facts->tried[VARY_BURSTS] || !backs_off_with_room(facts) ||
         !reaches_link(facts) || shows_tcp_loses(facts) != ANSWER_YES ||
