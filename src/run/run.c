@@ -309,6 +309,8 @@ static void close_window_at(struct run *run, const struct count_snapshot *snapsh
     pool_command(&run->pool, WORKER_CLOSE_WINDOW);
     window_bounds_add(&run->bounds, snapshot);
     seen->tcp = read_tcp(run, SIZE_MAX);
+    /* Read after the count, so that a delay in between can only lower the rate. */
+    const uint64_t counted_ns = clock_now_ns() - run->config.start_ns - run->bounds.first[0].at_ns;
     flow_list_read_states(&run->workers, seen);
     take_sample(run, snapshot);
     host_counters_end(&run->counters, run->config.setup.link, seen);
@@ -321,6 +323,8 @@ static void close_window_at(struct run *run, const struct count_snapshot *snapsh
     seen->steady =
         window_bounds_fit(&run->bounds, bounds_fit_of(run), excused_silence_ns(run, snapshot));
     seen->steady.acked_bytes = during.acked_bytes;
+    seen->steady.acked_bytes.value =
+        window_prorate(&seen->steady, during.acked_bytes.value, counted_ns);
     seen->steady.retransmitted_segments = during.retransmitted_segments;
     seen->steady.sent_segments = during.sent_segments;
 }
@@ -338,9 +342,8 @@ static void fit_cpu_to_window(const struct run *run, struct observation *observa
     struct opt_u64 *const times[] = { &cpu->process_ns, &cpu->worker_ns, &cpu->worker_wait_ns,
                                       &cpu->throttled_ns };
     const uint64_t taken_ns = window_bounds_fit(&run->bounds, BOUNDS_AS_TAKEN, 0).length_ns;
-    for (size_t i = 0; i < COUNT_OF(times) && taken_ns > 0; i++)
-        times[i]->value = round_u64((double)times[i]->value / (double)taken_ns *
-                                    (double)observation->steady.length_ns);
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        times[i]->value = window_prorate(&observation->steady, times[i]->value, taken_ns);
 }
 
 void run_stop_sending(struct run *run)

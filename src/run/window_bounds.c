@@ -118,3 +118,10 @@ struct window window_bounds_fit(const struct window_bounds *bounds, enum bounds_
     to = clear_of_holes(bounds, false, to, &rough, reach_ns);
     return window_between(&from, &to);
 }
+
+uint64_t window_prorate(const struct window *window, uint64_t count, uint64_t counted_ns)
+{
+    if (counted_ns == 0)
+        return count;
+    return round_u64((double)count / (double)counted_ns * (double)window->length_ns);
+}

@@ -43,4 +43,8 @@ void window_bounds_add(struct window_bounds *bounds, const struct count_snapshot
 struct window window_bounds_fit(const struct window_bounds *bounds, enum bounds_fit fit,
                                 uint64_t pause_ns);
 
+/* A count that grew over `counted_ns`, brought to the window's length at the same rate. The
+ * kernel's counts need this, because they are read at the ends as taken, not as fitted. */
+uint64_t window_prorate(const struct window *window, uint64_t count, uint64_t counted_ns);
+
 #endif

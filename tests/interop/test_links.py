@@ -98,6 +98,9 @@ def test_a_native_stream_against_a_stock_server(network, netproof, stock, option
                             *options)
     assert outcome.json["stock_server"]
     assert_rate(outcome.mbps, above=low, wire=high)
+    if "--bidir" in options:
+        for way in ("forward", "reverse"):
+            assert_rate(outcome.summary[f"{way}_bits_per_second"]["mean"] / 1e6, above=0, wire=20)
 
 
 @pytest.mark.parametrize("options, round_trips", [

@@ -172,6 +172,14 @@ TEST(data_behind_a_hole_does_not_beat_the_link)
     assert_near(share_of_link(NS_PER_MS, hole_ns, held_ns, 0.3, BOUNDS_CLEAR_OF_HOLES), 1, 0.001);
 }
 
+TEST(a_kernel_count_keeps_its_rate_in_a_fitted_window)
+{
+    const struct window shortened = { .length_ns = 750 * NS_PER_MS };
+    assert_int_equal(window_prorate(&shortened, 2000000, NS_PER_S), 1500000);
+    assert_int_equal(window_prorate(&shortened, 2000000, 500 * NS_PER_MS), 3000000);
+    assert_int_equal(window_prorate(&shortened, 7, 0), 7);
+}
+
 TEST(a_real_stall_still_counts)
 {
     assert_near(share_of_link(NS_PER_MS, 1100 * NS_PER_MS, NS_PER_S, 0, BOUNDS_CLEAR_OF_HOLES),
@@ -266,6 +274,7 @@ int main(void)
         cmocka_unit_test(unnumbered_answers_close_the_oldest_request),
         cmocka_unit_test(coarse_reads_do_not_move_the_rate),
         cmocka_unit_test(data_behind_a_hole_does_not_beat_the_link),
+        cmocka_unit_test(a_kernel_count_keeps_its_rate_in_a_fitted_window),
         cmocka_unit_test(a_real_stall_still_counts),
         cmocka_unit_test(a_long_sample_log_stays_bounded_and_even),
         cmocka_unit_test(reads_are_batched_only_where_that_is_harmless),
