@@ -1,5 +1,7 @@
 """Servers that are absent, wrong, or behind firewalls and NAT."""
 
+import re
+
 import pytest
 
 import lab
@@ -115,9 +117,24 @@ def test_an_mtu_black_hole_is_named(face, serving, netproof):
 
 def test_lost_udp_requests_time_out_and_are_reported(face, serving):
     net = serving(lab.pair(LINK.loss(0.01)))
-    done = face.run(net.client, net.target, "udp-rr", seconds=2)
-    assert_measured(face, done, above=100, wire=1000 / LINK.rtt_ms)
-    assert "Timeouts" in done.stdout if face.native else "lost" in done.stderr
+    seconds = 2
+    done = face.run(net.client, net.target, "udp-rr", seconds=seconds)
+    if face.native:
+        assert_measured(face, done, above=100, wire=1000 / LINK.rtt_ms)
+        assert "Timeouts" in done.stdout
+        return
+    # netperf waits half a second for a response, so the fourth loss uses up the test, and chance
+    # decides how many requests come before it. What holds is that the time which the waits leave
+    # goes to round trips. The last wait may be cut short, and is then not counted.
+    timeout_s, slowest_round_trip_s = 0.5, 0.005
+    reported = re.search(r"(\d+) requests were lost", done.stderr)
+    assert reported, done.stderr
+    lost = int(reported[1])
+    assert 1 <= lost <= seconds / timeout_s
+    working_share = max(1 - (lost + 1) * timeout_s / seconds, 0)
+    assert_measured(face, done, above=working_share / slowest_round_trip_s, wire=1000 / LINK.rtt_ms)
+    # A loss costs one request. At 1%, fewer than 3 answers for each has odds of 1 in 50,000.
+    assert face.figure(done.stdout) * seconds >= 3 * lost
 
 
 def test_udp_overload_shows_what_was_delivered(face, serving):
