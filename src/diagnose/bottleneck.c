@@ -193,6 +193,12 @@ void find_bottleneck(struct facts *facts)
     struct bottleneck *found = &facts->bottleneck;
     if (ramp->overflow == OVERFLOW_UNCLEAR)
         ramp->overflow = overflow_seen_by_tcp(facts);
+    /* Where TCP alone got all that UDP could win, nobody else was there to yield. */
+    if (ramp->shared_bits_per_second > 0 &&
+        facts->test.wire_bits_per_second >= FULL_SHARE * ramp->top_bits_per_second) {
+        ramp->shared_bits_per_second = 0;
+        ramp->capacity_bits_per_second = ramp->plateau_bits_per_second = ramp->top_bits_per_second;
+    }
     found->udp_restricted = udp_is_restricted(facts);
     if (found->udp_restricted)
         *ramp = (struct udp_ramp){ .attempts = ramp->attempts, .blocked = true };

@@ -187,8 +187,8 @@ static void find_sharing(struct udp_ramp *ramp, const struct step *const *overlo
         low = overloads[i]->offered < low->offered ? overloads[i] : low;
         high = overloads[i]->offered > high->offered ? overloads[i] : high;
     }
-    if (ramp->overloads < SHARING_STEPS || ramp->overflow == OVERFLOW_DROPPED ||
-        high->offered < DISTINCT_OFFERS * low->offered)
+    if (ramp->overloads < SHARING_STEPS || ramp->plateau_repeats ||
+        ramp->overflow == OVERFLOW_DROPPED || high->offered < DISTINCT_OFFERS * low->offered)
         return;
     const double shared =
         (1 / arrived(low) - 1 / arrived(high)) / (1 / low->offered - 1 / high->offered);
@@ -197,7 +197,10 @@ static void find_sharing(struct udp_ramp *ramp, const struct step *const *overlo
                 arrived(high) > (1 + AGREEMENT) * arrived(low);
     for (size_t i = 0; i < ramp->overloads; i++) {
         const double offered = overloads[i]->offered;
-        fits = fits &&
+        for (size_t j = 0; j < ramp->overloads; j++)
+            fits = fits && (overloads[j]->offered < DISTINCT_OFFERS * offered ||
+                            arrived(overloads[j]) > arrived(overloads[i]));
+        fits = fits && !overloads[i]->disturbed &&
                fabs(capacity * offered / (offered + shared * capacity) / arrived(overloads[i]) -
                     1) <= AGREEMENT;
     }

@@ -208,6 +208,19 @@ TEST(a_hop_that_yields_more_to_a_larger_offer_is_shared)
     expect(path, "cross-traffic, likely", "about 40 Mbit/s of a hop of 100 Mbit/s");
 }
 
+TEST(one_spoilt_step_does_not_make_a_hop_shared)
+{
+    struct result result = two_hosts(0);
+    add_trial(&result, 14.3);
+    add_udp_step(&result, 9, 9, 0);
+    add_udp_step(&result, 22, 14.1, 20 * NS_PER_MS);
+    add_udp_step(&result, 28, 14.6, 20 * NS_PER_MS);
+    add_udp_step(&result, 35, 14.6, 20 * NS_PER_MS);
+    diagnose(&result);
+    assert_near(result.summary.capacity_bits_per_second.value, 14.6e6 / UDP_EFFICIENCY, 1e4);
+    result_free(&result);
+}
+
 TEST(beyond_a_router_only_a_plain_hop_becomes_the_ceiling)
 {
     struct result result = diagnosed(narrow, true);
@@ -230,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_limit_on_udp_leaves_tcp_to_show_the_hop),
         cmocka_unit_test(loss_on_every_flow_is_loss_and_on_some_a_bad_path),
         cmocka_unit_test(a_hop_that_yields_more_to_a_larger_offer_is_shared),
+        cmocka_unit_test(one_spoilt_step_does_not_make_a_hop_shared),
         cmocka_unit_test(beyond_a_router_only_a_plain_hop_becomes_the_ceiling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
