@@ -55,7 +55,7 @@ def test_the_server_refuses_by_name(host, compat):
         (omni(w7=200 << 20, w10=1000), b"--max-memory"),
         (omni(w9=-64), b"receive offset"),
         (omni(w14=30_000_000), b"--max-time"),
-        (omni(w23=132), b"only TCP and UDP"),
+        (omni(w23=253), b"IP protocol 253 is not served"),  # reserved for experiments
         (omni(w24=1), b"direction"),
     ]:
         with dial(host) as control:
@@ -82,7 +82,7 @@ def test_an_open_ended_test_stops_at_the_servers_limit(host, netproof, compat):
 def test_an_unknown_request_gets_998_and_the_connection_lives(host, compat):
     compat.serve(host)
     with dial(host) as control:
-        control.sendall(struct.pack(">ii", 500, -1).ljust(MESSAGE_BYTES, b"\0"))
+        control.sendall(struct.pack(">ii", 9999, -1).ljust(MESSAGE_BYTES, b"\0"))
         assert word(reply(control), -1) == 998
         control.sendall(omni())
         assert word(reply(control), -1) == 0
