@@ -32,10 +32,10 @@ $stock/netserver -4 -L 127.0.0.1 -p {STOCK} >/dev/null 2>&1
 """
 
 
-@pytest.fixture(scope="module")
-def outcomes(stock):
+@pytest.fixture
+def outcomes(build, stock):
     """Each run's exit status and output, all from one boot."""
-    script = f"ours='{paths.build_folder()}/compat' stock='{stock.netperf.parent}'\n{START}"
+    script = f"ours='{build}/compat' stock='{stock.netperf.parent}'\n{START}"
     for client, port, line in RUNS.values():
         script += f'${client}/netperf -H 127.0.0.1 -p {port} {line} 2>&1; echo "@$?@"\n'
     try:
@@ -51,6 +51,7 @@ def rows_of(outcome):
     return [line.split() for line in output.splitlines() if line.strip()[:1].isdigit()]
 
 
+@pytest.mark.plain_build  # user-mode-linux has too little address space for ASan's shadow memory
 def test_sctp_in_every_pairing(outcomes):
     """One test, since each worker that ran a part would boot a kernel of its own."""
     assert outcomes["stream"][1].startswith("SCTP STREAM TEST from")
