@@ -15,6 +15,7 @@ from support.fleet import write_script
 LIGHT = ["--trials", 1, "--time", 0.1, "--no-probe", "--rate", "10M"]
 EVERY_OPTION = ["--streams", 2, "--buffer", "64K", "--congestion", "reno", "--no-delay", "--tos", 8,
                 "--portable", "--trials", 1, "--no-probe"]
+CONNECT = ["--mode", "connect", "--rate", 100, "--request-size", 2, "--time", 0.2]
 # Zero is not sent, so what these hold varies. They are saved too, and test_results.py checks that.
 MEASURED = {"observation", "host", "result"}
 BY_CHANCE = {"other_clients", "overlapping_tests", "arrived"}
@@ -73,16 +74,27 @@ def control_keys(host, version, key, flags):
     return [keys_in(copy.result()[wire.OPENING_BYTES:]) for copy in copies[:2]]
 
 
+def keys_then_and_now(host, old, new, folder, flags):
+    (folder / "key").write_bytes(bytes(32))
+    return [control_keys(host, version, folder / "key", EVERY_OPTION + flags)
+            for version in (old, new)]
+
+
 @pytest.mark.parametrize("flags", [
     ["--bidir", "--rate", "1M", "--message-size", 1000, "--time", 2.5],
-    ["--mode", "connect", "--rate", 100, "--request-size", 2, "--response-size", 3, "--time", 0.2],
+    [*CONNECT, "--response-size", "64K"],
 ], ids=["stream", "connect"])
 def test_the_control_connection_keeps_its_keys(host, old, new, tmp_path, flags):
-    (tmp_path / "key").write_bytes(bytes(32))
-    released, today = (control_keys(host, version, tmp_path / "key", EVERY_OPTION + flags)
-                       for version in (old, new))
+    released, today = keys_then_and_now(host, old, new, tmp_path, flags)
     assert "request.spec.streams" in released[0] and "report.observation" in released[1]
     assert [was - now for was, now in zip(released, today)] == [set(), set()]
+
+
+def test_small_transactions_state_their_warm_up_in_the_request(host, old, new, tmp_path):
+    """A server that is given the length of the warm-up waits for no `steady` message."""
+    released, today = keys_then_and_now(host, old, new, tmp_path, [*CONNECT, "--response-size", 3])
+    assert "request.spec.warm_up_ns" in today[0]
+    assert [was - now for was, now in zip(released, today)] == [{"steady.type"}, set()]
 
 
 def pipe_keys(host, version, folder):
