@@ -8,8 +8,7 @@
 #include "base/text.h"
 #include "model/document.h"
 
-/* The keys that programs may rely on. "*" stands for the record of any kind of document. Keys that
- * are not listed are optional, so that files of an earlier version stay valid. */
+/* The keys that programs may rely on. "*" stands for the record of any kind of document. */
 static const struct {
     const char *record;
     const char *key;
@@ -69,13 +68,43 @@ static bool is_document(const struct record *record)
     return false;
 }
 
+static bool is_named(const struct record *record, const char *name)
+{
+    if (name[0] == '*')
+        return is_document(record);
+    return strcmp(strcmp(record->name, "pair_summary") == 0 ? "summary" : record->name, name) == 0;
+}
+
+/* Only a key that the first release wrote can be required, or its files would not be valid. */
+static bool is_required(const struct record *record, const char *key)
+{
+    static const struct {
+        const char *record;
+        const char *keys;
+    } first_keys[] = {
+        { "*", " error summary findings " },
+        { "summary", " bits_per_second transactions_per_second ceiling share verdict " },
+        { "estimate", " mean low high min max " },
+        { "ceiling", " link_bits_per_second goodput_bits_per_second source " },
+        { "finding", " cause role end confidence evidence advice " },
+        { "result", " tool " },
+        { "check", " results " },
+        { "comparison", " ratio conclusion differences " },
+        { "difference", " key a b " },
+        { "mesh", " pairs suspects " },
+        { "mesh_pair", " from to summary findings error " },
+    };
+    for (size_t i = 0; i < COUNT_OF(first_keys); i++)
+        if (is_named(record, first_keys[i].record) &&
+            strstr(first_keys[i].keys, phrase_of(" %s ", key).text))
+            return true;
+    return false;
+}
+
 static const char *description_of(const struct record *record, const char *key)
 {
-    const char *name = strcmp(record->name, "pair_summary") == 0 ? "summary" : record->name;
     for (size_t i = 0; i < COUNT_OF(fixed_keys); i++)
-        if (strcmp(fixed_keys[i].key, key) == 0 &&
-            (strcmp(fixed_keys[i].record, name) == 0 ||
-             (fixed_keys[i].record[0] == '*' && is_document(record))))
+        if (strcmp(fixed_keys[i].key, key) == 0 && is_named(record, fixed_keys[i].record))
             return fixed_keys[i].description;
     return NULL;
 }
@@ -142,10 +171,10 @@ static json_t *record_schema(const struct record *record)
         const struct field *field = &record->fields[i];
         const char *description = description_of(record, field->key);
         json_t *schema = field_schema(field);
-        if (description) {
+        if (description)
             json_object_set_new(schema, "description", json_string(description));
+        if (is_required(record, field->key))
             json_array_append_new(required, json_string(field->key));
-        }
         json_object_set_new(properties, field->key, schema);
     }
     return json_pack("{ss so so}", "type", "object", "required", required, "properties",
