@@ -179,7 +179,7 @@ static struct experiment_plan plan_watch(const struct facts *facts, uint64_t per
     plan.change = CHANGE_OUTAGE_WATCH;
     plan.stage = "watching for outages with light UDP";
     plan.spec.direction = DIRECTION_BOTH;
-    plan.spec.rate_bits_per_second = known_u64(round_u64(per_s * 8 * WATCH_DATAGRAM_BYTES));
+    plan.spec.rate_bits_per_second = known_u64(round_u64(per_s * 8 * (double)WATCH_DATAGRAM_BYTES));
     plan.spec.duration_ns = clamp_u64(WATCH_PERIODS * period_ns, 2 * NS_PER_S, 6 * NS_PER_S);
     for (size_t end = 0; end < END_COUNT; end++)
         plan.spec.ends[end].send_bytes = known_u64(WATCH_DATAGRAM_BYTES);

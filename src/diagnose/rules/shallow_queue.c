@@ -70,11 +70,13 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (!is_shallow(facts))
         return false;
     const double path = facts_path_bits_per_second(facts);
-    if (window_may_bind(facts) || !ramp_is_sure(facts))
+    /* BBR paces its packets and does not back off, so it needs far less of a queue. */
+    if (window_may_bind(facts) || !ramp_is_sure(facts) || !backs_off_on_loss(facts))
         finding->confidence = CONFIDENCE_POSSIBLE;
     if (ramp->plateau_repeats && ramp->overload_queue_ns.known && !facts->bottleneck.queue_unseen &&
         facts->bottleneck.unit == PLATEAU_OF_BITS && shows_tcp_loses(facts) == ANSWER_YES &&
-        !window_may_bind(facts) && !shows_fills(facts, path))
+        !window_may_bind(facts) && !shows_fills(facts, path) && backs_off_on_loss(facts) &&
+        !ramp_loses_at_random(ramp))
         finding->confidence = CONFIDENCE_CONFIRMED;
     HEADLINE(finding, "A hop of %s has too short a queue for TCP", RATE(path));
     add_evidence(finding, "Smooth UDP carried %s, and TCP filled %s of the hop.",

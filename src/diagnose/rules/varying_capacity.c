@@ -125,7 +125,8 @@ static bool has_visible_reason(const struct facts *facts, double range_bits_per_
 {
     const struct flow_metrics *const test = &facts->test;
     return facts->spec->direction == DIRECTION_BOTH ||
-           facts_other_bits_per_second(facts, NULL) > range_bits_per_second / TAIL_DIVISOR ||
+           facts_other_bits_per_second(facts, NULL) >
+               range_bits_per_second / (double)TAIL_DIVISOR ||
            f64_or(test->return_queue_ns, 0) > LARGE_GAIN * f64_or(test->queue_ns, 0) + QUEUE_NS ||
            f64_or(test->window_closed, 0) > LIMITED_TIME_SHARE ||
            f64_or(test->sender_idle, 0) > MOST_OF_THE_TIME ||
@@ -168,17 +169,20 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const struct quarter all = quarter_of(slices.items, slices.count);
     const struct quarter slow = quarter_of(slices.items, part);
     const struct quarter fast = quarter_of(slices.items + slices.count - part, part);
-    if (fast.rate.mean < RANGE_RATIO * slow.rate.mean ||
+    /* The very slowest and fastest slices are left out, as one late repair makes both. */
+    const double low = slices.items[1].bits_per_second,
+                 high = slices.items[slices.count - 2].bits_per_second;
+    const bool udp_varied = facts->ramp.erratic && facts->ramp.overloads >= 2 &&
+                            !facts->ramp.plateau_repeats && facts_queue_stands(facts, &facts->test);
+    if (high < RANGE_RATIO * low || fast.rate.mean < RANGE_RATIO * slow.rate.mean ||
         all.rate.mean > LIMITING_SHARE * fast.rate.mean ||
-        !slow_slices_queued(facts, &slices, &all,
-                            slow.rtt_ns.mean >= LONGER_WAIT_RATIO * fast.rtt_ns.mean) ||
+        !(udp_varied ||
+          slow_slices_queued(facts, &slices, &all,
+                             slow.rtt_ns.mean >= LONGER_WAIT_RATIO * fast.rtt_ns.mean)) ||
         has_visible_reason(facts, fast.rate.mean - slow.rate.mean))
         return false;
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
-    /* The very slowest and fastest slices are left out, as they may be flukes. */
-    HEADLINE(finding, "The path's capacity varies between %s and %s",
-             RATE(slices.items[1].bits_per_second),
-             RATE(slices.items[slices.count - 2].bits_per_second));
+    HEADLINE(finding, "The path's capacity varies between %s and %s", RATE(low), RATE(high));
     add_evidence(finding,
                  "In the slowest quarter of the time %s arrived, behind a queue of %s; in "
                  "the fastest, %s.",
