@@ -369,7 +369,18 @@ struct flow_metrics metrics_of_experiment(const struct result *result,
         trial_was_cut_short(&experiment->trial, &experiment->spec) ||
         !spec_sends(&experiment->spec, sender))
         return (struct flow_metrics){ 0 };
-    return metrics_of(result, &experiment->spec, &experiment->trial, 1, sender);
+    struct flow_metrics metrics =
+        metrics_of(result, &experiment->spec, &experiment->trial, 1, sender);
+    /* A brief window that opens during a repair is credited with data that had arrived before it.
+     * The sender's count of acknowledgements, selective ones included, has no such jump. */
+    const struct window *sent = &experiment->trial.ends[sender].steady;
+    const struct opt_f64 acked = bits_per_second_of(as_f64(sent->acked_bytes), sent->length_ns);
+    if (u64_or(sent->retransmitted_segments, 0) > 0 && f64_or(acked, 0) > 0 &&
+        NO_GAIN * acked.value < metrics.bits_per_second) {
+        metrics.bits_per_second = metrics.best_bits_per_second = acked.value;
+        metrics.wire_bits_per_second = acked.value / metrics.efficiency;
+    }
+    return metrics;
 }
 
 struct opt_f64 metrics_loss(const struct flow_metrics *metrics)

@@ -10,7 +10,8 @@ enum { PAUSE_SAMPLES = 4 };
 
 struct interval next_pause(const struct observation *seen, uint64_t from_ns)
 {
-    uint64_t last_ns = 0, spacing_ns = UINT64_MAX;
+    /* Before its first sample a client waits a round trip for the server to start. */
+    uint64_t last_ns = seen->sample_count > 0 ? seen->samples[0].at_ns : 0, spacing_ns = UINT64_MAX;
     /* A long trial keeps only some of its samples. The last may follow at any distance. */
     for (size_t i = 1; i + 1 < seen->sample_count; i++)
         spacing_ns =

@@ -125,7 +125,8 @@ static bool warning(const struct facts *facts, struct finding *finding)
 static enum choice settle(const struct facts *facts, struct experiment_plan *plan)
 {
     (void)plan;
-    return limit(facts, &(struct finding){ 0 }) ? CHOICE_SETTLED : CHOICE_PASS;
+    return limit(facts, &(struct finding){ 0 }) && !ceiling_awaits_survey(facts) ? CHOICE_SETTLED
+                                                                                 : CHOICE_PASS;
 }
 
 const struct cause_rules stall_rules = {
