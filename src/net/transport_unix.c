@@ -50,6 +50,10 @@ int unix_connect(int fd, const char *path, struct error *err)
     if (!slash || strncmp(slash + 1, name_start, sizeof name_start - 1) != 0 ||
         length >= sizeof address.sun_path)
         return error_with_code(err, EPERM, "'%s' is not the socket of a netperf test", path);
+    /* Connecting through a link would tell the peer whether its target exists. */
+    struct stat file;
+    if (lstat(path, &file) == 0 && S_ISLNK(file.st_mode))
+        return error_with_code(err, EPERM, "'%s' leads to another socket", path);
     memcpy(address.sun_path, path, length);
     /* With a full queue at the listener, this fails where it would wait without limit. */
     io_set_blocking(fd, false);
