@@ -32,7 +32,8 @@ EXPECTED = [
 
 
 def replay(build, path):
-    return json.loads(subprocess.check_output([build / "tools" / "accuracy" / "replay", path], timeout=30))
+    program = build / "tools" / "accuracy" / "replay"
+    return json.loads(subprocess.check_output([program, path], timeout=30))
 
 
 @pytest.mark.parametrize("name, cause, confidence, warnings", EXPECTED)
