@@ -252,6 +252,8 @@ def test_2000_tests_leave_the_server_as_it_was(veth, netproof, compat):
         descriptors = Path(f"/proc/{server.process.pid}/fd")
         wait_until(lambda: Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
                    .read_text() == "")
+        # The listener closes a child's socket after reaping it, and only then sleeps again.
+        wait_until(lambda: status_of(server.process.pid)["State"][0] == "S")
         return status_of(server.process.pid)["VmSize"], len(os.listdir(descriptors))
 
     assert holdings_after(1) == holdings_after(19)
