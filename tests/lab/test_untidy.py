@@ -113,7 +113,8 @@ def test_a_packet_rate_holds_small_packets_back_or_drops_them(network):
     net = network(lab.pair(FAST.packet_rate(100)))
     assert 0.3 <= send(net, 30, 10)[29] < 1
     net.wire.reshape(FAST.packet_rate(2, queued=False))
-    assert 64 <= len(send(net, 100, 10)) < 70
+    # The hosts' own frames, such as neighbour discovery, draw on the bucket of 64 too.
+    assert 56 <= len(send(net, 100, 10)) < 70
 
 
 def test_burst_credit_runs_out_for_every_flow(network):

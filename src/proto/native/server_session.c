@@ -32,6 +32,9 @@ int server_send(struct server_session *session, struct message *message, struct 
     message->other_clients = count_other_clients(session);
     if (message_send(&session->channel, message, err) == 0)
         return 0;
+    /* After an interrupt the client is still there, and is owed the reason. */
+    if (err->code == EINTR)
+        return -1;
     session->lost = true;
     return error_prefix(err, "the client went away");
 }
