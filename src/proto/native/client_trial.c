@@ -85,11 +85,18 @@ static int start(struct client_trial *attempt, struct error *err)
     return 0;
 }
 
+/* A reset is left to the next read, which says when it came and finds any reason sent before it. */
+static int send_in_trial(struct client_trial *attempt, enum message_type type, struct error *err)
+{
+    const int status = client_send(attempt->session, &(struct message){ .type = type }, err);
+    return status < 0 && err->code == ECONNRESET ? 0 : status;
+}
+
 static int end_warm_up(struct client_trial *attempt, struct error *err)
 {
     attempt->warmed_up = true;
     trial_timer_end_warm_up(&attempt->timer);
-    return client_send(attempt->session, &(struct message){ .type = MESSAGE_STEADY }, err);
+    return send_in_trial(attempt, MESSAGE_STEADY, err);
 }
 
 /* A sender's acknowledgements include what waits behind a hole, so they grow more evenly than the
@@ -172,7 +179,7 @@ static int keep_schedule(struct client_trial *attempt, struct error *err)
     const bool often = !attempt->warmed_up || attempt->session->stop_rule ||
                        attempt->timer.spec.duration_ns < 5 * STEADY_BEAT_NS;
     attempt->next_beat_ns = now_ns + (often ? QUICK_BEAT_NS : STEADY_BEAT_NS);
-    return client_send(attempt->session, &(struct message){ .type = MESSAGE_BEAT }, err);
+    return send_in_trial(attempt, MESSAGE_BEAT, err);
 }
 
 static int measure(struct client_trial *attempt, struct error *err)
