@@ -1,7 +1,6 @@
 #include "plan/plan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/list.h"
 #include "base/units.h"
@@ -21,6 +20,7 @@
 #include "plan/transaction_trials.h"
 #include "plan/udp_search.h"
 #include "plan/write_size.h"
+#include "proto/refusal.h"
 
 #define DEFAULT_MAX_TIME_NS (10 * NS_PER_S)
 #define USUAL_WINDOW_NS (700 * NS_PER_MS)
@@ -181,19 +181,13 @@ static void prepare_transaction_trial(struct test_run *test)
     }
 }
 
-/* A refusal carries only text, in which every release names the server's option. */
-static bool was_refused_as_too_long(const struct error *err)
-{
-    return strstr(err->text, "(--max-time)") != NULL;
-}
-
 /* Returns whether the server found the failed trial too long, so that it is to be repeated. */
 static bool shorten_transaction_trials(struct test_run *test, const struct error *err)
 {
     struct result *const result = test->result;
     if (result->spec.pattern == PATTERN_STREAM || test->plan->spec.duration_ns > 0 ||
         result->spec.duration_ns <= trial_length_ns(test) || test->length_is_capped ||
-        !was_refused_as_too_long(err))
+        !refusal_is_too_long(err->text))
         return false;
     test->length_is_capped = true;
     result->spec.duration_ns = trial_length_ns(test);
@@ -320,7 +314,7 @@ static int run_lasting_trial(struct test_run *test, const struct time_budget *bu
     test->in_lasting_flow = true;
     result->spec.duration_ns = lasting_window_ns(budget);
     int status = run_trial(test, "lasting flow", err);
-    while (status < 0 && was_refused_as_too_long(err) &&
+    while (status < 0 && refusal_is_too_long(err->text) &&
            result->spec.duration_ns > USUAL_WINDOW_NS) {
         result->spec.duration_ns = max_u64(result->spec.duration_ns / 2, USUAL_WINDOW_NS);
         status = run_trial(test, "lasting flow", err);

@@ -9,6 +9,7 @@
 #include "net/io.h"
 #include "os/clock.h"
 #include "plan/watch_link.h"
+#include "proto/refusal.h"
 #include "report/report.h"
 #include "stats/percentile.h"
 #include "watch/history.h"
@@ -166,7 +167,7 @@ static void judge_test(struct watch_run *run)
                                   (run->watcher.now.ns - run->watcher.tests.started_ns) / NS_PER_MS,
                               DATE_SECONDS)
                       .text);
-    if (report->disturbed || test_met_busy_server(report) ||
+    if (report->disturbed || refusal_is_busy(report->test.error) ||
         report->test.direction != run->request->plan->spec.direction)
         return;
     const char *const error = report->test.bits_per_second.known ? NULL
@@ -185,7 +186,7 @@ static void tend_test(struct watch_run *run)
     struct test_order *const order = &run->test_order;
     struct error err = { "its process has ended", 0 };
     int status = job_read(&run->test_job, &run->report, sizeof run->report);
-    if (status > 0 && test_found_no_room(&run->report) && run->link.has_echo &&
+    if (status > 0 && refusal_is_no_room(run->report.test.error) && run->link.has_echo &&
         !order->awaits_room) {
         job_stop(&run->test_job);
         watch_link_drop(&run->link, run->trickle);

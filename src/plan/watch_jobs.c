@@ -14,6 +14,7 @@
 #include "plan/job.h"
 #include "proto/fd_pass.h"
 #include "proto/native/echo.h"
+#include "proto/refusal.h"
 
 #define SWEEP_NS (250 * NS_PER_MS) /* beyond the round trip */
 #define DELAY_SURVEY_NS (1600 * NS_PER_MS)
@@ -185,31 +186,6 @@ static void run_test(const struct test_order *order, struct plan *plan, struct r
     plan->no_probe = order->plan->no_probe;
 }
 
-/* Unknown unless the server refused a stream for having no --rate. */
-static struct opt_u64 rate_limit_in(const char *error)
-{
-    static const char lead[] = "streams are limited to ";
-    const char *const found = strstr(error, lead);
-    struct opt_u64 limit = UNKNOWN_U64;
-    struct error ignored;
-    if (found) {
-        const char *const rate = found + strlen(lead);
-        limit.known = parse_quantity(phrase_of("%.*s", (int)strcspn(rate, "("), rate).text,
-                                     QUANTITY_RATE, 1, SPEC_MAX_RATE, &limit.value, &ignored) == 0;
-    }
-    return limit;
-}
-
-bool test_found_no_room(const struct test_report *report)
-{
-    return strstr(report->test.error, "(--max-clients") != NULL;
-}
-
-bool test_met_busy_server(const struct test_report *report)
-{
-    return test_found_no_room(report) || strstr(report->test.error, "server was busy") != NULL;
-}
-
 static void fill_report(const struct result *result, struct test_report *report)
 {
     const struct summary *const summary = &result->summary;
@@ -241,11 +217,11 @@ void test_job(const void *context, int fd)
     for (unsigned attempt = 0; attempt < ROOM_ATTEMPTS && !interrupted(); attempt++) {
         run_test(order, &plan, &result, &report);
         TEXT_COPY(report.test.error, result.error);
-        const struct opt_u64 limit = rate_limit_in(result.error);
+        const struct opt_u64 limit = refusal_rate_limit(result.error);
         if (limit.known && !report.test.paced_bits_per_second.known)
             report.test.paced_bits_per_second = plan.spec.rate_bits_per_second =
                 known_u64(round_u64(WITHIN_LIMIT * (double)limit.value));
-        else if (!order->awaits_room || !test_found_no_room(&report))
+        else if (!order->awaits_room || !refusal_is_no_room(result.error))
             break;
         (void)io_poll(NULL, 0, clock_now_ns() + ROOM_PAUSE_NS);
     }

@@ -47,9 +47,6 @@ struct test_order {
 
 /* Answers with a struct test_report. */
 void test_job(const void *context, int fd);
-bool test_found_no_room(const struct test_report *report);
-/* That, or an iperf3 server that was taken. Such a test says nothing of the path. */
-bool test_met_busy_server(const struct test_report *report);
 
 /* The requirements that each test has to meet. The trickle answers for the others. */
 #define TEST_GAUGES (GAUGE_BIT(GAUGE_RATE) | GAUGE_BIT(GAUGE_SHARE) | GAUGE_BIT(GAUGE_LOADED_RTT))

@@ -1,11 +1,11 @@
 #include "plan/watch_link.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "net/io.h"
 #include "os/clock.h"
 #include "proto/fd_pass.h"
+#include "proto/refusal.h"
 
 /* After so long a silence either end may have a new address, or have forgotten the other. */
 #define DOUBT_NS (4 * NS_PER_S)
@@ -81,7 +81,7 @@ enum link_event watch_link_read(struct watch_link *link, int *echo_fd)
     link->server = link->incoming;
     link->has_echo = *echo_fd >= 0;
     /* Our own last connection may not have left yet. */
-    link->stale = strstr(link->server.no_echo.text, "(--max-clients") != NULL;
+    link->stale = refusal_is_no_room(link->server.no_echo.text);
     link->pause_ns = LEAST_PAUSE_NS;
     link->made_ns = clock_now_ns();
     return LINK_MADE;

@@ -11,6 +11,7 @@
 #include "net/socket.h"
 #include "os/clock.h"
 #include "proto/crowd.h"
+#include "proto/refusal.h"
 #include "run/run.h"
 
 /* What a running test may be ahead of --max-rate, since the ends' clocks start apart. */
@@ -71,7 +72,7 @@ static int limit_rate(const struct policy *policy, struct spec *spec, struct err
         spec_limit_rate(spec, limit);
     const uint64_t asked = u64_or(spec->rate_bits_per_second, 0);
     if (asked == 0)
-        return error_set(err, "streams are limited to %s (--max-rate); give a --rate within that",
+        return error_set(err, REFUSAL_UNPACED "%s (--max-rate); give a --rate within that",
                          shown.text);
     if (asked <= limit && asked > spec_rate_within(spec, limit))
         return error_with_code(err, EINVAL,
@@ -101,7 +102,7 @@ int service_admit(struct service *service, struct spec *spec, struct error *err)
     const struct policy *const policy = service->policy;
     if (spec_validate(spec, err) < 0 ||
         check_limit("a length", QUANTITY_SECONDS, spec->duration_ns, policy->max_time_ns,
-                    "--max-time", err) < 0 ||
+                    REFUSAL_TOO_LONG, err) < 0 ||
         check_limit("a flow count", QUANTITY_COUNT, spec_flow_count(spec), policy->max_flows,
                     "--max-flows", err) < 0 ||
         limit_rate(policy, spec, err) < 0)

@@ -13,6 +13,7 @@
 #include "os/clock.h"
 #include "os/os.h"
 #include "proto/fd_pass.h"
+#include "proto/refusal.h"
 #include "server/internal.h"
 
 #define REFUSAL_LOG_INTERVAL_NS (100 * NS_PER_MS)
@@ -38,7 +39,8 @@ static int check_client(const struct server *server, const struct address *peer,
         return error_with_code(err, EACCES,
                                "it wants a passphrase (-Z), which this client cannot give");
     if (server->child_count == max_children(server))
-        return error_with_code(err, EBUSY, "it is at its limit of %zu clients (--max-clients)",
+        return error_with_code(err, EBUSY,
+                               "it is at its limit of %zu clients (" REFUSAL_NO_ROOM ")",
                                max_children(server));
     uint64_t alike = 0;
     for (size_t i = 0; i < max_children(server); i++)
@@ -46,7 +48,7 @@ static int check_client(const struct server *server, const struct address *peer,
     if (alike >= config->policy.max_clients_per_address)
         return error_with_code(err, EBUSY,
                                "it is at its limit of %" PRIu64 " clients from one address "
-                               "(--max-clients-per-address)",
+                               "(" REFUSAL_NO_ROOM "-per-address)",
                                alike);
     return 0;
 }

@@ -11,6 +11,7 @@
 #include "net/io.h"
 #include "net/socket.h"
 #include "os/clock.h"
+#include "proto/refusal.h"
 
 /* Other servers wait for more than a cookie, so silence has to tell them apart. */
 #define INQUIRY_NS (400 * NS_PER_MS)
@@ -88,7 +89,7 @@ static int give_up(struct session *session, const struct iperf3_test *test, stru
     session->lost = err->code != EINTR;
     if (test->fault == FAULT_BUSY)
         return error_with_code(err, EBUSY,
-                               "the iperf3 server was busy with other tests for %s; try later, or "
+                               "the iperf3 " REFUSAL_BUSY " with other tests for %s; try later, or "
                                "another of its ports",
                                format_duration(BUSY_LIMIT_NS).text);
     if (err->code == ECONNREFUSED && session->iperf3.has_tested)
