@@ -131,6 +131,14 @@ def test_blocked_udp_is_less_evidence_and_no_error(network, netproof):
     assert outcome.limit["confidence"] != "confirmed"
 
 
+def test_blocked_udp_does_not_end_a_test_on_a_path_of_600_ms(network, netproof):
+    """The wait for an echo by UDP outlasts the time for which a server keeps an idle client."""
+    net = network(lab.pair(ethernet(10 * MBIT, rtt_ms=600).udp_limit(0)), needs_cards=True)
+    netproof.serve(net.server)
+    outcome = netproof.test(net.client, net.target, "--trials", "1", "--time", "3")
+    assert 0 < outcome.mbps < 10
+
+
 def test_with_no_card_speed_the_estimate_is_the_ceiling(network, netproof):
     net = network(through_box(routed=False))
     shape(net, 15)

@@ -72,13 +72,18 @@ struct spec echo_spec(struct opt_u64 tos)
     return spec;
 }
 
-/* The server may still be waiting for the flow. */
+/* The server may still be waiting for the flow. On a long path it has instead dropped the client
+ * as idle, and the next request connects again. */
 static void call_off(struct session *session)
 {
     struct message message = { .type = MESSAGE_STOP };
-    struct error ignored;
-    if (client_exchange(session, &message, MESSAGE_REPORT, &ignored) == 0)
+    struct error err;
+    if (client_exchange(session, &message, MESSAGE_REPORT, &err) == 0) {
         message_free(&message);
+    } else if (err.code == ECONNRESET || err.code == EPIPE) {
+        session->lost = false;
+        session->idle_since_ns = 0;
+    }
 }
 
 int echo_open(struct session *session, uint64_t per_second, struct opt_u64 tos, struct error *err)
