@@ -28,6 +28,13 @@ def test_cases_are_balanced_repeatable_and_can_be_emulated(emulator):
             assert netem.unsupported(case.link) == []
 
 
+def test_a_firewall_can_be_put_on_every_path_whose_test_needs_no_udp():
+    cases = draw(7, "relay", 40, ["policer", "healthy-long", "healthy-udp"], firewall=True)
+    for case in cases:
+        limited = case.lane.udp_filtered or case.lane.udp_police_bps > 0
+        assert limited == ("--udp" not in case.options)
+
+
 @pytest.mark.parametrize("rtt_s, loss, frames", [(0.1, 1e-2, 12), (0.1, 1e-4, 187),
                                                  (0.1, 1e-6, 5926), (0.01, 1e-4, 120)])
 def test_cubics_window_matches_the_tables_of_rfc_9438(rtt_s, loss, frames):

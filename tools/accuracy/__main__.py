@@ -49,6 +49,7 @@ def parse_arguments() -> argparse.Namespace:
         help="run this case again, such as loss-0; may be repeated")
     add("--jobs", type=positive, default=1, metavar="N",
         help="at most this many at once, and fewer if they need the CPU (1)")
+    add("--firewall", action="store_true", help="block or limit UDP on every path that allows it")
     add("--reference", action="store_true", help="compare with a 30 s flow of stock netperf")
     add("--redo-spoilt", action="store_true", help="run again what a busy machine spoilt")
     add("--folder", type=Path, help="where the results are kept")
@@ -85,8 +86,10 @@ def chosen_cases(options: argparse.Namespace) -> list[Case]:
         if kind not in known or not turn.isdecimal():
             raise LabError(f"'{name}' is not a kind and a number, such as loss-0")
     chosen = chosen_kinds(options.only, known)
-    cases = ([draw_case(name, options.seed, options.emulator) for name in options.case]
-             or draw(options.seed, options.emulator, options.cases or len(chosen), chosen))
+    cases = ([draw_case(name, options.seed, options.emulator, options.firewall)
+              for name in options.case]
+             or draw(options.seed, options.emulator, options.cases or len(chosen), chosen,
+                     options.firewall))
     if options.server == "iperf3":  # which runs only streams
         return [case for case in cases if "--mode" not in case.options]
     # A stock netserver cannot pace what it sends, so netproof refuses that test and none is scored.
@@ -108,7 +111,7 @@ def still_good(case: Case, setup: Setup, options: argparse.Namespace) -> Record 
 def measured(options: argparse.Namespace) -> tuple[list[Record], int]:
     """The records, and how many cases the lab failed to run."""
     setup = Setup(options.emulator, options.server, options.seed, str(options.tested),
-                  options.reference)
+                  options.reference, options.firewall)
     cases = chosen_cases(options)
     kept = [still_good(case, setup, options) for case in cases]
     records = list(filter(None, kept))

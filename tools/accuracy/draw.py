@@ -41,7 +41,7 @@ def complete(case: Case) -> Case:
     return case
 
 
-def draw_case(name: str, seed: int, emulator: str) -> Case:
+def draw_case(name: str, seed: int, emulator: str, firewall: bool = False) -> Case:
     kind = name.rpartition("-")[0]
     dice = random.Random(f"{seed}/{emulator}/{name}")
     rtt_ms: tuple[float, float] = FAULTY_RTT_MS
@@ -61,7 +61,7 @@ def draw_case(name: str, seed: int, emulator: str) -> Case:
             case.notes += filter(None, notes)
             if kind == TWO_FAULTS:
                 case.truth.harmless_above_bps = None  # the first fault remains
-            return complete(add_untidiness(case, dice))
+            return complete(add_untidiness(case, dice, firewall))
 
 
 def names(seed: int, chosen: Sequence[str]) -> Iterator[str]:
@@ -71,6 +71,7 @@ def names(seed: int, chosen: Sequence[str]) -> Iterator[str]:
             yield f"{kind}-{turn}"
 
 
-def draw(seed: int, emulator: str, count: int, chosen: Sequence[str]) -> list[Case]:
-    return [draw_case(name, seed, emulator)
+def draw(seed: int, emulator: str, count: int, chosen: Sequence[str],
+         firewall: bool = False) -> list[Case]:
+    return [draw_case(name, seed, emulator, firewall)
             for name in itertools.islice(names(seed, chosen), count)]

@@ -32,6 +32,7 @@ class Setup(NamedTuple):
     seed: int
     tested: str  # the build folder
     reference: bool
+    firewall: bool
 
     @property
     def program(self) -> Path:
@@ -122,7 +123,7 @@ def measure(net: lab.Pair, case: Case, setup: Setup) -> Record:
 
 def main() -> None:
     setup = Setup(*json.loads(sys.argv[1]))
-    case = draw_case(sys.argv[2], setup.seed, setup.emulator)
+    case = draw_case(sys.argv[2], setup.seed, setup.emulator, setup.firewall)
     with topology(case) as net:
         print(measure(net, case, setup).to_json(), flush=True)
 

@@ -125,10 +125,11 @@ def is_valid(case: Case) -> bool:
     return emulated and arithmetic.untidiness_is_harmless(case)
 
 
-def add_untidiness(case: Case, dice: random.Random) -> Case:
+def add_untidiness(case: Case, dice: random.Random, always_firewall: bool) -> Case:
     """Tries each kind at its chance, and keeps it where the arithmetic allows."""
     chosen = [change for change, chance, word in UNTIDINESS
-              if dice.random() < chance and not case.ruled_out & {word, "everything"}]
+              if (dice.random() < chance or (always_firewall and change is firewall))
+              and not case.ruled_out & {word, "everything"}]
     if dice.random() < 0.7 or not case.on_relay:
         chosen.append(stock_buffers)
     for change in chosen:
