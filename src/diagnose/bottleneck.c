@@ -1,10 +1,12 @@
 #include "diagnose/bottleneck.h"
 
+#include "diagnose/timeline.h"
+#include "stats/moments.h"
+
 #define SAME_RATE_SPREAD 1.04 /* two ways of filling one hop agree this well on the wire */
 #define UDP_ALONE_SHARE 0.85  /* of TCP's rate: a lower plateau is a limit on UDP alone */
 /* A TCP that loses this much was clipped by a policer, and lives on its bursts. */
 #define POLICER_BURST_LOSS 0.01
-#define CLIPPED_LOSS 0.05       /* more than a queue that TCP keeps standing would drop */
 #define CLIPPED_FLOWS_LOSS 0.02 /* of a few flows: more than a managed queue drops */
 #define BURSTING_SHARE 0.65     /* of TCP's rate: a bucket lifts a short trial by less */
 #define REPAIRS_DELAY_NS 10e6
@@ -21,6 +23,8 @@
 #define BBR_PROBE_DELAY_SHARE 0.04
 #define FIRST_WINDOW_SEGMENTS 10 /* RFC 6928 */
 
+enum { STEADY_BATCHES = 8, HELD_BATCHES = 5 };
+
 /* Whether TCP twice ran into the same rate. */
 static bool best_rate_repeats(const struct facts *facts)
 {
@@ -29,12 +33,6 @@ static bool best_rate_repeats(const struct facts *facts)
     for (size_t i = 0; i < VARY_BOTH_WAYS; i++)
         count += facts->with[i].wire_bits_per_second >= near;
     return count >= 2;
-}
-
-static bool keeps_queue_ahead(const struct facts *facts, const struct flow_metrics *flows)
-{
-    return facts_queue_stands(facts, flows) && facts->spec->direction != DIRECTION_BOTH &&
-           f64_or(flows->return_queue_ns, 0) < f64_or(flows->queue_ns, 0);
 }
 
 /* BBR keeps no queue standing. It sends faster now and then, and where that only delays it, it has
@@ -51,18 +49,38 @@ static bool bbr_probes_only_delay(const struct facts *facts)
            facts->best_bits_per_second < CLEAR_GAIN * test->wire_bits_per_second;
 }
 
+/* On the wire: the rate that a lasting flow kept to for most of its time, apart from a back-off or
+ * one of BBR's pauses. 0 if there is none. */
+static double held_bits_per_second(const struct facts *facts)
+{
+    struct arrivals timeline;
+    if (!facts->tcp_stream || !facts->test.known || !facts->test.last->lasting)
+        return 0;
+    if (facts->result->ending == ENDING_PRECISE)
+        return facts->test.wire_bits_per_second;
+    if (!timeline_of(facts->test.last, facts->receiver, &timeline))
+        return 0;
+    const struct batches batches = series_batches(&timeline.bits, timeline.window, STEADY_BATCHES);
+    struct moments held = { 0 };
+    for (size_t i = 0; i < batches.count; i++)
+        if (batches.per_second[i] >= FULL_SHARE * batches.max)
+            moments_add(&held, batches.per_second[i]);
+    return held.count >= HELD_BATCHES ? held.mean / facts->test.efficiency : 0;
+}
+
 /* The flows that filled the narrowest hop, or NULL. On a long path an experiment's can end before
- * they have, and then a lasting flow that held a steady rate at the hop's queue stands in. */
+ * they have, or find no time to run. Then a lasting flow that held one rate at the hop's queue
+ * stands in. */
 static const struct flow_metrics *flows_that_filled_the_hop(const struct facts *facts)
 {
     const struct flow_metrics *test = &facts->test, *flows = &facts->with[VARY_MORE_FLOWS];
-    const bool steady = facts->tcp_stream && test->known && test->last->lasting &&
-                        facts->result->ending == ENDING_PRECISE;
-    const bool flows_got_less = flows->known && flows->bits_per_second < test->bits_per_second;
-    if (steady &&
-        (bbr_probes_only_delay(facts) || (flows_got_less && keeps_queue_ahead(facts, test))))
+    const bool flows_got_no_more =
+        flows->known ? flows->bits_per_second < test->bits_per_second
+                     : facts->ramp.blocked && u64_or(facts->idle_rtt_ns, 0) >= LONG_RTT_NS;
+    if (held_bits_per_second(facts) > 0 &&
+        (bbr_probes_only_delay(facts) || (flows_got_no_more && facts_queue_ahead(facts, test))))
         return test;
-    return keeps_queue_ahead(facts, flows) && best_rate_repeats(facts) ? flows : NULL;
+    return facts_queue_ahead(facts, flows) && best_rate_repeats(facts) ? flows : NULL;
 }
 
 /* Where UDP tells nothing, TCP may show the narrowest hop. */
@@ -83,7 +101,9 @@ static double capacity_from_flows(const struct facts *facts)
         facts->best_bits_per_second, f64_or(metrics_loss(&facts->test), ramp_loss(&facts->ramp)));
     const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
                             with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
-    return hosts_keep_up && !udp_did_better && !only_loses ? facts->best_bits_per_second : 0;
+    return hosts_keep_up && !udp_did_better && !only_loses
+               ? fmax(facts->best_bits_per_second, held_bits_per_second(facts))
+               : 0;
 }
 
 /* Under random loss each flow gets as much as one alone. Under a policer they share one rate. */
@@ -97,15 +117,22 @@ static bool flows_are_policed(const struct facts *facts)
     const double repairs_ns = REPAIRS_DELAY_NS + (double)u64_or(facts->idle_rtt_ns, 0) / 2;
     const bool clipped =
         loss >= NOTABLE_LOSS || f64_or(metrics_loss(flows), 0) >= CLIPPED_FLOWS_LOSS;
-    const bool loses_more = f64_or(metrics_loss(flows), 0) >= 2 * loss;
+    const bool loses_by_rate =
+        f64_or(metrics_loss(flows), 0) >= 2 * loss || facts_light_tcp_loses(facts) == ANSWER_NO;
+    /* One evenly paced flow that was offered more ended where the several did. */
+    const struct flow_metrics *const paced = &facts->with[VARY_PACED_TCP];
+    const bool same_plateau =
+        f64_or(metrics_loss(paced), 0) >= NOTABLE_LOSS &&
+        fabs(paced->bits_per_second / flows->bits_per_second - 1) < NO_GAIN - 1;
     return facts->tcp_stream && facts->ramp.steps == 0 && flows->known && clipped &&
            test->queue_ns.known && gain > FILLED_SHARE &&
-           gain < (loses_more ? LARGE_GAIN : CLEAR_GAIN) &&
+           (gain < (loses_by_rate ? LARGE_GAIN : CLEAR_GAIN) || (loses_by_rate && same_plateau)) &&
            (!(facts_queue_stands(facts, test) || facts_queue_stands(facts, flows)) ||
             (loss >= CLIPPED_LOSS && test->queue_ns.value < repairs_ns)) &&
            (facts->link_source == CEILING_UNKNOWN ||
             sent < BELOW_LINK_SHARE * facts->link_bits_per_second) &&
-           f64_or(test->return_queue_ns, 0) < fmax(2 * f64_or(test->queue_ns, 0), QUEUE_MIN_NS);
+           f64_or(test->return_queue_ns, 0) <
+               fmax(2 * f64_or(test->queue_ns, 0), fmax(QUEUE_MIN_NS, facts_jitter_ns(facts)));
 }
 
 /* With no delays from UDP, a TCP that fills the hop shows what it does with too much. */
@@ -158,7 +185,10 @@ static bool udp_is_restricted(const struct facts *facts)
     const bool matched_tcp = ramp->overflow == OVERFLOW_QUEUED && ramp->top_bits_per_second >= tcp;
     /* Steps that differ may show a changing path, but not if TCP kept up far more than any. */
     const bool may_vary = ramp->erratic && ramp->top_bits_per_second >= FAR_BELOW_SHARE * tcp;
-    return facts->tcp_stream && ramp->overloads >= 2 && !may_vary && !matched_tcp &&
+    const bool repeats =
+        ramp->overloads >= 2 || (ramp->overloads > 0 && ramp->steps >= 2 &&
+                                 ramp->top_bits_per_second < FAR_BELOW_SHARE * tcp);
+    return facts->tcp_stream && repeats && !may_vary && !matched_tcp &&
            ramp->capacity_bits_per_second < share * tcp;
 }
 

@@ -1,12 +1,16 @@
 /* Whether the connections of one test met different paths. */
 #include "diagnose/flow_metrics.h"
 #include "diagnose/interruptions.h"
+#include "diagnose/thresholds.h"
 
 #define APART_RATIO 1.15 /* between two connections' ranges of rates */
-#define FLAT_RATIO 1.06  /* between a connection's own batches, where a fixed limit holds it */
-#define LOSSIER_RATIO 4  /* between the shares of the segments that they sent again */
+#define FAR_APART_RATIO 2
+#define FLAT_RATIO 1.06 /* between a connection's own batches, where a fixed limit holds it */
+#define LOSSIER_RATIO 4 /* between the shares of the segments that they sent again */
 /* So many losses are not missed by chance, even when they come a few at a time. */
 #define TELLING_LOSSES 10
+/* The share is of all cores, and one of two can bear all of it. */
+#define STEAL_COST_FACTOR 2
 #define MOMENT_NS (250 * NS_PER_MS)
 
 enum { BRIEF_BATCHES = 2, QUEUE_ROUND_TRIPS = 3 };
@@ -20,12 +24,21 @@ struct connection_rate {
     bool brief; /* too short for its batches to show its range */
 };
 
+/* What a hypervisor takes is lost to the flow, and a host that it holds up drops packets. */
+static bool hypervisor_explains(const struct trial *trial, double rate, double other_rate)
+{
+    const double stolen = fmax(f64_or(trial->ends[END_CLIENT].cpu.steal_share, 0),
+                               f64_or(trial->ends[END_SERVER].cpu.steal_share, 0));
+    return stolen >= NOTABLE_HOLDUP && rate >= (1 - STEAL_COST_FACTOR * stolen) * other_rate;
+}
+
 /* Returns false for a trial that tells nothing of its path: it stalled, or was mostly repair. */
 static bool read_connection(const struct result *result, const struct trial *trial,
                             enum end receiver, size_t batch_count, struct connection_rate *rate)
 {
     const struct window *const sent = &trial->ends[other_end(receiver)].steady;
-    const struct opt_f64 mean = trial_bits_per_second_to(trial, receiver);
+    const struct opt_f64 mean = trial->lasting ? trial_bits_per_second_to(trial, receiver)
+                                               : brief_trial_bits_per_second(trial, receiver);
     *rate = (struct connection_rate){ .mean = mean.value,
                                       .brief = batch_count == BRIEF_BATCHES,
                                       .min = mean.value,
@@ -76,6 +89,11 @@ static bool is_held_back(const struct connection_rate *slow, const struct connec
     /* The fast one's rate would not have survived the slow one's losses. */
     if (lossier && slow->brief && fast->max <= FLAT_RATIO * fast->min)
         return APART_RATIO * slow->mean < fast->min;
+    /* A capacity that changes in time would have come near that level in the longer flow too. */
+    if (slow->brief && !fast->brief && slow->max <= FLAT_RATIO * slow->min &&
+        FAR_APART_RATIO * slow->max < fast->min &&
+        fast->max <= APART_RATIO * APART_RATIO * fast->min)
+        return true;
     return (lossier || both_flat) && APART_RATIO * slow->max < fast->min;
 }
 
@@ -117,7 +135,10 @@ struct connection_spread connection_spread_of(const struct result *result, enum 
               trial == yardstick))
             continue;
         add_connection(&spread, t, other.mean);
-        spread.disagree |= is_held_back(&other, &usual) || is_held_back(&usual, &other);
+        spread.disagree |=
+            (is_held_back(&other, &usual) && !hypervisor_explains(trial, other.mean, usual.mean)) ||
+            (is_held_back(&usual, &other) &&
+             !hypervisor_explains(yardstick, usual.mean, other.mean));
     }
     return spread;
 }

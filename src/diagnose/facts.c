@@ -7,6 +7,7 @@
 /* The handshake and a token get through where data does not. */
 #define LONGEST_PACKET_NS 12e6 /* a slower flow has been held back by something else */
 #define TRICKLE_BYTES 256
+#define UNKNOWN_JITTER_RTT_SHARE 0.25 /* a radio link adds that much to a mean delay */
 
 static enum end sender_of(const struct result *result)
 {
@@ -149,7 +150,8 @@ static enum variation variation_of(const struct facts *facts, const struct exper
     case CHANGE_BURSTS:
         return VARY_BURSTS;
     case CHANGE_MANY_PATHS:
-        return VARY_MANY_PATHS;
+        return transport_is_stream(experiment->spec.transport) ? VARY_MANY_TCP_PATHS
+                                                               : VARY_MANY_PATHS;
     case CHANGE_LARGER_BUFFER:
         if (!differs(before[facts->sender].send_buffer_bytes,
                      after[facts->sender].send_buffer_bytes))
@@ -269,6 +271,24 @@ bool facts_hop_is_narrow(const struct facts *facts)
            facts->capacity_bits_per_second < HEALTHY_SHARE * facts->link_bits_per_second;
 }
 
+double facts_jitter_ns(const struct facts *facts)
+{
+    return facts->ramp.light_steps > 0
+               ? facts->ramp.jitter_ns
+               : UNKNOWN_JITTER_RTT_SHARE * (double)u64_or(facts->idle_rtt_ns, 0);
+}
+
+enum answer facts_light_tcp_loses(const struct facts *facts)
+{
+    const struct flow_metrics *const light = &facts->with[VARY_MANY_TCP_PATHS];
+    const double expected = light->packets * f64_or(metrics_loss(&facts->test), 0);
+    if (!light->lost.known)
+        return ANSWER_UNKNOWN;
+    if (light->lost.value >= fmax(MIN_LOST_DATAGRAMS, expected / LOSS_SPREAD))
+        return ANSWER_YES;
+    return 2 * poisson_upper_bound(light->lost.value) <= expected ? ANSWER_NO : ANSWER_UNKNOWN;
+}
+
 bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics)
 {
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
@@ -280,6 +300,12 @@ bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *me
                                  ? 2 * facts->ramp.jitter_ns
                                  : f64_or(metrics->return_queue_ns, 0);
     return f64_or(metrics->queue_ns, 0) >= jitter_ns + least_ns;
+}
+
+bool facts_queue_ahead(const struct facts *facts, const struct flow_metrics *metrics)
+{
+    return facts_queue_stands(facts, metrics) && facts->spec->direction != DIRECTION_BOTH &&
+           f64_or(metrics->return_queue_ns, 0) < f64_or(metrics->queue_ns, 0);
 }
 
 size_t facts_attempts(const struct facts *facts, enum change change)

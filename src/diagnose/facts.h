@@ -16,6 +16,7 @@ enum variation {
     VARY_SPREAD_LOAD,
     VARY_BURSTS,
     VARY_MANY_PATHS,
+    VARY_MANY_TCP_PATHS,
     VARY_COUNT,
 };
 
@@ -79,8 +80,15 @@ double facts_path_bits_per_second(const struct facts *facts);
 bool facts_hop_is_narrow(const struct facts *facts);
 /* The larger of the other traffic through the two cards, and where. */
 double facts_other_bits_per_second(const struct facts *facts, enum end *end);
+/* The mean delay that the path adds one way with no queue of ours, or else the most to allow for.
+ */
+double facts_jitter_ns(const struct facts *facts);
+/* Whether light TCP flows, which overflow nothing, lost about as much as the test did. */
+enum answer facts_light_tcp_loses(const struct facts *facts);
 /* Whether TCP kept a queue standing on the data's way, clear of the path's own jitter. */
 bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics);
+/* Whether that queue is also longer than any on the way back. */
+bool facts_queue_ahead(const struct facts *facts, const struct flow_metrics *metrics);
 /* How many experiments made that change. */
 size_t facts_attempts(const struct facts *facts, enum change change);
 /* An experiment's rate over the test's best trial; 0 if it was not measured. */

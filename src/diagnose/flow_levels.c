@@ -11,7 +11,8 @@ enum { MOST_FLOWS = 64 };
 struct flow_rate {
     double bits_per_second;
     bool udp;
-    bool held;   /* it wanted more, and waited in a queue */
+    bool held; /* it wanted more, and waited in a queue */
+    bool lasting;
     bool helped; /* by a change to the sender, which is a second reason to be faster */
 };
 
@@ -30,11 +31,13 @@ static void add_flow(struct flow_rates *rates, const struct facts *facts,
     const bool udp = transport_is_datagram(run->spec->transport), alone = run->spec->streams == 1;
     const bool queued =
         facts_queue_stands(facts, run) ||
-        (!udp && f64_or(run->peak_queue_ns, 0) >= 2 * (facts->ramp.jitter_ns + QUEUE_MIN_NS));
+        (!udp && f64_or(metrics_loss(run), 0) < CLIPPED_LOSS &&
+         f64_or(run->peak_queue_ns, 0) >= 2 * (facts->ramp.jitter_ns + QUEUE_MIN_NS));
     rates->items[rates->count++] = (struct flow_rate){
         .bits_per_second =
             alone ? run->wire_bits_per_second : metrics_fastest_flow(run, facts->receiver),
         .udp = udp,
+        .lasting = run->last->lasting,
         .helped = helped,
         .held =
             alone && queued &&
@@ -83,6 +86,7 @@ static struct flow_levels levels_from(const struct flow_rates *rates, double low
     }
     /* A limit on UDP alone, or on a window, sets the two transports apart and no flow of either. */
     levels.differ = (slow[0] && fast[0]) || (slow[1] && fast[1]);
+    levels.only_udp_is_fast = slow[0] && fast[1] && !slow[1] && !fast[0];
     levels.alternate = levels.differ && changes >= 2;
     return levels;
 }
@@ -98,8 +102,10 @@ struct flow_levels flow_levels_of(const struct facts *facts)
     gather(facts, &rates);
     for (size_t i = 0; i < rates.count; i++) {
         const struct flow_levels levels = levels_from(&rates, rates.items[i].bits_per_second);
-        if (rates.items[i].held && levels.differ && levels.slow_flows >= 2 &&
-            levels.slow_flows > best.slow_flows)
+        /* One brief flow may have met a bad moment. */
+        const bool sure = levels.slow_flows >= 2 || rates.items[i].lasting;
+        if (rates.items[i].held && sure && (levels.differ || levels.only_udp_is_fast) &&
+            (levels.differ == best.differ ? levels.slow_flows > best.slow_flows : levels.differ))
             best = levels;
     }
     return best;

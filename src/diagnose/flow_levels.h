@@ -12,6 +12,8 @@ struct flow_levels {
     size_t fast_flows;
     bool differ;    /* of TCP alone or of UDP alone, some were slow and some fast */
     bool alternate; /* and in an order that no single change in time gives */
+    /* As with a limit on TCP alone, or a bad path that the few TCP flows happened to take. */
+    bool only_udp_is_fast;
 };
 
 struct flow_levels flow_levels_of(const struct facts *facts);

@@ -157,6 +157,17 @@ struct flow_metrics metrics_of(const struct result *result, const struct spec *s
     return all;
 }
 
+struct opt_f64 brief_trial_bits_per_second(const struct trial *trial, enum end receiver)
+{
+    const struct opt_f64 read = trial_bits_per_second_to(trial, receiver);
+    const struct window *const sent = &trial->ends[other_end(receiver)].steady;
+    const double acked = 8e9 * f64_or(opt_ratio(sent->acked_bytes, known_u64(sent->length_ns)), 0);
+    const bool differ = NO_GAIN * fmin(acked, read.value) < fmax(acked, read.value);
+    return read.known && u64_or(sent->retransmitted_segments, 0) > 0 && acked > 0 && differ
+               ? known_f64(acked)
+               : read;
+}
+
 struct flow_metrics metrics_of_experiment(const struct result *result,
                                           const struct experiment *experiment, enum end sender)
 {
@@ -166,14 +177,10 @@ struct flow_metrics metrics_of_experiment(const struct result *result,
         return (struct flow_metrics){ 0 };
     struct flow_metrics metrics =
         metrics_of(result, &experiment->spec, &experiment->trial, 1, sender);
-    /* A brief window that opens during a repair is credited with data that had arrived before it.
-     * The sender's count of acknowledgements, selective ones included, has no such jump. */
-    const struct window *sent = &experiment->trial.ends[sender].steady;
-    const double acked = 8e9 * f64_or(opt_ratio(sent->acked_bytes, known_u64(sent->length_ns)), 0);
-    if (u64_or(sent->retransmitted_segments, 0) > 0 && acked > 0 &&
-        NO_GAIN * acked < metrics.bits_per_second) {
-        metrics.bits_per_second = metrics.best_bits_per_second = acked;
-        metrics.wire_bits_per_second = acked / metrics.efficiency;
+    if (metrics.known) {
+        metrics.bits_per_second = metrics.best_bits_per_second =
+            brief_trial_bits_per_second(&experiment->trial, other_end(sender)).value;
+        metrics.wire_bits_per_second = metrics.bits_per_second / metrics.efficiency;
     }
     return metrics;
 }

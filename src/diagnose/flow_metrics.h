@@ -62,6 +62,11 @@ bool trial_counts(const struct trial *trials, size_t count, size_t index);
 /* Whether a host froze, and left a steady window too brief to mean anything. */
 bool trial_was_cut_short(const struct trial *trial, const struct spec *spec);
 
+/* A window that opens during a repair is credited with data that had arrived before it, and one
+ * that closes during a repair misses some. Where that shows, this is the sender's count of
+ * acknowledgements, selective ones included, which has no such jump. */
+struct opt_f64 brief_trial_bits_per_second(const struct trial *trial, enum end receiver);
+
 /* Leaves the best and the wire's rate, which `metrics_of` adds, at 0. */
 struct flow_metrics metrics_of_trial(const struct result *result, const struct spec *spec,
                                      const struct trial *trial, enum end sender);

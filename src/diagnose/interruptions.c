@@ -110,10 +110,14 @@ static void add_flight(struct silences *silences, const struct trial *trial, enu
 static void add_heartbeats(struct silences *silences, const struct trial *trial,
                            struct interval silence, uint64_t lag_ns)
 {
+    /* Timeouts double, so after a second one TCP has been silent three times as long as the path
+     * need have been. A heartbeat also sets out a little after the path has failed. */
+    const bool backed_off = (double)interval_ns(silence) > 2 * MIN_RETRANSMISSION_TIMEOUT_NS;
+    const uint64_t least_ns = interval_ns(silence) / (backed_off ? 4 : 2);
     for (size_t i = 0; i < trial->late_beat_count; i++) {
         const struct late_beat *const beat = &trial->late_beats[i];
         const struct interval under_way = { beat->sent_ns, beat->sent_ns + beat->rtt_ns + lag_ns };
-        if (overlap_ns(under_way, silence) < interval_ns(silence) / 2)
+        if (overlap_ns(under_way, silence) < least_ns)
             continue;
         silences->with_heartbeats++;
         if (beat->outward_ns.known)

@@ -46,6 +46,9 @@ static const struct explanation {
       .limits = PLATEAUS | ONE(LOSS) | ONE(DUPLEX_MISMATCH),
       .unconfirmed = ONE(REVERSE_PATH) | BUFFERS,
       .warnings = ONE(LOSS) | ONE(UNSTABLE) | ONE(STALL) },
+    /* Connections before and after the credit ran out differ, whatever their ports. */
+    { ONE(BURST_CREDIT), CONFIDENCE_LIKELY, .unconfirmed = ONE(BAD_PATH),
+      .warnings = ONE(BAD_PATH) },
     /* A backlog is the latency of a rate that was missed, and grows through each trial. */
     { ONE(RATE_MISSED), CONFIDENCE_LIKELY, .warnings = ONE(UNSTABLE) },
     /* A host that does not run empties the path, or fills it, and is late with everything. */
@@ -71,8 +74,8 @@ static const struct explanation {
     /* Its drops are TCP's own doing. */
     { ONE(SHALLOW_QUEUE), CONFIDENCE_LIKELY, .unconfirmed = ONE(LOSS) },
     /* A policer makes a plateau by dropping. */
-    { ONE(POLICER), CONFIDENCE_LIKELY, .limits = ONE(NARROW_LINK) | ONE(LOSS),
-      .warnings = ONE(LOSS) },
+    { ONE(POLICER), CONFIDENCE_POSSIBLE, .limits = ONE(NARROW_LINK) },
+    { ONE(POLICER), CONFIDENCE_LIKELY, .limits = ONE(LOSS), .warnings = ONE(LOSS) },
     /* A flow that fills a hop has no more to gain, whatever it loses. */
     { ONE(NARROW_LINK), CONFIDENCE_CONFIRMED, .limits = ONE(LOSS) },
 };

@@ -5,6 +5,7 @@
 #define STEP_RATIO 1.45        /* CUBIC's own fall after a loss is to 1 / 1.43 */
 #define SPREAD_OF_THE_STEP 0.2 /* of its height: the most that a steady lower rate varies */
 #define EVEN_RATIO 1.1         /* between the fastest and the slowest batch */
+#define QUEUED_RTT_RATIO 1.5   /* more than jitter adds to a round trip */
 #define SUDDEN_SHARE 0.5       /* of that height is lost at once; a radio link fades */
 /* At the lower rate. Less is slow start, or a policer's burst, which in nftables is one second. */
 #define LEAST_CREDIT_S 1.25
@@ -55,8 +56,19 @@ static struct series_point furthest_ahead(const struct series *all)
     return best;
 }
 
+/* A brief connection that neither lost nor queued was still climbing, and shows no limit. */
+static bool was_climbing(const struct trial *trial, enum end receiver,
+                         const struct arrivals *timeline)
+{
+    return u64_or(trial->ends[other_end(receiver)].tcp.retransmitted_segments, 1) == 0 &&
+           (double)timeline->bits.rtt_ns <
+               QUEUED_RTT_RATIO * (double)u64_or(trial->delays.idle_rtt_ns, 0);
+}
+
 /* Finds the trial in which the step lies, and checks that those before it had the higher rate and
- * those after it the lower. A flow that merely starts fast does so on every connection. */
+ * those after it the lower. A flow that merely starts fast does so on every connection. But once a
+ * whole connection was fast, a credit can run out twice, as the pause before the next earns a
+ * little back. */
 static bool place_step(const struct result *result, enum end receiver, uint64_t settling_ns,
                        struct rate_fall *step)
 {
@@ -70,26 +82,34 @@ static bool place_step(const struct result *result, enum end receiver, uint64_t 
         const uint64_t end_ns = start_ns + series_end_ns(&one.bits);
         const bool fast =
             f64_or(trial_bits_per_second_to(&result->trials[t], receiver), 0) > middle;
+        const bool began_fast =
+            start_ns > 0 &&
+            series_rate(&one.bits, (struct interval){ 0, one.window.from_ns }) > middle;
+        const bool may_precede =
+            fast || began_fast || was_climbing(&result->trials[t], receiver, &one);
         if (start_ns <= step->after_ns && step->after_ns < end_ns) {
             step->trial = t;
             step->settled_ns = step->after_ns - start_ns + settling_ns;
-        } else if (fast != (end_ns <= step->after_ns)) {
+        } else if (end_ns <= step->after_ns ? !may_precede : fast) {
             return false;
         }
         start_ns = end_ns;
     }
-    /* A fall between two connections may as well come from their taking different paths. */
-    return step->settled_ns > settling_ns;
+    step->between_connections = step->settled_ns <= settling_ns;
+    return true;
 }
 
-struct rate_fall rate_fall_of(const struct result *result, enum end receiver)
+struct rate_fall any_rate_fall_of(const struct result *result, enum end receiver)
 {
     struct series all = { .length = 0 };
     const uint64_t last_start_ns = join_trials(result, receiver, &all);
     if (all.length < 2 || result->spec.pattern != PATTERN_STREAM)
         return (struct rate_fall){ 0 };
     const struct series_point peak = furthest_ahead(&all);
-    const uint64_t settling_ns = GLANCE_NS + SETTLING_ROUND_TRIPS * all.rtt_ns;
+    /* At the lower rate a full queue can take seconds, and delivers that rate all the while. */
+    const uint64_t settling_ns =
+        GLANCE_NS +
+        min_u64(SETTLING_ROUND_TRIPS * all.rtt_ns, excess_u64(series_end_ns(&all), peak.at_ns) / 2);
     struct interval after = { peak.at_ns + settling_ns, series_end_ns(&all) };
     /* The slow starts of later connections are no part of the rate, where one alone shows it. */
     if (last_start_ns + settling_ns + LEAST_AFTER_NS <= after.to_ns)
@@ -118,4 +138,10 @@ struct rate_fall rate_fall_of(const struct result *result, enum end receiver)
                      fmin(SPREAD_OF_THE_STEP * (step.high_bits_per_second - low.mean), low.mean) &&
                  place_step(result, receiver, settling_ns, &step);
     return step.found ? step : (struct rate_fall){ 0 };
+}
+
+struct rate_fall rate_fall_of(const struct result *result, enum end receiver)
+{
+    const struct rate_fall step = any_rate_fall_of(result, receiver);
+    return step.between_connections ? (struct rate_fall){ 0 } : step;
 }

@@ -24,6 +24,11 @@ static double next_overload(const struct facts *facts)
     const double plateau = fmax(ramp->plateau_bits_per_second, ramp->top_bits_per_second),
                  limit = udp_limit_bits_per_second(facts);
     const double top = ramp->top_asked_bits_per_second;
+    /* TCP got far more, so either UDP has a limit of its own or that step was unlucky. A lower
+     * offer would pass on a refilled bucket, and tell neither. */
+    if (ramp->overloads == 1 && facts->tcp_stream &&
+        plateau < FAR_BELOW_SHARE * facts->test.wire_bits_per_second)
+        return fmin(STEP_APART * top, limit);
     if (ramp->overloads == 1 && top >= STEP_APART * NEAR_STEP_FACTOR * plateau)
         return NEAR_STEP_FACTOR * plateau;
     if (top < FAR_STEP_FACTOR * plateau && STEP_APART * top <= limit)
@@ -87,7 +92,8 @@ static struct experiment_plan plan_spread_load(const struct facts *facts)
         known_u64(max_u64(round_u64(share * (double)payload_bytes), SPEC_DATAGRAM_HEADER_BYTES));
     struct experiment_plan plan = short_trial(facts, CHANGE_SPREAD_LOAD, stage);
     if (facts->ramp.overloads == 0) {
-        plan.spec.streams = facts->with[VARY_MORE_FLOWS].spec->streams;
+        const struct flow_metrics *const flows = &facts->with[VARY_MORE_FLOWS];
+        plan.spec.streams = flows->known ? flows->spec->streams : plan.spec.streams;
         plan.spec.duration_ns *= clipped_tcp ? 2 : 1;
         plan.spec.ends[END_CLIENT].mss_bytes = plan.spec.ends[END_SERVER].mss_bytes = smaller_bytes;
         return plan;

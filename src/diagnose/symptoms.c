@@ -106,6 +106,7 @@ bool shows_loses_below_queue(const struct facts *facts)
     const double window_bytes = f64_or(
         facts->test.high_cwnd_bytes, 2 * facts_flight_bytes(facts) * (double)facts->spec->streams);
     return shows_tcp_loses(facts) == ANSWER_YES && facts->ramp.overflow == OVERFLOW_QUEUED &&
+           !facts->bottleneck.queue_unseen &&
            window_bytes < f64_or(facts->bottleneck.queue_bytes, 0);
 }
 
@@ -140,7 +141,8 @@ bool shows_pacing_helped(const struct facts *facts)
     const bool alike = fastest < GAIN_UNDER_LOSS * paced->bits_per_second;
     return alike && !shows_connections_disagree(facts) && paced->lost.known &&
            paced->bits_per_second >= CLEAR_GAIN * facts->test.bits_per_second &&
-           LOSS_SPREAD * (paced->lost.value + 2) <= expected;
+           (LOSS_SPREAD * (paced->lost.value + 2) <= expected ||
+            (paced->lost.value < 1 && facts_light_tcp_loses(facts) == ANSWER_NO));
 }
 
 bool shows_connections_disagree(const struct facts *facts)
@@ -156,7 +158,9 @@ bool shows_plateau_binds(const struct facts *facts)
         shows_tcp_backed_off(facts) && !shows_random_loss(facts) && !shows_loses_below_queue(facts);
     const bool in_doubt = facts->ramp.overload_disturbed && !facts->ramp.plateau_repeats &&
                           !shows_fills(facts, capacity);
-    return capacity > 0 && !in_doubt &&
+    const bool passed_it =
+        DEGRADED_SHARE * facts->test.wire_bits_per_second > capacity * (double)facts->spec->streams;
+    return capacity > 0 && !in_doubt && !passed_it &&
            (facts->link_source == CEILING_UNKNOWN || facts_hop_is_narrow(facts)) &&
            !shows_known_limit_at(facts, capacity) && (shows_fills(facts, capacity) || backed_off);
 }
@@ -188,7 +192,7 @@ bool shows_return_queue(const struct facts *facts)
     /* Heartbeats that are lost on the way back look like a queue, until UDP finds room there. */
     const bool has_room =
         facts->return_ramp.top_bits_per_second >= 2 * acknowledgement_bits_per_second(facts);
-    const double back_ns = f64_or(facts->test.return_queue_ns, 0) - facts->ramp.jitter_ns;
+    const double back_ns = f64_or(facts->test.return_queue_ns, 0) - facts_jitter_ns(facts);
     return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH &&
            back_ns >= RETURN_QUEUE_MIN_NS &&
            back_ns >= QUEUE_MIN_RTT_SHARE * (double)u64_or(facts->idle_rtt_ns, 0) &&

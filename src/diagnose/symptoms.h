@@ -45,7 +45,8 @@ bool shows_random_loss(const struct facts *facts);
 bool shows_plateau_binds(const struct facts *facts);
 /* Whether TCP lost packets, if only in the slow start that set its window. */
 bool shows_tcp_backed_off(const struct facts *facts);
-/* Whether TCP keeps losing with a window that the narrowest hop's queue could hold whole. */
+/* Whether TCP keeps losing with a window that the narrowest hop's queue could hold whole. Only
+ * delay shows that: bursts that left more slowly than was asked make a queue seem deeper. */
 bool shows_loses_below_queue(const struct facts *facts);
 /* Whether a flow that keeps losing holds a rate more steadily than chance losses would let it. */
 bool shows_pinned_rate(const struct facts *facts);

@@ -29,10 +29,13 @@
 #define SATURATED_CPU 0.9
 #define BUSY_CPU 0.8  /* it falls behind in bursts */
 #define SPARE_CPU 0.5 /* it could do twice the work */
+/* Of the time; below it a quota or a hypervisor is not worth a word. */
+#define NOTABLE_HOLDUP 0.05
 
 /* Loss. */
 #define NOTABLE_LOSS 0.002      /* holds a TCP to 27 segments a round trip */
 #define PACED_LOSS 0.01         /* a call or a video stream suffers from here */
+#define CLIPPED_LOSS 0.05       /* more than a queue that TCP keeps standing would drop */
 #define MOST_CORRECTED_LOSS 0.5 /* above it, adding the lost packets back magnifies any error */
 #define LOSS_SPREAD 3        /* random loss varies by less than this factor between short trials */
 #define BURST_LOSS 0.15      /* of a burst, to show that something could not hold it */
@@ -65,6 +68,12 @@
 static inline double window_segments_at_loss(double loss_share)
 {
     return sqrt(1.5 / loss_share);
+}
+
+/* The upper end of the 95% interval of a count of chance events. */
+static inline double poisson_upper_bound(double count)
+{
+    return count + 2 * sqrt(count) + 3;
 }
 
 static inline bool is_bbr(const char *congestion)

@@ -1,6 +1,7 @@
 #include "diagnose/timeline.h"
 
 #include "diagnose/flow_metrics.h"
+#include "diagnose/thresholds.h"
 #include "stats/moments.h"
 
 #define STALL_LEAST_NS (300 * NS_PER_MS) /* above the 200 ms of one retransmission timeout */
@@ -13,7 +14,8 @@
 
 enum { LONE_TRIAL_ROUND_TRIPS = 20, REPAIR_ROUND_TRIPS = 3, SETUP_ROUND_TRIPS = 8 };
 
-#define LONG_RTT_NS (100 * NS_PER_MS)
+#define LUMPIER_RATIO                                                                              \
+    2 /* the two ends sample at different moments, so their counts differ anyway */
 #define STOPPED_NS (200 * NS_PER_MS) /* between two samples, beyond their usual distance */
 
 static uint64_t loaded_rtt_ns(const struct trial *trial, enum end sender)
@@ -68,34 +70,38 @@ static void read_samples(struct arrivals *timeline, uint64_t segment_bytes)
     timeline->had_holes = segments > 0 || timeline->acknowledged;
 }
 
-/* Data then waits in the socket, and is read in a lump that the wire never carried so fast. */
-static bool reader_was_stopped(const struct observation *to)
+/* A reader then takes a lump that the wire never carried so fast. A sender's samples just miss it.
+ */
+static bool was_stopped(const struct observation *seen)
 {
     uint64_t longest_ns = 0;
-    for (size_t i = 1; i < to->sample_count; i++)
+    for (size_t i = 1; i < seen->sample_count; i++)
         longest_ns =
-            max_u64(longest_ns, excess_u64(to->samples[i].at_ns, to->samples[i - 1].at_ns));
-    return longest_ns > STOPPED_NS + 2 * to->elapsed_ns / max_u64(to->sample_count, 1) ||
-           u64_or(to->cpu.throttled_ns, 0) > to->steady.length_ns / 2;
+            max_u64(longest_ns, excess_u64(seen->samples[i].at_ns, seen->samples[i - 1].at_ns));
+    return longest_ns > STOPPED_NS + 2 * seen->elapsed_ns / max_u64(seen->sample_count, 1) ||
+           u64_or(seen->cpu.throttled_ns, 0) > seen->steady.length_ns / 2;
 }
 
-/* A receiver counts only a part of what arrives during a repair, and on a long path a repair takes
- * a good part of the trial. Selective acknowledgements count it all. */
-static bool repairs_are_long(const struct trial *trial, enum end receiver)
+/* How far the count strays from an even one, from each point to the next. */
+static double lumpiness(const struct series *bits)
 {
-    return u64_or(trial->delays.idle_rtt_ns, 0) > LONG_RTT_NS &&
-           trial->ends[other_end(receiver)].tcp.sack == ANSWER_YES &&
-           u64_or(last_sample(&trial->ends[receiver])->out_of_order_segments, 0) > 0;
+    double strayed_bits = 0;
+    for (size_t i = 2; i < bits->length; i++) {
+        const struct series_point *const points = &bits->points[i - 2];
+        const double part = (double)(points[1].at_ns - points[0].at_ns) /
+                            (double)(points[2].at_ns - points[0].at_ns);
+        strayed_bits += fabs((double)(points[1].count - points[0].count) -
+                             part * (double)(points[2].count - points[0].count));
+    }
+    return strayed_bits;
 }
 
-bool timeline_of(const struct trial *trial, enum end receiver, struct arrivals *timeline)
+static bool read_end(const struct trial *trial, enum end receiver, bool acknowledged,
+                     struct arrivals *timeline)
 {
     const struct observation *const from = &trial->ends[other_end(receiver)];
-    timeline->acknowledged =
-        (!last_sample(&trial->ends[receiver])->out_of_order_segments.known ||
-         reader_was_stopped(&trial->ends[receiver]) || repairs_are_long(trial, receiver)) &&
-        samples_hold_acknowledgements(from);
-    const struct observation *const seen = timeline->acknowledged ? from : &trial->ends[receiver];
+    const struct observation *const seen = acknowledged ? from : &trial->ends[receiver];
+    timeline->acknowledged = acknowledged;
     timeline->seen = seen;
     timeline->window =
         (struct interval){ seen->steady.from_ns, seen->steady.from_ns + seen->steady.length_ns };
@@ -105,6 +111,30 @@ bool timeline_of(const struct trial *trial, enum end receiver, struct arrivals *
         return false;
     read_samples(timeline, segment_bytes_of(&from->tcp, &trial->ends[receiver].tcp));
     return true;
+}
+
+/* During a repair a receiver may count a bundle of segments as one, and the rest then shows as a
+ * lump. Selective acknowledgements count it all, but bunch on their way. Both count the same
+ * arrivals, so the smoother count is the truer. On a long path a repair is no brief lump. */
+static bool acknowledgements_tell_more(const struct trial *trial, enum end receiver,
+                                       const struct arrivals *received)
+{
+    const struct observation *const from = &trial->ends[other_end(receiver)];
+    struct arrivals acknowledged;
+    return received->had_holes && from->tcp.sack == ANSWER_YES && !was_stopped(from) &&
+           read_end(trial, receiver, true, &acknowledged) &&
+           (u64_or(trial->delays.idle_rtt_ns, 0) > LONG_RTT_NS ||
+            lumpiness(&received->bits) > LUMPIER_RATIO * lumpiness(&acknowledged.bits));
+}
+
+bool timeline_of(const struct trial *trial, enum end receiver, struct arrivals *timeline)
+{
+    const struct observation *const to = &trial->ends[receiver];
+    const bool received = read_end(trial, receiver, false, timeline);
+    const bool acknowledged = samples_hold_acknowledgements(&trial->ends[other_end(receiver)]) &&
+                              (!last_sample(to)->out_of_order_segments.known || was_stopped(to) ||
+                               (received && acknowledgements_tell_more(trial, receiver, timeline)));
+    return acknowledged ? read_end(trial, receiver, true, timeline) : received;
 }
 
 static bool arrived_between(const struct arrivals *timeline, const struct sample *from,

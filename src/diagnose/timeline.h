@@ -44,9 +44,12 @@ struct rate_fall {
     double delivered_bytes;
     double high_bits_per_second;
     double low_bits_per_second;
-    bool low_is_even; /* to within a few percent, as a bucket makes it */
+    bool low_is_even;         /* to within a few percent, as a bucket makes it */
+    bool between_connections; /* which may as well have taken different paths */
 };
 
+struct rate_fall any_rate_fall_of(const struct result *result, enum end receiver);
+/* Only one that a connection saw happen. */
 struct rate_fall rate_fall_of(const struct result *result, enum end receiver);
 
 /* How the brief connections of a test compare with its lasting one. Rates are of payload. */

@@ -32,6 +32,7 @@ static bool is_step(const struct experiment *experiment, enum end sender)
 {
     return (experiment->change == CHANGE_PACED_UDP || experiment->change == CHANGE_RATE_SEARCH ||
             experiment->change == CHANGE_MANY_PATHS) &&
+           transport_is_datagram(experiment->spec.transport) &&
            experiment->spec.direction != DIRECTION_BOTH && spec_sends(&experiment->spec, sender);
 }
 
@@ -44,6 +45,11 @@ static bool was_kept_waiting(const struct flow_metrics *metrics, enum end sender
                (f64_or(load->running, 0) < SPARE_CPU &&
                 f64_or(metrics->queue_ns, 0) < UDP_QUEUE_SURE_NS);
     return f64_or(load->running, 0) < SPARE_CPU && f64_or(metrics->queue_ns, 0) < UDP_QUEUE_SURE_NS;
+}
+
+static bool receiver_dropped(const struct flow_metrics *metrics)
+{
+    return f64_or(metrics->receiver_drops, 0) > RECEIVER_DROP_SHARE * f64_or(metrics->lost, 0) + 1;
 }
 
 static size_t collect_steps(const struct result *result, enum end sender, uint64_t full_bytes,
@@ -61,8 +67,10 @@ static size_t collect_steps(const struct result *result, enum end sender, uint64
         ramp->attempts++;
         ramp->blocked =
             !metrics.known || experiment->trial.ends[other_end(sender)].totals.received_bytes == 0;
-        if (metrics.bits_per_second <= 0)
+        if (metrics.bits_per_second <= 0) {
+            ramp->host_bound |= receiver_dropped(&metrics);
             continue;
+        }
         const double offered = f64_or(metrics.offered_bits_per_second, metrics.bits_per_second);
         const double asked = (double)u64_or(experiment->spec.rate_bits_per_second, 0);
         steps[ramp->steps++] = (struct step){
@@ -94,10 +102,9 @@ bool ramp_loses_at_random(const struct udp_ramp *ramp)
            ramp->least_loss >= ramp_loss(ramp) / LOSS_SPREAD;
 }
 
-/* The upper end of a Poisson count's 95% interval. */
 static double possible_loss(double lost, double packets)
 {
-    return (lost + 2 * sqrt(lost) + 3) / packets;
+    return poisson_upper_bound(lost) / packets;
 }
 
 static void add_light_step(struct udp_ramp *ramp, const struct step *step)
@@ -144,7 +151,7 @@ static bool is_host_bound(const struct step *step, enum end sender, double light
         (!queued || f64_or(metrics->load[sender].running, 0) > BUSY_CPU))
         return true;
     if (metrics->receiver_drops.known)
-        return metrics->receiver_drops.value > RECEIVER_DROP_SHARE * f64_or(metrics->lost, 0) + 1;
+        return receiver_dropped(metrics);
     return metrics_demand(metrics, other_end(sender)) > BUSY_CPU;
 }
 

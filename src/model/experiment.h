@@ -18,7 +18,7 @@ enum change {
     CHANGE_LOWER_RATE,
     CHANGE_SPREAD_LOAD,  /* more than the plateau, in smaller packets, over several flows */
     CHANGE_BURSTS,       /* UDP in bursts, at a mean rate that the path has room for */
-    CHANGE_MANY_PATHS,   /* light UDP from many source ports */
+    CHANGE_MANY_PATHS,   /* light flows from many source ports */
     CHANGE_OUTAGE_WATCH, /* light UDP both ways, for long enough to meet an outage */
     CHANGE_NEW_CONNECTION,
     CHANGE_REST, /* next to no traffic, while a credit may come back */

@@ -60,12 +60,17 @@ void experiments_run(struct session *session, const struct progress_sink *sink,
 {
     const uint64_t deadline_ns =
         min_u64(clock_now_ns() + budget_ns(result, time), time->ends_by_ns);
-    uint64_t overhead_ns = 0; /* the most that setting up and draining has taken */
+    /* The most that setting up and draining has taken. A failure of blocked UDP takes long, and
+     * says nothing of TCP's. */
+    uint64_t datagram_overhead_ns = SET_UP_ROUND_TRIPS * u64_or(result->summary.idle_rtt_ns, 0);
+    uint64_t stream_overhead_ns = u64_or(result->trials[result->trial_count - 1].overhead_ns, 0);
     struct experiment_plan plan;
     for (size_t count = 0; count < MAX_EXPERIMENTS && experiment_choose(result, &plan); count++) {
         const uint64_t start_ns = clock_now_ns();
+        uint64_t *const overhead_ns =
+            transport_is_stream(plan.spec.transport) ? &stream_overhead_ns : &datagram_overhead_ns;
         if (interrupted() || !session_alive(session) ||
-            start_ns + planned_ns(&plan.spec) + overhead_ns > deadline_ns)
+            start_ns + planned_ns(&plan.spec) + *overhead_ns > deadline_ns)
             return;
         struct experiment *experiment = LIST_GROW(result->experiments, result->experiment_count);
         if (!experiment)
@@ -81,8 +86,8 @@ void experiments_run(struct session *session, const struct progress_sink *sink,
         /* A failed experiment keeps its reason, and is only less evidence. */
         struct error err;
         (void)session_trial(session, &experiment->spec, plan.stage, sink, &experiment->trial, &err);
-        overhead_ns =
-            max_u64(overhead_ns, excess_u64(clock_now_ns() - start_ns, planned_ns(&plan.spec)));
+        *overhead_ns =
+            max_u64(*overhead_ns, excess_u64(clock_now_ns() - start_ns, planned_ns(&plan.spec)));
         if (trial_was_cut_short(&experiment->trial, &experiment->spec))
             trial_free(&result->experiments[--result->experiment_count].trial);
         summarize(result);

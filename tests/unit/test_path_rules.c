@@ -20,6 +20,7 @@ struct model {
     double jitter_ms;
     double tcp; /* what one TCP flow gets */
     double tcp_loss;
+    uint64_t timeout_segments; /* that one light TCP flow sends again */
 };
 
 static double or_unlimited(double limit)
@@ -95,6 +96,27 @@ static void run_udp(const struct model *path, const struct spec *spec, struct tr
     }
 }
 
+/* Paced flows, which overflow nothing. */
+static void run_light_tcp(const struct model *path, const struct spec *spec, struct trial *trial)
+{
+    const double bytes = (double)spec->rate_bits_per_second.value / 8;
+    const double segments = bytes * seconds_of(spec->duration_ns) /
+                            (double)spec->ends[END_CLIENT].send_bytes.value / (double)spec->streams;
+    struct observation *from = &trial->ends[END_CLIENT];
+    fill_trial(trial, spec, bytes * 8 / 1e6);
+    for (uint64_t i = 0; i < spec->streams; i++) {
+        add_flow(from, bytes / (double)spec->streams, 40000 + i);
+        struct flow_figures *flow = &from->flows[i];
+        const double lost = segments * (path->loss + (i % 2 ? path->odd_flow_loss : 0));
+        flow->sent_segments = known_u64(round_u64(segments));
+        flow->retransmitted_segments =
+            known_u64(round_u64(lost) + (i == 0 ? path->timeout_segments : 0));
+        from->steady.sent_segments = opt_sum(from->steady.sent_segments, flow->sent_segments);
+        from->steady.retransmitted_segments =
+            opt_sum(from->steady.retransmitted_segments, flow->retransmitted_segments);
+    }
+}
+
 static void run_tcp(const struct model *path, const struct spec *spec, struct trial *trial)
 {
     const double frame = (double)u64_or(spec->ends[END_CLIENT].mss_bytes, 1448) + 90;
@@ -129,7 +151,9 @@ static struct result diagnosed(struct model path, bool routed)
         assert_in_range(result.experiment_count, 0, 16);
         assert_int_equal(spec_validate(&plan.spec, &err), 0);
         struct trial *trial = add_experiment(&result, plan.change, &plan.spec, 0);
-        (transport_is_datagram(plan.spec.transport) ? run_udp : run_tcp)(&path, &plan.spec, trial);
+        (transport_is_datagram(plan.spec.transport) ? run_udp
+         : plan.change == CHANGE_MANY_PATHS         ? run_light_tcp
+                                                    : run_tcp)(&path, &plan.spec, trial);
     }
     diagnose(&result);
     return result;
@@ -204,7 +228,26 @@ TEST(without_udp_even_spacing_tells_a_shallow_queue_from_loss)
     };
     expect(path, "shallow-queue, likely", "spaced evenly");
     path.loss = path.tcp_loss;
-    expect(path, "loss, likely", "paced UDP would tell");
+    expect(path, "loss, likely", "paced TCP flows lost 0.96% too");
+}
+
+TEST(without_udp_light_tcp_flows_find_a_bad_path)
+{
+    expect((struct model){ .odd_flow_loss = 0.015, .udp_only = 1, .tcp = 18, .tcp_loss = 0.015 },
+           "bad-path, likely", "TCP ports on web1");
+}
+
+TEST(one_flows_timeout_makes_no_bad_path)
+{
+    struct model path = narrow;
+    path.udp_only = 2;
+    path.timeout_segments = 60;
+    struct result result = diagnosed(path, true);
+    const struct experiment *last = &result.experiments[result.experiment_count - 1];
+    assert_true(last->change == CHANGE_MANY_PATHS && last->spec.transport == TRANSPORT_TCP);
+    assert_int_equal(result.summary.verdict, VERDICT_HEALTHY);
+    assert_int_equal(result.finding_count, 0);
+    result_free(&result);
 }
 
 TEST(loss_on_every_flow_is_loss_and_on_some_a_bad_path)
@@ -313,6 +356,8 @@ int main(void)
         cmocka_unit_test(a_plateau_may_count_packets_or_flows),
         cmocka_unit_test(a_limit_on_udp_leaves_tcp_to_show_the_hop),
         cmocka_unit_test(without_udp_even_spacing_tells_a_shallow_queue_from_loss),
+        cmocka_unit_test(without_udp_light_tcp_flows_find_a_bad_path),
+        cmocka_unit_test(one_flows_timeout_makes_no_bad_path),
         cmocka_unit_test(loss_on_every_flow_is_loss_and_on_some_a_bad_path),
         cmocka_unit_test(a_window_that_the_queue_could_hold_did_not_overflow_it),
         cmocka_unit_test(a_hop_that_yields_more_to_a_larger_offer_is_shared),

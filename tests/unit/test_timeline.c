@@ -267,6 +267,42 @@ TEST(a_connection_on_a_slower_path_disagrees)
     result_free(&result);
 }
 
+TEST(a_connection_that_a_hypervisor_slowed_took_no_other_path)
+{
+    for (int stolen_percent = 0; stolen_percent <= 20; stolen_percent += 20) {
+        struct result result = measure(&(struct path){ .mbit = WIRE_MBIT }, 100);
+        trial_free(&result.trials[1]);
+        result.trials[1] = (struct trial){ .delays = result.trials[0].delays };
+        run_flow(&result.trials[1], &(struct path){ .mbit = 70 }, 0.6, NULL);
+        result.trials[1].ends[END_SERVER].cpu.steal_share = known_f64(stolen_percent / 100.0);
+        assert_int_equal(connection_spread_of(&result, END_SERVER).disagree, stolen_percent == 0);
+        result_free(&result);
+    }
+}
+
+TEST(the_smoother_of_the_two_ends_counts_is_the_timeline)
+{
+    for (int lumpy_end = END_CLIENT; lumpy_end <= END_SERVER; lumpy_end++) {
+        struct result result = measure(&(struct path){ .mbit = WIRE_MBIT }, 100);
+        struct observation *from = &result.trials[3].ends[END_CLIENT],
+                           *to = &result.trials[3].ends[END_SERVER];
+        for (size_t i = 0; i < to->sample_count; i++)
+            from->samples[i].acked_bytes = known_u64(to->samples[i].received_bytes);
+        for (size_t i = 10; i + 1 < to->sample_count; i += 10) {
+            if (lumpy_end == END_SERVER)
+                to->samples[i].received_bytes = to->samples[i - 1].received_bytes;
+            else
+                from->samples[i].acked_bytes = from->samples[i - 1].acked_bytes;
+        }
+        to->samples[to->sample_count - 1].out_of_order_segments = known_u64(1);
+        from->tcp.sack = ANSWER_YES;
+        struct arrivals timeline;
+        assert_true(timeline_of(&result.trials[3], END_SERVER, &timeline));
+        assert_int_equal(timeline.acknowledged, lumpy_end == END_SERVER);
+        result_free(&result);
+    }
+}
+
 static void run_experiment(struct result *result, enum change change, struct path *path)
 {
     struct experiment_plan plan;
@@ -375,6 +411,25 @@ TEST(a_credit_leaves_the_lasting_rate_and_is_confirmed_by_coming_back)
     }
 }
 
+TEST(a_fall_between_connections_is_a_credit_unless_another_is_fast)
+{
+    for (int another_is_fast = 0; another_is_fast <= 1; another_is_fast++) {
+        struct path path = { .mbit = 20, .credit_s = 3 * 0.6 + STEP_S / 2 };
+        struct result result = measure(&path, 100);
+        assert_true(any_rate_fall_of(&result, END_SERVER).between_connections);
+        assert_not_found(&result, CAUSE_BURST_CREDIT);
+        run_experiment(&result, CHANGE_NEW_CONNECTION, &path);
+        run_experiment(&result, CHANGE_NEW_CONNECTION, &path);
+        path.mbit = another_is_fast ? WIRE_MBIT : path.mbit;
+        run_experiment(&result, CHANGE_NEW_CONNECTION, &path);
+        const struct finding *found =
+            diagnosis_of(&result, another_is_fast ? CAUSE_BAD_PATH : CAUSE_BURST_CREDIT);
+        assert_int_equal(found->confidence, CONFIDENCE_LIKELY);
+        assert_not_found(&result, another_is_fast ? CAUSE_BURST_CREDIT : CAUSE_BAD_PATH);
+        result_free(&result);
+    }
+}
+
 TEST(a_moving_rate_is_the_paths_only_while_a_queue_stands)
 {
     struct path path = { .mbit = WIRE_MBIT, .wander_share = 0.8, .wander_s = 0.5 };
@@ -423,6 +478,9 @@ int main(void)
         cmocka_unit_test(a_transfer_pays_for_its_handshake_and_its_last_round_trip),
         cmocka_unit_test(data_behind_a_hole_counts_when_it_arrives),
         cmocka_unit_test(a_connection_on_a_slower_path_disagrees),
+        cmocka_unit_test(a_connection_that_a_hypervisor_slowed_took_no_other_path),
+        cmocka_unit_test(the_smoother_of_the_two_ends_counts_is_the_timeline),
+        cmocka_unit_test(a_fall_between_connections_is_a_credit_unless_another_is_fast),
         cmocka_unit_test(outages_are_confirmed_by_udp_with_or_without_a_ceiling),
         cmocka_unit_test(silences_that_spare_heartbeats_or_udp_are_tcps_own),
         cmocka_unit_test(the_silences_of_a_host_under_a_quota_are_no_outages),

@@ -1,14 +1,13 @@
 /* Routers and bonds spread flows over parallel paths by a hash, and some of those paths are bad. */
 #include "diagnose/flow_levels.h"
+#include "diagnose/loss_split.h"
 #include "diagnose/rule.h"
 #include "diagnose/timeline.h"
 
-/* Twice the log likelihood ratio of two loss rates against one. Where all flows fare alike, the
- * best split of twelve passes the first once in a thousand runs. */
+/* Where all flows fare alike, the best split of twelve passes the first once in a thousand runs. */
 #define SPLIT_LIKELY 26
 #define SPLIT_CERTAIN 45
 #define SPLIT_HINTED 8        /* worth a longer look */
-#define GOOD_LOSS_SHARE 0.25  /* of the bad flows' loss, at most: no fault that all of them meet */
 #define UDP_LIMIT_LOSS 0.2    /* no TCP fills a path that loses more, so that is a limit on UDP */
 #define LIGHT_SHARE 0.7       /* of the most that got through, so that no common queue drops */
 #define SAMPLE_DATAGRAMS 3000 /* a flow that loses 1% then loses two or three */
@@ -16,83 +15,12 @@
 #define ENOUGH_DATAGRAMS_PER_S 4000
 #define MOST_DATAGRAMS_PER_S 12000 /* for a second look, and still few enough for any router */
 #define SMALLEST_PAYLOAD_BYTES 100 /* below it, the headers take most of the rate */
-enum { PATH_FLOWS = 12, LISTED_PORTS = 4, STEADY_BATCHES = 6, MOST_NEW_CONNECTIONS = 5 };
+#define LONGEST_TCP_NS (3 * NS_PER_S)
+enum { LISTED_PORTS = 4, STEADY_BATCHES = 6, MOST_NEW_CONNECTIONS = 5 };
 
 #define ADVICE                                                                                     \
     "Compare the error counters and speeds of each member of the bonds and multipath routes "      \
     "between the hosts, and take the bad one out of service."
-
-struct flow_loss {
-    double sent; /* datagrams */
-    double lost;
-    struct opt_u64 port;
-};
-
-/* The flows, worst first, and the division into bad and good that fits their losses best. */
-struct split {
-    struct flow_loss flows[PATH_FLOWS];
-    size_t count;
-    size_t bad_count;
-    struct flow_loss bad;
-    struct flow_loss good;
-    double likelihood;
-};
-
-static size_t list_flows(const struct facts *facts, struct flow_loss flows[PATH_FLOWS])
-{
-    const struct flow_metrics *paths = &facts->with[VARY_MANY_PATHS];
-    if (!paths->known ||
-        f64_or(paths->receiver_drops, 0) > GOOD_LOSS_SHARE * f64_or(paths->lost, 0))
-        return 0;
-    const struct observation *from = &paths->last->ends[facts->sender],
-                             *to = &paths->last->ends[facts->receiver];
-    const double datagram_bytes = (double)packet_cost_of(&paths->framing).payload_bytes;
-    size_t count = 0;
-    for (; count < PATH_FLOWS && count < from->flow_count && count < to->flow_count; count++) {
-        const struct flow_loss flow = {
-            (double)from->flows[count].bytes / datagram_bytes,
-            (double)excess_u64(from->flows[count].bytes, to->flows[count].bytes) / datagram_bytes,
-            paths->last->ends[END_CLIENT].flows[count].local_port
-        };
-        size_t place = count;
-        for (; place > 0 && flows[place - 1].lost * flow.sent < flow.lost * flows[place - 1].sent;
-             place--)
-            flows[place] = flows[place - 1];
-        flows[place] = flow;
-    }
-    return count;
-}
-
-static double log_likelihood(struct flow_loss group)
-{
-    return group.lost > 0 ? group.lost * log(group.lost / group.sent) : 0;
-}
-
-static struct split split_of(const struct facts *facts)
-{
-    struct split split = { 0 };
-    struct flow_loss all = { 0 }, bad = { 0 };
-    split.count = list_flows(facts, split.flows);
-    for (size_t i = 0; i < split.count; i++) {
-        all.sent += split.flows[i].sent;
-        all.lost += split.flows[i].lost;
-    }
-    for (size_t i = 0; i + 1 < split.count; i++) {
-        bad.sent += split.flows[i].sent;
-        bad.lost += split.flows[i].lost;
-        const struct flow_loss good = { .sent = all.sent - bad.sent, .lost = all.lost - bad.lost };
-        const double likelihood =
-            2 * (log_likelihood(bad) + log_likelihood(good) - log_likelihood(all));
-        if (likelihood > split.likelihood &&
-            good.lost * bad.sent <= GOOD_LOSS_SHARE * bad.lost * good.sent) {
-            split.likelihood = likelihood;
-            split.bad_count = i + 1;
-            split.bad = bad;
-            split.good = good;
-        }
-    }
-    return split;
-}
 
 /* Where UDP cannot tell, connections that each keep to a rate of their own still can. */
 static bool describe_connections(const struct facts *facts, struct finding *finding)
@@ -167,27 +95,69 @@ static bool describe_levels(const struct facts *facts, struct finding *finding)
 
 static bool describe(const struct facts *facts, struct finding *finding)
 {
-    const struct split split = split_of(facts);
+    const struct loss_split split = loss_split_of(facts);
     if (split.likelihood < SPLIT_LIKELY)
         return describe_levels(facts, finding) || describe_connections(facts, finding);
     /* A drop-tail queue or a policer that overflows can single out paced flows by their timing. */
-    if (split.likelihood >= SPLIT_CERTAIN && !facts->ramp.plateau_repeats)
+    if (split.likelihood >= SPLIT_CERTAIN && !facts->ramp.plateau_repeats && !split.of_tcp)
         finding->confidence = CONFIDENCE_CONFIRMED;
     HEADLINE(finding, "Some flows take a bad path: %zu of %zu did", split.bad_count, split.count);
-    add_evidence(
-        finding, "Of UDP flows that differed only in their port, those lost %s and the others %s.",
-        PERCENT(split.bad.lost / split.bad.sent), PERCENT(split.good.lost / split.good.sent));
+    const char *const transport = split.of_tcp ? "TCP" : "UDP";
+    add_evidence(finding,
+                 "Of %s flows that differed only in their port, those lost %s and the others %s.",
+                 transport, PERCENT(split.bad.lost / split.bad.sent),
+                 PERCENT(split.good.lost / split.good.sent));
     char ports[64] = "";
     for (size_t i = 0; i < split.bad_count && i < LISTED_PORTS && split.flows[i].port.known; i++)
         TEXT_APPEND(ports, "%s%.0f", i > 0 ? ", " : "", (double)split.flows[i].port.value);
     if (ports[0])
-        add_evidence(finding, "UDP ports on %s that show it: %s.", host_name(facts, END_CLIENT),
-                     ports);
+        add_evidence(finding, "%s ports on %s that show it: %s.", transport,
+                     host_name(facts, END_CLIENT), ports);
     add_advice(finding, ADVICE);
     return true;
 }
 
-static struct experiment_plan plan_many_paths(const struct facts *facts, double datagrams)
+/* Whether UDP can count each flow's losses, and no firewall has a limit on it that hides them. */
+static bool udp_can_count(const struct facts *facts)
+{
+    const bool limited = facts->tcp_stream &&
+                         f64_or(metrics_loss(&facts->with[VARY_MANY_PATHS]), 0) >=
+                             UDP_LIMIT_LOSS + f64_or(metrics_loss(&facts->test), 0) &&
+                         !facts->tried[VARY_MANY_TCP_PATHS] &&
+                         loss_split_of(facts).likelihood < SPLIT_HINTED;
+    return !facts->ramp.blocked && !facts->result->stock_server && !limited &&
+           !facts->tried[VARY_MANY_TCP_PATHS];
+}
+
+/* A stock server does not say what each of its flows sent again. */
+static bool tcp_can_count(const struct facts *facts)
+{
+    return facts->tcp_stream && facts->test.lost.known && !facts->test.lost_is_inferred &&
+           facts->spec->direction != DIRECTION_BOTH &&
+           (facts->sender == END_CLIENT || !facts->result->stock_server);
+}
+
+/* Each small write leaves at once, as a datagram would. */
+static void carry_over_tcp(const struct facts *facts, double packets, struct spec *spec)
+{
+    const struct spec udp = *spec;
+    const uint64_t write_bytes = min_u64(udp.ends[facts->sender].send_bytes.value,
+                                         packet_cost_of(&facts->test.framing).payload_bytes);
+    struct framing framing = facts->test.framing;
+    framing.payload_bytes = known_u64(write_bytes);
+    const struct framing datagrams = framing_of_trial(facts->result, &udp, NULL, facts->sender);
+    const double rate = (double)udp.rate_bits_per_second.value / wire_efficiency(&datagrams) *
+                        wire_efficiency(&framing);
+    *spec = short_trial(facts, CHANGE_MANY_PATHS, "").spec;
+    spec->rate_bits_per_second = known_u64(max_u64(round_u64(rate), 1));
+    spec->warm_up_ns = udp.warm_up_ns;
+    spec->duration_ns = clamp_u64(round_u64(8e9 * packets * (double)write_bytes / rate),
+                                  spec->duration_ns, LONGEST_TCP_NS);
+    spec->ends[facts->sender].send_bytes = known_u64(write_bytes);
+    spec->ends[facts->sender].no_delay = true;
+}
+
+static struct experiment_plan plan_many_paths(const struct facts *facts, double packets)
 {
     const double tcp = fmax(facts->best_bits_per_second,
                             facts->test.best_bits_per_second / facts->test.efficiency);
@@ -195,25 +165,24 @@ static struct experiment_plan plan_many_paths(const struct facts *facts, double 
         facts->ramp.plateau_repeats && !facts->ramp.erratic && !shows_connections_disagree(facts)
             ? facts->ramp.plateau_bits_per_second
             : fmax(facts->ramp.top_bits_per_second, tcp);
+    const bool by_udp = udp_can_count(facts);
     const double rate = LIGHT_SHARE * fmin(most, udp_limit_bits_per_second(facts));
-    const double per_second =
-        facts->tried[VARY_MANY_PATHS] ? MOST_DATAGRAMS_PER_S : ENOUGH_DATAGRAMS_PER_S;
+    const double per_second = facts->tried[by_udp ? VARY_MANY_PATHS : VARY_MANY_TCP_PATHS]
+                                  ? MOST_DATAGRAMS_PER_S
+                                  : ENOUGH_DATAGRAMS_PER_S;
     /* On a slow path smaller datagrams give more losses to count, and never fewer. */
     const uint64_t payload_bytes =
         facts->bottleneck.unit == PLATEAU_OF_PACKETS || !facts->tcp_stream
             ? UINT64_MAX
             : max_u64(round_u64(rate / 8 / per_second), SMALLEST_PAYLOAD_BYTES);
     struct experiment_plan plan =
-        plan_smaller_udp(facts, facts->sender, rate, datagrams, payload_bytes);
+        plan_smaller_udp(facts, facts->sender, rate, packets, payload_bytes);
+    if (!by_udp)
+        carry_over_tcp(facts, packets, &plan.spec);
     plan.spec.streams = PATH_FLOWS;
     plan.change = CHANGE_MANY_PATHS;
     plan.stage = "trying many source ports";
     return plan;
-}
-
-static bool can_count_each_flow(const struct facts *facts)
-{
-    return !facts->ramp.blocked && !facts->result->stock_server;
 }
 
 /* Two rates were seen, and more connections can show that it is the port and not the time. */
@@ -230,22 +199,48 @@ static enum choice choose_new_connection(const struct facts *facts, struct exper
                : CHOICE_PASS;
 }
 
+/* The experiment that counts each flow's losses, or VARY_COUNT if neither transport can. */
+static enum variation counting_variation(const struct facts *facts)
+{
+    return udp_can_count(facts)   ? VARY_MANY_PATHS
+           : tcp_can_count(facts) ? VARY_MANY_TCP_PATHS
+                                  : VARY_COUNT;
+}
+
+static size_t counts_made(const struct facts *facts, enum variation variation)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < facts->result->experiment_count; i++) {
+        const struct experiment *const experiment = &facts->result->experiments[i];
+        count +=
+            experiment->change == CHANGE_MANY_PATHS &&
+            transport_is_stream(experiment->spec.transport) == (variation == VARY_MANY_TCP_PATHS);
+    }
+    return count;
+}
+
 static enum choice choose_many_paths(const struct facts *facts, struct experiment_plan *plan)
 {
-    if (facts->tried[VARY_MANY_PATHS]) {
-        const struct split split = split_of(facts);
-        if (split.likelihood >= SPLIT_LIKELY)
-            return CHOICE_SETTLED;
-        if (split.likelihood < SPLIT_HINTED || facts_attempts(facts, CHANGE_MANY_PATHS) > 1)
+    const struct loss_split split = loss_split_of(facts);
+    const enum variation variation = counting_variation(facts);
+    if (split.likelihood >= SPLIT_LIKELY)
+        return CHOICE_SETTLED;
+    if (variation == VARY_COUNT)
+        return choose_new_connection(facts, plan);
+    if (facts->tried[variation]) {
+        if (split.likelihood < SPLIT_HINTED || counts_made(facts, variation) > 1)
             return choose_new_connection(facts, plan);
         return choose(plan, plan_many_paths(facts, WANTED_LOSSES / split.bad.lost *
-                                                       facts->with[VARY_MANY_PATHS].packets));
+                                                       facts->with[variation].packets));
     }
     const bool loses = facts->ramp.light_lost >= MIN_LOST_DATAGRAMS ||
                        (shows_tcp_loses(facts) == ANSWER_YES && !shows_plateau_binds(facts));
-    if (!can_count_each_flow(facts) ||
-        !(loses || facts->ramp.erratic || shows_connections_disagree(facts)))
+    if (!(loses || facts->ramp.erratic || shows_connections_disagree(facts)))
         return choose_new_connection(facts, plan);
+    /* One lossy flow shows little of the room that there is for twelve. */
+    if (variation == VARY_MANY_TCP_PATHS && !shows_connections_disagree(facts) &&
+        choose_more_flows(facts, plan) == CHOICE_RUN)
+        return CHOICE_RUN;
     const double loss = fmax(ramp_loss(&facts->ramp), f64_or(metrics_loss(&facts->test), 0) / 2);
     return choose(plan, plan_many_paths(facts, WANTED_LOSSES / fmax(loss, NOTABLE_LOSS)));
 }
@@ -253,21 +248,25 @@ static enum choice choose_many_paths(const struct facts *facts, struct experimen
 /* A few connections can all be lucky, so beyond a LAN more ports are always tried. */
 static enum choice choose_if_healthy(const struct facts *facts, struct experiment_plan *plan)
 {
+    const enum variation variation = counting_variation(facts);
     if (!facts->tcp_stream)
         return CHOICE_PASS;
-    if (facts->tried[VARY_MANY_PATHS] || shows_connections_disagree(facts) || facts->ramp.erratic ||
-        facts->ramp.light_lost >= MIN_LOST_DATAGRAMS)
+    if ((variation != VARY_COUNT && facts->tried[variation]) || shows_connections_disagree(facts) ||
+        facts->ramp.erratic || facts->ramp.light_lost >= MIN_LOST_DATAGRAMS)
         return choose_many_paths(facts, plan);
     const bool on_a_lan = !facts->routed && u64_or(facts->idle_rtt_ns, 0) <= LAN_RTT_NS;
-    return on_a_lan || !can_count_each_flow(facts)
+    return on_a_lan || variation == VARY_COUNT
                ? CHOICE_PASS
                : choose(plan, plan_many_paths(facts, SAMPLE_DATAGRAMS));
 }
 
 /* Each step of the survey is a new flow, so this must be known first where one connection was fast.
- */
+ * Where only the steps were, several TCP flows at once show whether any of them can be. */
 static enum choice choose_if_suspected(const struct facts *facts, struct experiment_plan *plan)
 {
+    if (flow_levels_of(facts).only_udp_is_fast && each_flow_is_steady(facts) &&
+        choose_more_flows(facts, plan) == CHOICE_RUN)
+        return CHOICE_RUN;
     const bool one_was_full = facts->test.best_bits_per_second / facts->test.efficiency >=
                                   HEALTHY_SHARE * facts->link_bits_per_second &&
                               facts->link_source != CEILING_UNKNOWN;

@@ -7,11 +7,15 @@
 /* Of what the lower rate would have carried during the rest: this much comes back as a burst. */
 #define REFILLED_SHARE 0.3
 
+/* After a fall between connections: so many more are seldom all on one bad path. */
+enum { SLOW_CONNECTIONS = 3 };
+
 /* The new connections that were tried: at once, and after a rest. */
 struct retries {
     size_t steps; /* experiments so far, the rest included */
     const struct trial *at_once;
     const struct trial *rested;
+    double fastest_at_once_bits_per_second;
 };
 
 static struct retries retries_of(const struct facts *facts)
@@ -24,10 +28,20 @@ static struct retries retries_of(const struct facts *facts)
         retries.steps +=
             experiment->change == CHANGE_REST || experiment->change == CHANGE_NEW_CONNECTION;
         rested |= experiment->change == CHANGE_REST;
-        if (experiment->change == CHANGE_NEW_CONNECTION && complete)
-            *(rested ? &retries.rested : &retries.at_once) = &experiment->trial;
+        if (experiment->change != CHANGE_NEW_CONNECTION || !complete)
+            continue;
+        *(rested ? &retries.rested : &retries.at_once) = &experiment->trial;
+        if (!rested)
+            retries.fastest_at_once_bits_per_second =
+                fmax(retries.fastest_at_once_bits_per_second,
+                     f64_or(brief_trial_bits_per_second(&experiment->trial, facts->receiver), 0));
     }
     return retries;
+}
+
+static size_t retries_at_once(const struct rate_fall *step)
+{
+    return step->between_connections ? SLOW_CONNECTIONS : 1;
 }
 
 /* The most bits by which a connection got ahead of the lower rate, over any stretch. */
@@ -62,7 +76,12 @@ static void describe_retries(const struct facts *facts, const struct rate_fall *
     const double rest_bits = step->low_bits_per_second * seconds_of(REST_NS);
     /* Chance gives bursts too, but then neither a queue nor a bucket holds the lower rate. */
     const bool held = facts_queue_stands(facts, &facts->test) || step->low_is_even;
-    if (retries.at_once && held &&
+    /* A connection that was fast throughout may have taken another path. */
+    const bool fell_again =
+        !step->between_connections ||
+        (retries.rested && f64_or(brief_trial_bits_per_second(retries.rested, facts->receiver), 0) <
+                               FILLED_SHARE * step->high_bits_per_second);
+    if (retries.at_once && held && fell_again &&
         refilled >= REFILLED_SHARE * fmin(rest_bits, credit_bits(step))) {
         finding->confidence = CONFIDENCE_CONFIRMED;
         add_evidence(finding, "A new connection did not undo that; a rest of %s earned %s back.",
@@ -85,12 +104,21 @@ static bool is_undone_by_new_connection(const struct facts *facts, const struct 
                 step->low_bits_per_second * seconds_of(NS_PER_S + round_trips_ns(facts, 12)));
 }
 
+static bool is_suspected(const struct facts *facts, const struct rate_fall *step)
+{
+    const bool another_was_fast = step->between_connections &&
+                                  retries_of(facts).fastest_at_once_bits_per_second >
+                                      sqrt(step->high_bits_per_second * step->low_bits_per_second);
+    return step->found && !another_was_fast && !shows_shares_the_link(facts) &&
+           !shows_return_queue(facts) && !metrics_starved(&facts->test, END_CLIENT) &&
+           !metrics_starved(&facts->test, END_SERVER) && !is_undone_by_new_connection(facts, step);
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
-    const struct rate_fall step = rate_fall_of(facts->result, facts->receiver);
-    if (!step.found || shows_shares_the_link(facts) || shows_return_queue(facts) ||
-        metrics_starved(&facts->test, END_CLIENT) || metrics_starved(&facts->test, END_SERVER) ||
-        is_undone_by_new_connection(facts, &step))
+    const struct rate_fall step = any_rate_fall_of(facts->result, facts->receiver);
+    if (!is_suspected(facts, &step) ||
+        (step.between_connections && retries_of(facts).steps < SLOW_CONNECTIONS))
         return false;
     HEADLINE(finding, "A burst credit runs out, and leaves %s", RATE(step.low_bits_per_second));
     add_evidence(finding, "The path carried %s for %s, which took %s, and then a steady %s.",
@@ -114,15 +142,14 @@ static bool limit(const struct facts *facts, struct finding *finding)
 
 static enum choice retry_or_settle(const struct facts *facts, struct experiment_plan *plan)
 {
-    enum { AT_ONCE, REST, RESTED };
-    if (!limit(facts, &(struct finding){ 0 }))
+    const struct rate_fall step = any_rate_fall_of(facts->result, facts->receiver);
+    if (!is_suspected(facts, &step) || (step.between_connections && !facts->tcp_stream))
         return CHOICE_PASS;
-    const size_t steps = retries_of(facts).steps;
-    if (steps > RESTED || !facts->tcp_stream)
+    const size_t steps = retries_of(facts).steps, rest = retries_at_once(&step);
+    if (steps > rest + 1 || !facts->tcp_stream)
         return CHOICE_SETTLED;
-    if (steps != REST)
+    if (steps != rest)
         return choose(plan, short_trial(facts, CHANGE_NEW_CONNECTION, "trying a new connection"));
-    const struct rate_fall step = rate_fall_of(facts->result, facts->receiver);
     *plan = short_trial(facts, CHANGE_REST, "resting, to see whether a credit comes back");
     plan->spec.direction = DIRECTION_FORWARD; /* which a stock server can be paced in */
     plan->spec.streams = 1;

@@ -2,9 +2,6 @@
 #include "diagnose/rule.h"
 #include "diagnose/timeline.h"
 
-/* Of the time; below it a quota or a hypervisor is not worth a word. */
-#define NOTABLE_HOLDUP 0.05
-
 #define SPARE_FLOWS_FACTOR 1.25 /* cores that share a card do not add up in full */
 
 /* As many as would fill the link at this test's rate for each, and have a core each. */

@@ -147,11 +147,7 @@ static struct experiment_plan plan_both_ways(const struct facts *facts, double b
 
 static enum choice choose_both_ways(const struct facts *facts, struct experiment_plan *plan)
 {
-    const bool may_lose = facts->tcp_stream ? shows_tcp_loses(facts) != ANSWER_NO
-                                            : facts->spec->direction == DIRECTION_BOTH;
-    if (!is_possible(facts) || facts->ramp.light_steps == 0 || shows_policed(facts) ||
-        !((may_lose && !shows_random_loss(facts)) || shows_half_duplex(facts) ||
-          shows_return_jammed(facts)))
+    if (!is_possible(facts) || facts->ramp.light_steps == 0 || shows_policed(facts))
         return CHOICE_PASS;
     const double rate = BOTH_WAYS_SHARE * udp_room_bits_per_second(facts);
     if (!facts->tried[VARY_BOTH_WAYS])
@@ -167,6 +163,23 @@ static enum choice choose_both_ways(const struct facts *facts, struct experiment
     return CHOICE_PASS;
 }
 
+static enum choice choose_if_suspected(const struct facts *facts, struct experiment_plan *plan)
+{
+    const bool may_lose = facts->tcp_stream ? shows_tcp_loses(facts) != ANSWER_NO
+                                            : facts->spec->direction == DIRECTION_BOTH;
+    return (may_lose && !shows_random_loss(facts)) || shows_half_duplex(facts) ||
+                   shows_return_jammed(facts)
+               ? choose_both_ways(facts, plan)
+               : CHOICE_PASS;
+}
+
+/* Collisions may take only acknowledgements, and TCP then waits without losing any data. */
+static enum choice choose_if_unexplained(const struct facts *facts, struct experiment_plan *plan)
+{
+    return facts->tcp_stream && shows_tcp_loses(facts) == ANSWER_NO ? choose_both_ways(facts, plan)
+                                                                    : CHOICE_PASS;
+}
+
 static enum choice settle(const struct facts *facts, struct experiment_plan *plan)
 {
     (void)plan;
@@ -176,5 +189,7 @@ static enum choice settle(const struct facts *facts, struct experiment_plan *pla
 const struct cause_rules duplex_mismatch_rules = {
     .limit = limit,
     .warning = warning,
-    .experiments = { [TURN_REVIEW] = settle, [TURN_RIVALS] = choose_both_ways },
+    .experiments = { [TURN_REVIEW] = settle,
+                     [TURN_RIVALS] = choose_if_suspected,
+                     [TURN_LAST] = choose_if_unexplained },
 };

@@ -105,6 +105,14 @@ static bool limit(const struct facts *facts, struct finding *finding)
         finding->confidence = ramp->light_lost > 0 ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE;
         add_evidence(finding, "Paced UDP lost %s of %s datagrams, too few to tell.",
                      COUNT(ramp->light_lost), COUNT(ramp->light_packets));
+    } else if (facts_light_tcp_loses(facts) == ANSWER_YES) {
+        add_evidence(finding, "Slow, evenly paced TCP flows lost %s too.",
+                     PERCENT(metrics_loss(&facts->with[VARY_MANY_TCP_PATHS]).value));
+    } else if (facts_light_tcp_loses(facts) == ANSWER_NO) {
+        finding->confidence = CONFIDENCE_POSSIBLE;
+        add_evidence(finding,
+                     "Slow, evenly paced TCP flows lost next to nothing, which points to a "
+                     "shallow queue or a policer; paced UDP would tell them apart.");
     } else if (facts->tcp_stream) {
         if (shows_buffer_proven(facts))
             finding->confidence = CONFIDENCE_POSSIBLE;
@@ -184,8 +192,9 @@ static bool warning(const struct facts *facts, struct finding *finding)
     const bool udp = transport_is_datagram(facts->spec->transport);
     const bool had_room = f64_or(test->offered_bits_per_second, 0) / test->efficiency <
                           FULL_SHARE * facts_path_bits_per_second(facts);
-    const bool udp_is_clean =
-        facts->ramp.light_steps > 0 && facts->ramp.least_loss < on_path / test->packets;
+    const bool light_load_is_clean =
+        (facts->ramp.light_steps > 0 && facts->ramp.least_loss < on_path / test->packets) ||
+        facts_light_tcp_loses(facts) == ANSWER_NO;
 
     if (ramp_loses_at_random(&facts->ramp) && ramp_loss(&facts->ramp) >= COSTLY_LOSS) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(ramp_loss(&facts->ramp)));
@@ -194,7 +203,7 @@ static bool warning(const struct facts *facts, struct finding *finding)
     } else if (on_path >= MIN_LOSSES && on_path >= NOTABLE_LOSS * test->packets &&
                (udp ? had_room
                     : resends_evenly(facts) && loses_singly(facts) && !is_a_sawtooth(facts) &&
-                          !udp_is_clean)) {
+                          !light_load_is_clean)) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(on_path / test->packets));
         add_evidence(finding, "%s of %s were lost between the hosts, %s.", COUNT(on_path),
                      COUNT(test->packets),

@@ -37,6 +37,8 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
         facts_flight_bytes(facts) / (double)packet_cost_of(&test->framing).payload_bytes;
     const bool clipped =
         shows_pinned_rate(facts) ||
+        (facts_light_tcp_loses(facts) == ANSWER_NO && facts->with[VARY_PACED_TCP].known &&
+         loss >= PACED_LOSS) ||
         (shows_tcp_loses(facts) == ANSWER_YES &&
          (backs_off_on_loss(facts)
               ? !test->lost_is_inferred && segments > 2 * window_segments_at_loss(loss)
@@ -45,17 +47,24 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
         facts_gain(facts, VARY_MORE_FLOWS) >= 2 ||
         (facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
          flows->wire_bits_per_second >= HEALTHY_SHARE * facts->link_bits_per_second);
-    if (facts->ramp.steps > 0 || !multiplies || !clipped || shows_connections_disagree(facts) ||
+    /* A bad path loses at any rate, or else queues and loses little. */
+    const bool paths_may_differ =
+        shows_connections_disagree(facts) &&
+        !(facts_light_tcp_loses(facts) == ANSWER_NO && loss >= CLIPPED_LOSS);
+    if (facts->ramp.steps > 0 || !multiplies || !clipped || paths_may_differ ||
         shows_buffer_proven(facts) || shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
-        shows_pacing_helped(facts))
+        shows_pacing_helped(facts) || facts_light_tcp_loses(facts) == ANSWER_YES)
         return false;
     HEADLINE(finding, "Each flow seems to be limited to about %s",
              RATE(test->wire_bits_per_second / (double)facts->spec->streams));
     describe_tcp_loss(facts, finding);
     add_evidence(finding, "It kept to that rate all the same, and %s flows got %s.",
                  COUNT(flows->spec->streams), RATE(flows->bits_per_second));
-    add_evidence(finding,
-                 "Loss that comes in bursts looks much the same; paced UDP would tell them apart.");
+    add_evidence(
+        finding,
+        facts_light_tcp_loses(facts) == ANSWER_NO
+            ? "Slower flows lost next to nothing."
+            : "Loss that comes in bursts looks much the same; paced UDP would tell them apart.");
     advise_more_flows(facts, finding);
     return true;
 }

@@ -21,7 +21,7 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
 }
 
 /* One flow can stay below a limit on UDP alone for another reason. Several would then each get as
- * much. */
+ * much, or else lose nothing where they end. */
 static bool holds_tcp_too(const struct facts *facts)
 {
     const double capacity = facts->ramp.capacity_bits_per_second;
@@ -29,7 +29,8 @@ static bool holds_tcp_too(const struct facts *facts)
     if (!can_try_more_flows(facts))
         return shows_fills(facts, capacity);
     return flows->known && flows->wire_bits_per_second < CLEAR_GAIN * capacity &&
-           flows->bits_per_second < GAIN_UNDER_LOSS * facts->test.bits_per_second;
+           flows->bits_per_second < GAIN_UNDER_LOSS * facts->test.bits_per_second &&
+           f64_or(metrics_loss(flows), 1) >= NOTABLE_LOSS;
 }
 
 static bool limit(const struct facts *facts, struct finding *finding)
@@ -62,6 +63,11 @@ static bool limit(const struct facts *facts, struct finding *finding)
     else
         add_evidence(finding, "A very shallow queue looks the same, but lets no burst through.");
     describe_plateau_unit(facts, finding);
+    if (facts->tcp_stream && !holds_tcp_too(facts))
+        add_evidence(finding, "A firewall may hold only UDP to that rate.");
+    if (facts->with[VARY_MORE_FLOWS].wire_bits_per_second >=
+        CLEAR_GAIN * ramp->capacity_bits_per_second)
+        finding->confidence = CONFIDENCE_POSSIBLE;
     add_advice(finding, "Look for a rate limit in a switch, a firewall or the provider's contract. "
                         "If it is meant, send just below it.");
     if (finding->confidence == CONFIDENCE_CONFIRMED)

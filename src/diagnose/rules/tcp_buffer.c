@@ -45,7 +45,8 @@ static bool suspected(const struct facts *facts, enum buffer buffer)
         facts_queue_stands(facts, &facts->test) && facts->test.queue_ns.value > idle_ns / 2;
     /* Linux overshoots a small send buffer in lumps, which queue at a hop that they do not fill. */
     const bool in_lumps =
-        buffer == BUFFER_SEND && facts->ramp.plateau_repeats &&
+        buffer == BUFFER_SEND &&
+        (facts->ramp.plateau_repeats || shows_helped(facts, VARY_MORE_FLOWS)) &&
         facts_flight_bytes(facts) > (double)buffer_bytes(facts, &facts->test, buffer);
     return (!queued || in_lumps || shows_helped(facts, alone(buffer))) &&
            !shows_fills(facts, facts->capacity_bits_per_second);

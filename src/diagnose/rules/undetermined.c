@@ -25,6 +25,26 @@ static void describe_experiments(const struct facts *facts, struct finding *find
         add_evidence(finding, "UDP did not get through, so the path itself went untested.");
 }
 
+static bool cpu_is_ruled_out(const struct flow_metrics *test, enum end end)
+{
+    return test->load[end].waiting.known && metrics_demand(test, end) < IDLE_DEMAND &&
+           f64_or(test->load[end].stolen, 0) < NOTABLE_HOLDUP;
+}
+
+static void describe_hypervisor(const struct facts *facts, struct finding *finding)
+{
+    const struct thread_load *const load = facts->test.load;
+    const enum end end = f64_or(load[END_SERVER].stolen, 0) > f64_or(load[END_CLIENT].stolen, 0)
+                             ? END_SERVER
+                             : END_CLIENT;
+    if (f64_or(load[end].stolen, 0) < NOTABLE_HOLDUP)
+        return;
+    add_evidence(finding,
+                 "The hypervisor took %s of the CPU time on %s, which may be the cause: a host "
+                 "that is kept waiting sends late and drops packets.",
+                 PERCENT(load[end].stolen.value), host_name(facts, end));
+}
+
 static void describe_ruled_out(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *test = &facts->test;
@@ -38,10 +58,8 @@ static void describe_ruled_out(const struct facts *facts, struct finding *findin
           facts->tcp_stream && shows_buffer_full(facts, BUFFER_SEND) == ANSWER_NO },
         { "the receive window",
           facts->tcp_stream && shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_NO },
-        { "the sender's CPU", test->load[facts->sender].waiting.known &&
-                                  metrics_demand(test, facts->sender) < IDLE_DEMAND },
-        { "the receiver's CPU", test->load[facts->receiver].waiting.known &&
-                                    metrics_demand(test, facts->receiver) < IDLE_DEMAND },
+        { "the sender's CPU", cpu_is_ruled_out(test, facts->sender) },
+        { "the receiver's CPU", cpu_is_ruled_out(test, facts->receiver) },
         { "other traffic from the sender",
           test->other_bits_per_second[facts->sender].known &&
               facts_other_bits_per_second(facts, NULL) <
@@ -76,6 +94,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
                             "server's address on it.");
         return true;
     }
+    describe_hypervisor(facts, finding);
     describe_ruled_out(facts, finding);
     describe_experiments(facts, finding);
     if (!finding->evidence[0])

@@ -104,11 +104,14 @@ static struct quarter quarter_of(const struct slice *items, size_t count)
 static bool slow_slices_queued(const struct facts *facts, const struct slices *slices,
                                const struct quarter *all, bool slow_waited_longer)
 {
-    /* A paced sender keeps a small queue at all times, so that no slice shows the idle path. */
+    /* A paced sender or a managed queue keeps a small one at all times, so that no slice shows the
+     * idle path. */
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, UINT64_MAX);
-    const double floor_ns =
-        slow_waited_longer ? fmin(all->rtt_ns.min, JITTER_RTT_RATIO * idle_ns) : all->rtt_ns.min;
     const struct flow_metrics *const test = &facts->test;
+    const bool always_queued =
+        slow_waited_longer || (test->return_queue_ns.known && facts_queue_ahead(facts, test));
+    const double floor_ns =
+        always_queued ? fmin(all->rtt_ns.min, JITTER_RTT_RATIO * idle_ns) : all->rtt_ns.min;
     const bool fixed_window = fmax(f64_or(test->window_limited, f64_or(test->window_full, 0)),
                                    f64_or(test->buffer_limited, 0)) > MOST_OF_THE_TIME;
     const double queued_ns = fixed_window ? fmin(FIXED_WINDOW_RTT_RATIO * floor_ns,
@@ -212,6 +215,9 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (!facts->test.return_queue_ns.known && !udp_varied(facts) &&
         fast.rtt_ns.mean >= SLOWER_DRAIN_RATIO * slow.rtt_ns.mean)
         return false;
+    /* A little of others' traffic moves a rate this much, whatever else holds it down. */
+    if (high < LARGE_GAIN * low)
+        finding->confidence = CONFIDENCE_POSSIBLE;
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
     HEADLINE(finding, "The path's capacity varies between %s and %s", RATE(low), RATE(high));
     add_evidence(finding,
@@ -229,7 +235,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
  * where nothing else tells which way the queue is on. */
 static enum choice settle(const struct facts *facts, struct experiment_plan *plan)
 {
-    if (!limit(facts, &(struct finding){ 0 }))
+    struct finding found = { .confidence = CONFIDENCE_LIKELY };
+    if (!limit(facts, &found) || found.confidence == CONFIDENCE_POSSIBLE)
         return CHOICE_PASS;
     const bool way_unknown = !facts->test.return_queue_ns.known && facts->ramp.overloads == 0;
     return way_unknown && choose_survey_step(facts, plan) == CHOICE_RUN ? CHOICE_RUN
