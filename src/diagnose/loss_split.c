@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define GOOD_LOSS_SHARE 0.25 /* of the bad flows' loss, at most: no fault that all of them meet */
+#define GOOD_TCP_LOSS_SHARE 0.1 /* TCP loses in clumps, so its counts differ more by chance */
 
 static struct flow_loss loss_of_flow(const struct facts *facts, const struct flow_metrics *paths,
                                      size_t index)
@@ -60,6 +61,7 @@ struct loss_split loss_split_of(const struct facts *facts)
         all.sent += split.flows[i].sent;
         all.lost += split.flows[i].lost;
     }
+    const double good_share = split.of_tcp ? GOOD_TCP_LOSS_SHARE : GOOD_LOSS_SHARE;
     for (size_t i = 0; i + 1 < split.count; i++) {
         bad.sent += split.flows[i].sent;
         bad.lost += split.flows[i].lost;
@@ -67,7 +69,7 @@ struct loss_split loss_split_of(const struct facts *facts)
         const double likelihood =
             2 * (log_likelihood(bad) + log_likelihood(good) - log_likelihood(all));
         if (likelihood > split.likelihood &&
-            good.lost * bad.sent <= GOOD_LOSS_SHARE * bad.lost * good.sent) {
+            good.lost * bad.sent <= good_share * bad.lost * good.sent) {
             split.likelihood = likelihood;
             split.bad_count = i + 1;
             split.bad = bad;

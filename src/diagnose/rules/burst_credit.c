@@ -67,6 +67,13 @@ static double credit_bits(const struct rate_fall *step)
     return 8 * step->delivered_bytes - step->low_bits_per_second * seconds_of(step->after_ns);
 }
 
+/* Chance losses also bring TCP down after its start, and give bursts. But then neither a queue nor
+ * a bucket holds the lower rate. */
+static bool lower_rate_is_held(const struct facts *facts, const struct rate_fall *step)
+{
+    return facts_queue_stands(facts, &facts->test) || step->low_is_even;
+}
+
 static void describe_retries(const struct facts *facts, const struct rate_fall *step,
                              struct finding *finding)
 {
@@ -74,14 +81,12 @@ static void describe_retries(const struct facts *facts, const struct rate_fall *
     const double at_once = burst_bits(facts, retries.at_once, step);
     const double refilled = burst_bits(facts, retries.rested, step) - at_once;
     const double rest_bits = step->low_bits_per_second * seconds_of(REST_NS);
-    /* Chance gives bursts too, but then neither a queue nor a bucket holds the lower rate. */
-    const bool held = facts_queue_stands(facts, &facts->test) || step->low_is_even;
     /* A connection that was fast throughout may have taken another path. */
     const bool fell_again =
         !step->between_connections ||
         (retries.rested && f64_or(brief_trial_bits_per_second(retries.rested, facts->receiver), 0) <
                                FILLED_SHARE * step->high_bits_per_second);
-    if (retries.at_once && held && fell_again &&
+    if (retries.at_once && lower_rate_is_held(facts, step) && fell_again &&
         refilled >= REFILLED_SHARE * fmin(rest_bits, credit_bits(step))) {
         finding->confidence = CONFIDENCE_CONFIRMED;
         add_evidence(finding, "A new connection did not undo that; a rest of %s earned %s back.",
@@ -102,6 +107,12 @@ static bool is_undone_by_new_connection(const struct facts *facts, const struct 
     return burst_bits(facts, retries_of(facts).at_once, step) >=
            fmax(credit_bits(step) / 2,
                 step->low_bits_per_second * seconds_of(NS_PER_S + round_trips_ns(facts, 12)));
+}
+
+static bool may_be_chance(const struct facts *facts, const struct rate_fall *step)
+{
+    return shows_tcp_loses(facts) == ANSWER_YES && backs_off_on_loss(facts) &&
+           !lower_rate_is_held(facts, step) && !shows_pinned_rate(facts);
 }
 
 static bool is_suspected(const struct facts *facts, const struct rate_fall *step)
@@ -126,6 +137,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
                  RATE(step.low_bits_per_second));
     add_evidence(finding, "The credit was about %s.", BYTES(credit_bits(&step) / 8));
     describe_retries(facts, &step, finding);
+    if (may_be_chance(facts, &step))
+        finding->confidence = CONFIDENCE_POSSIBLE;
     for (enum end end = END_CLIENT; end <= END_SERVER; end++) {
         if (COUNTED(facts, end, bandwidth_allowance_exceeded) == 0)
             continue;
@@ -143,7 +156,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
 static enum choice retry_or_settle(const struct facts *facts, struct experiment_plan *plan)
 {
     const struct rate_fall step = any_rate_fall_of(facts->result, facts->receiver);
-    if (!is_suspected(facts, &step) || (step.between_connections && !facts->tcp_stream))
+    if (!is_suspected(facts, &step) || may_be_chance(facts, &step) ||
+        (step.between_connections && !facts->tcp_stream))
         return CHOICE_PASS;
     const size_t steps = retries_of(facts).steps, rest = retries_at_once(&step);
     if (steps > rest + 1 || !facts->tcp_stream)

@@ -27,6 +27,39 @@ static void advise_more_flows(const struct facts *facts, struct finding *finding
                (double)(MORE_FLOWS_FACTOR * facts->spec->streams));
 }
 
+static bool flows_fill_the_link(const struct facts *facts)
+{
+    return facts->link_bits_per_second > 0 && facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
+           facts->with[VARY_MORE_FLOWS].wire_bits_per_second >=
+               HEALTHY_SHARE * facts->link_bits_per_second;
+}
+
+/* A fair queue with a rate for each flow drops nothing. A window would also hold each flow to one
+ * rate, but a larger buffer would then have moved it. */
+static bool describe_shaping(const struct facts *facts, struct finding *finding)
+{
+    const struct flow_metrics *test = &facts->test, *flows = &facts->with[VARY_MORE_FLOWS];
+    const double each = test->wire_bits_per_second / (double)facts->spec->streams;
+    const double fastest = metrics_fastest_flow(flows, facts->receiver);
+    const bool each_got_the_same = facts_gain(facts, VARY_MORE_FLOWS) >= 2 &&
+                                   fastest > FULL_SHARE * each && fastest < NO_GAIN * each;
+    const double with_buffers = facts_gain(facts, VARY_BOTH_BUFFERS);
+    if (facts->ramp.steps > 0 || shows_tcp_loses(facts) != ANSWER_NO ||
+        !(each_got_the_same || (flows_fill_the_link(facts) && fastest < NO_GAIN * each)) ||
+        with_buffers < FULL_SHARE || with_buffers > NO_GAIN ||
+        shows_buffer_full(facts, BUFFER_SEND) != ANSWER_NO ||
+        shows_buffer_full(facts, BUFFER_RECEIVE) != ANSWER_NO ||
+        shows_cpu_bound(facts) != END_PATH || facts->asked_bits_per_second > 0)
+        return false;
+    HEADLINE(finding, "Each flow seems to be limited to about %s", RATE(each));
+    add_evidence(finding,
+                 "It lost nothing, and larger buffers left the rate as it was. %s flows got %s, "
+                 "and none of them more than one alone.",
+                 COUNT(flows->spec->streams), RATE(flows->bits_per_second));
+    advise_more_flows(facts, finding);
+    return true;
+}
+
 /* Random loss also lets more flows get more. But it makes the rate wander, holds a TCP that backs
  * off to a far smaller window than its losses at a limit would, and does not stop BBR. */
 static bool describe_without_udp(const struct facts *facts, struct finding *finding)
@@ -44,9 +77,8 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
               ? !test->lost_is_inferred && segments > 2 * window_segments_at_loss(loss)
               : loss >= PACED_LOSS));
     const bool multiplies =
-        facts_gain(facts, VARY_MORE_FLOWS) >= 2 ||
-        (facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
-         flows->wire_bits_per_second >= HEALTHY_SHARE * facts->link_bits_per_second);
+        facts_gain(facts, VARY_MORE_FLOWS) >= 2 || flows_fill_the_link(facts) ||
+        (facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN && facts->link_bits_per_second <= 0);
     /* A bad path loses at any rate, or else queues and loses little. */
     const bool paths_may_differ =
         shows_connections_disagree(facts) &&
@@ -74,7 +106,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const struct flow_metrics *spread = &facts->with[VARY_SPREAD_LOAD],
                               *flows = &facts->with[VARY_MORE_FLOWS];
     if (!applies(facts))
-        return describe_without_udp(facts, finding);
+        return describe_without_udp(facts, finding) || describe_shaping(facts, finding);
     HEADLINE(finding, "Each flow is limited to about %s", RATE(facts->capacity_bits_per_second));
     describe_overload(facts, finding);
     add_evidence(finding,

@@ -5,13 +5,15 @@
 
 static bool describe_without_udp(const struct facts *facts, struct finding *finding)
 {
-
     const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     HEADLINE(finding, "A policer seems to drop whatever exceeds %s",
              RATE(facts->capacity_bits_per_second));
     describe_tcp_loss(facts, finding);
-    add_evidence(finding, "No queue built up, and %s flows got no more: %s.",
-                 COUNT(flows->spec->streams), RATE(flows->bits_per_second));
+    add_evidence(finding,
+                 "No queue built up, and %s flows got little more: %s, with %s sent again.",
+                 COUNT(flows->spec->streams), RATE(flows->bits_per_second),
+                 PERCENT(f64_or(metrics_loss(flows), 0)));
+    describe_plateau_unit(facts, finding);
     add_evidence(
         finding,
         "A shallow queue looks much the same to TCP; bursts of UDP would tell them apart.");
