@@ -1,7 +1,6 @@
 /* Whether the connections of one test met different paths. */
 #include "diagnose/flow_metrics.h"
 #include "diagnose/interruptions.h"
-#include "diagnose/thresholds.h"
 
 #define APART_RATIO 1.15 /* between two connections' ranges of rates */
 #define FAR_APART_RATIO 2
@@ -9,8 +8,6 @@
 #define LOSSIER_RATIO 4 /* between the shares of the segments that they sent again */
 /* So many losses are not missed by chance, even when they come a few at a time. */
 #define TELLING_LOSSES 10
-/* The share is of all cores, and one of two can bear all of it. */
-#define STEAL_COST_FACTOR 2
 #define MOMENT_NS (250 * NS_PER_MS)
 
 enum { BRIEF_BATCHES = 2, QUEUE_ROUND_TRIPS = 3 };
@@ -23,14 +20,6 @@ struct connection_rate {
     double retransmitted;
     bool brief; /* too short for its batches to show its range */
 };
-
-/* What a hypervisor takes is lost to the flow, and a host that it holds up drops packets. */
-static bool hypervisor_explains(const struct trial *trial, double rate, double other_rate)
-{
-    const double stolen = fmax(f64_or(trial->ends[END_CLIENT].cpu.steal_share, 0),
-                               f64_or(trial->ends[END_SERVER].cpu.steal_share, 0));
-    return stolen >= NOTABLE_HOLDUP && rate >= (1 - STEAL_COST_FACTOR * stolen) * other_rate;
-}
 
 /* Returns false for a trial that tells nothing of its path: it stalled, or was mostly repair. */
 static bool read_connection(const struct result *result, const struct trial *trial,
@@ -135,10 +124,10 @@ struct connection_spread connection_spread_of(const struct result *result, enum 
               trial == yardstick))
             continue;
         add_connection(&spread, t, other.mean);
-        spread.disagree |=
-            (is_held_back(&other, &usual) && !hypervisor_explains(trial, other.mean, usual.mean)) ||
-            (is_held_back(&usual, &other) &&
-             !hypervisor_explains(yardstick, usual.mean, other.mean));
+        spread.disagree |= (is_held_back(&other, &usual) &&
+                            !hypervisor_explains(trial, other.mean / usual.mean)) ||
+                           (is_held_back(&usual, &other) &&
+                            !hypervisor_explains(yardstick, usual.mean / other.mean));
     }
     return spread;
 }

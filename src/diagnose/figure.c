@@ -13,11 +13,15 @@
 
 #define HEARTBEAT_BITS_PER_SECOND 24e3 /* 25 a second, with their headers */
 
+#define LONGER_BATCH_MARGIN 1.005 /* for a true peak that such a batch smooths away */
+
 #define BBR_DRAIN_PERIOD_S 10.0
 #define BBR_DRAIN_S 0.2
 #define BBR_DRAINED_BYTES (4 * 1448.0)
 
 enum { PEAK_BATCHES = 8, QUEUE_ROUND_TRIPS = 3 };
+/* A dozen doublings fill a long path, and a queue doubles the round trips of the repair. */
+enum { START_ROUND_TRIPS = 25, REPAIR_ROUND_TRIPS = 2, SETTLED_ROUND_TRIPS = 4 };
 
 /* Bits, and the time in which they arrived. */
 struct delivery {
@@ -132,6 +136,25 @@ static struct stream_figure mean_of_trials(const struct result *result)
     };
 }
 
+/* On a long path slow start overshoots by seconds of data, and repairing that takes seconds more.
+ * Returns when that was over, if the flow lost nothing later and enough of it is left; else 0. */
+static uint64_t start_repaired_ns(const struct trial *lasting, enum end sender,
+                                  struct interval part)
+{
+    const struct observation *const from = &lasting->ends[sender];
+    const uint64_t rtt_ns = u64_or(lasting->delays.idle_rtt_ns, 0);
+    uint64_t last_loss_ns = 0;
+    for (size_t i = 1; i < from->sample_count; i++)
+        if (from->samples[i].retransmitted_segments.value >
+            from->samples[i - 1].retransmitted_segments.value)
+            last_loss_ns = from->samples[i].at_ns;
+    const uint64_t repaired_ns = last_loss_ns + REPAIR_ROUND_TRIPS * rtt_ns;
+    return rtt_ns > LONG_RTT_NS && last_loss_ns > 0 && last_loss_ns <= START_ROUND_TRIPS * rtt_ns &&
+                   repaired_ns + SETTLED_ROUND_TRIPS * rtt_ns <= part.to_ns
+               ? repaired_ns
+               : 0;
+}
+
 /* The part of the lasting flow that counts: after a credit ran out, else after TCP's climb. */
 static struct interval settled_part(const struct result *result, const struct trial *lasting,
                                     enum end sender, const struct arrivals *timeline,
@@ -153,7 +176,12 @@ static struct interval settled_part(const struct result *result, const struct tr
     const bool queued =
         (double)u64_or(rtt_during(from, climb), 0) > (1 + QUEUE_MIN_RTT_SHARE) * (double)later_ns;
     part.from_ns = min_u64(queued ? part.from_ns : climb.to_ns, trouble_ns);
-    return part;
+    const struct interval repaired = { start_repaired_ns(lasting, sender, part), part.to_ns };
+    return repaired.from_ns > part.from_ns && repaired.from_ns < trouble_ns &&
+                   series_rate(&timeline->bits, repaired) >
+                       NO_GAIN * series_rate(&timeline->bits, part)
+               ? repaired
+               : part;
 }
 
 /* The brief connections are mostly start-up, so they count only where one of them stalled. */
@@ -194,6 +222,13 @@ static double unseen_drain_share(const struct trial *lasting, enum end sender,
     return (1 - kept) * (BBR_DRAIN_S + rtt_s) / BBR_DRAIN_PERIOD_S;
 }
 
+/* Jitter lifts a batch above the wire at its neighbour's cost, and a longer batch far less. */
+static double peak_of(const struct series *bits, struct interval part)
+{
+    return fmin(series_batches(bits, part, PEAK_BATCHES).max,
+                LONGER_BATCH_MARGIN * series_batches(bits, part, PEAK_BATCHES / 2).max);
+}
+
 static struct flow_reading read_lasting(const struct result *result, const struct trial *lasting,
                                         enum end receiver)
 {
@@ -211,7 +246,7 @@ static struct flow_reading read_lasting(const struct result *result, const struc
     reading.margin = series_margin(&timeline.bits, part);
     /* That transfer has its own luck, as this flow had. */
     reading.margin.value *= sqrt(1 + fmin(seconds / TRANSFER_S, 1));
-    reading.peak = series_batches(&timeline.bits, part, PEAK_BATCHES).max;
+    reading.peak = peak_of(&timeline.bits, part);
     /* A transfer also waits for its handshake, and for the last of its data to leave the queue. */
     const uint64_t idle_ns = u64_or(lasting->delays.idle_rtt_ns, 0);
     const uint64_t settled_ns = part.from_ns + idle_ns + max_u64(timeline.bits.rtt_ns, idle_ns);

@@ -5,6 +5,8 @@
 /* A busy or throttled host gets its turn sooner than this. */
 #define PAUSE_LEAST_NS (500 * NS_PER_MS)
 #define LARGE_FLIGHT_SEGMENTS 12 /* random loss that can take them all allows no such flight */
+/* The stolen share is of all cores, and one of two can bear all of it. */
+#define STEAL_COST_FACTOR 2
 #define JUST_BEFORE_NS (400 * NS_PER_MS)
 
 enum { PAUSE_SAMPLES = 4 };
@@ -38,6 +40,13 @@ struct interval next_pause(const struct observation *seen, uint64_t from_ns)
         last_ns = gap.to_ns;
     }
     return (struct interval){ 0 };
+}
+
+bool hypervisor_explains(const struct trial *trial, double rate_share)
+{
+    const double stolen = fmax(f64_or(trial->ends[END_CLIENT].cpu.steal_share, 0),
+                               f64_or(trial->ends[END_SERVER].cpu.steal_share, 0));
+    return stolen >= NOTABLE_HOLDUP && rate_share >= 1 - STEAL_COST_FACTOR * stolen;
 }
 
 static uint64_t overlap_ns(struct interval a, struct interval b)

@@ -27,4 +27,8 @@ struct silences {
 void silences_add(struct silences *silences, const struct spec *spec, const struct trial *trial,
                   enum end receiver, uint64_t least_ns);
 
+/* Whether a hypervisor took enough of a host to leave the trial only that share of its rate. A host
+ * that is kept waiting sends late, and drops packets. */
+bool hypervisor_explains(const struct trial *trial, double rate_share);
+
 #endif

@@ -96,7 +96,11 @@ static void reach(struct estimate *estimate, double low, double high)
 /* Losses come by chance, so a flow that met few says little of how often they come. */
 static double chance_share(const struct facts *facts, const struct window_history *history)
 {
-    if (!backs_off_on_loss(facts) || !shows_random_loss(facts) || history->back_offs == 0)
+    /* A window of twice what the path needs still fills it after two back-offs. */
+    const bool has_reserve = facts_queue_stands(facts, &facts->test) &&
+                             facts->test.queue_ns.value >= (double)u64_or(facts->idle_rtt_ns, 0);
+    if (!backs_off_on_loss(facts) || !shows_random_loss(facts) || history->back_offs == 0 ||
+        has_reserve)
         return 0;
     const double luck = 1 + fmin(history->seconds / TRANSFER_S, 1);
     return NORMAL_95 * LOSS_EXPONENT * sqrt(luck / (double)history->back_offs);

@@ -208,7 +208,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
         !(udp_varied(facts) ||
           slow_slices_queued(facts, &slices, &all,
                              slow.rtt_ns.mean >= LONGER_WAIT_RATIO * fast.rtt_ns.mean)) ||
-        has_visible_reason(facts, fast.rate.mean - slow.rate.mean) || udp_had_room(facts, high))
+        has_visible_reason(facts, fast.rate.mean - slow.rate.mean) || udp_had_room(facts, high) ||
+        hypervisor_explains(facts->test.last, slow.rate.mean / fast.rate.mean))
         return false;
     /* A rate that rises with the wait follows the window, as when acknowledgements are what queues.
      */
