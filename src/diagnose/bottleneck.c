@@ -1,5 +1,6 @@
 #include "diagnose/bottleneck.h"
 
+#include "diagnose/loss_split.h"
 #include "diagnose/timeline.h"
 #include "stats/moments.h"
 
@@ -118,7 +119,7 @@ static bool flows_are_policed(const struct facts *facts)
     const bool clipped =
         loss >= NOTABLE_LOSS || f64_or(metrics_loss(flows), 0) >= CLIPPED_FLOWS_LOSS;
     const bool loses_by_rate =
-        f64_or(metrics_loss(flows), 0) >= 2 * loss || facts_light_tcp_loses(facts) == ANSWER_NO;
+        f64_or(metrics_loss(flows), 0) >= 2 * loss || light_tcp_loses(facts) == ANSWER_NO;
     /* One evenly paced flow that was offered more ended where the several did. */
     const struct flow_metrics *const paced = &facts->with[VARY_PACED_TCP];
     const bool same_plateau =

@@ -278,17 +278,6 @@ double facts_jitter_ns(const struct facts *facts)
                : UNKNOWN_JITTER_RTT_SHARE * (double)u64_or(facts->idle_rtt_ns, 0);
 }
 
-enum answer facts_light_tcp_loses(const struct facts *facts)
-{
-    const struct flow_metrics *const light = &facts->with[VARY_MANY_TCP_PATHS];
-    const double expected = light->packets * f64_or(metrics_loss(&facts->test), 0);
-    if (!light->lost.known)
-        return ANSWER_UNKNOWN;
-    if (light->lost.value >= fmax(MIN_LOST_DATAGRAMS, expected / LOSS_SPREAD))
-        return ANSWER_YES;
-    return 2 * poisson_upper_bound(light->lost.value) <= expected ? ANSWER_NO : ANSWER_UNKNOWN;
-}
-
 bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics)
 {
     const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);

@@ -83,8 +83,6 @@ double facts_other_bits_per_second(const struct facts *facts, enum end *end);
 /* The mean delay that the path adds one way with no queue of ours, or else the most to allow for.
  */
 double facts_jitter_ns(const struct facts *facts);
-/* Whether light TCP flows, which overflow nothing, lost about as much as the test did. */
-enum answer facts_light_tcp_loses(const struct facts *facts);
 /* Whether TCP kept a queue standing on the data's way, clear of the path's own jitter. */
 bool facts_queue_stands(const struct facts *facts, const struct flow_metrics *metrics);
 /* Whether that queue is also longer than any on the way back. */

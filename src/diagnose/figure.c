@@ -222,11 +222,13 @@ static double unseen_drain_share(const struct trial *lasting, enum end sender,
     return (1 - kept) * (BBR_DRAIN_S + rtt_s) / BBR_DRAIN_PERIOD_S;
 }
 
-/* Jitter lifts a batch above the wire at its neighbour's cost, and a longer batch far less. */
+/* Of an even rate, jitter lifts a batch above the wire at its neighbour's cost, and a longer batch
+ * far less. */
 static double peak_of(const struct series *bits, struct interval part)
 {
-    return fmin(series_batches(bits, part, PEAK_BATCHES).max,
-                LONGER_BATCH_MARGIN * series_batches(bits, part, PEAK_BATCHES / 2).max);
+    const struct batches batches = series_batches(bits, part, PEAK_BATCHES);
+    const double longer = LONGER_BATCH_MARGIN * series_batches(bits, part, PEAK_BATCHES / 2).max;
+    return batches.max <= NO_GAIN * batches.mean ? fmin(batches.max, longer) : batches.max;
 }
 
 static struct flow_reading read_lasting(const struct result *result, const struct trial *lasting,

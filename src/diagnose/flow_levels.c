@@ -87,7 +87,7 @@ static struct flow_levels levels_from(const struct flow_rates *rates, double low
     /* A limit on UDP alone, or on a window, sets the two transports apart and no flow of either. */
     levels.differ = (slow[0] && fast[0]) || (slow[1] && fast[1]);
     levels.only_udp_is_fast = slow[0] && fast[1] && !slow[1] && !fast[0];
-    levels.alternate = levels.differ && changes >= 2;
+    levels.alternate = levels.differ && changes >= 2 && levels.slow_flows >= 2;
     return levels;
 }
 

@@ -1,6 +1,6 @@
 #include "diagnose/loss_split.h"
 
-#include <math.h>
+#include "diagnose/thresholds.h"
 
 #define GOOD_LOSS_SHARE 0.25 /* of the bad flows' loss, at most: no fault that all of them meet */
 #define GOOD_TCP_LOSS_SHARE 0.1 /* TCP loses in clumps, so its counts differ more by chance */
@@ -11,9 +11,13 @@ static struct flow_loss loss_of_flow(const struct facts *facts, const struct flo
     const struct observation *const ends = paths->last->ends;
     const struct flow_figures *const from = &ends[facts->sender].flows[index];
     const struct opt_u64 port = ends[END_CLIENT].flows[index].local_port;
+    const struct tcp_state *const tcp = &ends[facts->sender].tcp;
+    const double needed =
+        1 -
+        fmin(f64_or(opt_ratio(tcp->needless_retransmissions, tcp->retransmitted_segments), 0), 1);
     if (transport_is_stream(paths->spec->transport))
         return (struct flow_loss){ (double)u64_or(from->sent_segments, 0),
-                                   (double)u64_or(from->retransmitted_segments, 0), port };
+                                   needed * (double)u64_or(from->retransmitted_segments, 0), port };
     const double datagram_bytes = (double)packet_cost_of(&paths->framing).payload_bytes;
     const uint64_t lost_bytes = excess_u64(from->bytes, ends[facts->receiver].flows[index].bytes);
     return (struct flow_loss){ (double)from->bytes / datagram_bytes,
@@ -77,4 +81,44 @@ struct loss_split loss_split_of(const struct facts *facts)
         }
     }
     return split;
+}
+
+size_t loss_counts_made(const struct facts *facts, bool of_tcp)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < facts->result->experiment_count; i++) {
+        const struct experiment *const experiment = &facts->result->experiments[i];
+        count += experiment->change == CHANGE_MANY_PATHS &&
+                 transport_is_stream(experiment->spec.transport) == of_tcp;
+    }
+    return count;
+}
+
+/* Bit errors strike a smaller packet less often. */
+static double light_packet_share(const struct facts *facts, const struct flow_metrics *light)
+{
+    struct framing framing = facts->test.framing;
+    const double full_bytes = (double)packet_cost_of(&framing).ip_bytes;
+    framing.payload_bytes = light->spec->ends[facts->sender].send_bytes;
+    return fmin((double)packet_cost_of(&framing).ip_bytes / full_bytes, 1);
+}
+
+enum answer light_tcp_loses(const struct facts *facts)
+{
+    const struct flow_metrics *const light = &facts->with[VARY_MANY_TCP_PATHS];
+    const double loss = f64_or(metrics_loss(&facts->test), 0);
+    if (!light->lost.known)
+        return ANSWER_UNKNOWN;
+    if (light->lost.value >= fmax(MIN_LOST_DATAGRAMS, loss * light->packets / LOSS_SPREAD))
+        return ANSWER_YES;
+    const double least_loss = loss * light_packet_share(facts, light);
+    /* One of the flows may have taken the test's own, bad path. */
+    struct flow_loss flows[PATH_FLOWS];
+    const bool one_lost =
+        list_flows(facts, light, flows) > 0 &&
+        flows[0].lost >= fmax(MIN_LOST_DATAGRAMS, least_loss * flows[0].sent / LOSS_SPREAD);
+    return !one_lost && poisson_upper_bound(light->lost.value) <= least_loss * light->packets &&
+                   LOSS_SPREAD * light->lost.value <= least_loss * light->packets
+               ? ANSWER_NO
+               : ANSWER_UNKNOWN;
 }

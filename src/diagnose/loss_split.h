@@ -26,4 +26,10 @@ struct loss_split {
 /* Of the last such experiment. */
 struct loss_split loss_split_of(const struct facts *facts);
 
+/* How many such experiments were made over TCP, or else over UDP. */
+size_t loss_counts_made(const struct facts *facts, bool of_tcp);
+
+/* Whether light TCP flows, which overflow nothing, lost about as much as the test did. */
+enum answer light_tcp_loses(const struct facts *facts);
+
 #endif

@@ -1,5 +1,6 @@
 #include "diagnose/symptoms.h"
 
+#include "diagnose/loss_split.h"
 #include "diagnose/timeline.h"
 #include "stats/moments.h"
 
@@ -142,7 +143,7 @@ bool shows_pacing_helped(const struct facts *facts)
     return alike && !shows_connections_disagree(facts) && paced->lost.known &&
            paced->bits_per_second >= CLEAR_GAIN * facts->test.bits_per_second &&
            (LOSS_SPREAD * (paced->lost.value + 2) <= expected ||
-            (paced->lost.value < 1 && facts_light_tcp_loses(facts) == ANSWER_NO));
+            (paced->lost.value < 1 && light_tcp_loses(facts) == ANSWER_NO));
 }
 
 bool shows_connections_disagree(const struct facts *facts)

@@ -16,7 +16,8 @@ struct model {
     double udp_only;
     double others;
     double loss;
-    double odd_flow_loss; /* of every second flow */
+    double bit_error_loss; /* of full TCP segments, and less of smaller ones */
+    double odd_flow_loss;  /* of every second flow */
     double jitter_ms;
     double tcp; /* what one TCP flow gets */
     double tcp_loss;
@@ -107,7 +108,9 @@ static void run_light_tcp(const struct model *path, const struct spec *spec, str
     for (uint64_t i = 0; i < spec->streams; i++) {
         add_flow(from, bytes / (double)spec->streams, 40000 + i);
         struct flow_figures *flow = &from->flows[i];
-        const double lost = segments * (path->loss + (i % 2 ? path->odd_flow_loss : 0));
+        const double size_share = ((double)spec->ends[END_CLIENT].send_bytes.value + 52) / 1500;
+        const double lost = segments * (path->loss + size_share * path->bit_error_loss +
+                                        (i % 2 ? path->odd_flow_loss : 0));
         flow->sent_segments = known_u64(round_u64(segments));
         flow->retransmitted_segments =
             known_u64(round_u64(lost) + (i == 0 ? path->timeout_segments : 0));
@@ -123,7 +126,7 @@ static void run_tcp(const struct model *path, const struct spec *spec, struct tr
     const double most = fmin(fmin(or_unlimited(path->hop) - path->others, 1000),
                              or_unlimited(path->packets_per_second) * frame * 8 / 1e6);
     const struct opt_u64 pace = spec->ends[END_CLIENT].pacing_bytes_per_second;
-    const bool smooth = pace.known && path->loss <= 0;
+    const bool smooth = pace.known && path->loss + path->bit_error_loss <= 0;
     const double wanted = smooth ? (double)pace.value * 8 / 1e6 : path->tcp * (double)spec->streams;
     const double wire = fmin(wanted, most), packets = wire * 1e6 / 8 / frame;
     fill_trial(trial, spec, wire * (frame - 90) / frame);
@@ -235,6 +238,12 @@ TEST(without_udp_light_tcp_flows_find_a_bad_path)
 {
     expect((struct model){ .odd_flow_loss = 0.015, .udp_only = 1, .tcp = 18, .tcp_loss = 0.015 },
            "bad-path, likely", "TCP ports on web1");
+}
+
+TEST(bit_errors_that_spare_small_packets_are_still_loss)
+{
+    expect((struct model){ .bit_error_loss = 0.015, .udp_only = 0.2, .tcp = 2, .tcp_loss = 0.015 },
+           "loss, likely", "TCP sent 1.");
 }
 
 TEST(one_flows_timeout_makes_no_bad_path)
@@ -357,6 +366,7 @@ int main(void)
         cmocka_unit_test(a_limit_on_udp_leaves_tcp_to_show_the_hop),
         cmocka_unit_test(without_udp_even_spacing_tells_a_shallow_queue_from_loss),
         cmocka_unit_test(without_udp_light_tcp_flows_find_a_bad_path),
+        cmocka_unit_test(bit_errors_that_spare_small_packets_are_still_loss),
         cmocka_unit_test(one_flows_timeout_makes_no_bad_path),
         cmocka_unit_test(loss_on_every_flow_is_loss_and_on_some_a_bad_path),
         cmocka_unit_test(a_window_that_the_queue_could_hold_did_not_overflow_it),

@@ -418,8 +418,8 @@ TEST(a_fall_between_connections_is_a_credit_unless_another_is_fast)
         struct result result = measure(&path, 100);
         assert_true(any_rate_fall_of(&result, END_SERVER).between_connections);
         assert_not_found(&result, CAUSE_BURST_CREDIT);
-        run_experiment(&result, CHANGE_NEW_CONNECTION, &path);
-        run_experiment(&result, CHANGE_NEW_CONNECTION, &path);
+        for (int i = 0; i < 4; i++)
+            run_experiment(&result, CHANGE_NEW_CONNECTION, &path);
         path.mbit = another_is_fast ? WIRE_MBIT : path.mbit;
         run_experiment(&result, CHANGE_NEW_CONNECTION, &path);
         const struct finding *found =

@@ -22,6 +22,13 @@ enum { LISTED_PORTS = 4, STEADY_BATCHES = 6, MOST_NEW_CONNECTIONS = 5 };
     "Compare the error counters and speeds of each member of the bonds and multipath routes "      \
     "between the hosts, and take the bad one out of service."
 
+/* A few of TCP's timeouts can pass for a split, but hardly do so twice. */
+static bool is_split(const struct facts *facts, const struct loss_split *split)
+{
+    const bool first_of_tcp = split->of_tcp && loss_counts_made(facts, true) < 2;
+    return split->likelihood >= (first_of_tcp ? SPLIT_CERTAIN : SPLIT_LIKELY);
+}
+
 /* Where UDP cannot tell, connections that each keep to a rate of their own still can. */
 static bool describe_connections(const struct facts *facts, struct finding *finding)
 {
@@ -96,7 +103,7 @@ static bool describe_levels(const struct facts *facts, struct finding *finding)
 static bool describe(const struct facts *facts, struct finding *finding)
 {
     const struct loss_split split = loss_split_of(facts);
-    if (split.likelihood < SPLIT_LIKELY)
+    if (!is_split(facts, &split))
         return describe_levels(facts, finding) || describe_connections(facts, finding);
     /* A drop-tail queue or a policer that overflows can single out paced flows by their timing. */
     if (split.likelihood >= SPLIT_CERTAIN && !facts->ramp.plateau_repeats && !split.of_tcp)
@@ -166,7 +173,11 @@ static struct experiment_plan plan_many_paths(const struct facts *facts, double 
             ? facts->ramp.plateau_bits_per_second
             : fmax(facts->ramp.top_bits_per_second, tcp);
     const bool by_udp = udp_can_count(facts);
-    const double rate = LIGHT_SHARE * fmin(most, udp_limit_bits_per_second(facts));
+    /* What several flows got together may be more than a limit on each would leave twelve. */
+    const double as_test_flows = PATH_FLOWS * facts->test.best_bits_per_second /
+                                 facts->test.efficiency / (double)facts->spec->streams;
+    const double rate = LIGHT_SHARE * fmin(by_udp ? most : fmin(most, as_test_flows),
+                                           udp_limit_bits_per_second(facts));
     const double per_second = facts->tried[by_udp ? VARY_MANY_PATHS : VARY_MANY_TCP_PATHS]
                                   ? MOST_DATAGRAMS_PER_S
                                   : ENOUGH_DATAGRAMS_PER_S;
@@ -207,28 +218,16 @@ static enum variation counting_variation(const struct facts *facts)
                                   : VARY_COUNT;
 }
 
-static size_t counts_made(const struct facts *facts, enum variation variation)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < facts->result->experiment_count; i++) {
-        const struct experiment *const experiment = &facts->result->experiments[i];
-        count +=
-            experiment->change == CHANGE_MANY_PATHS &&
-            transport_is_stream(experiment->spec.transport) == (variation == VARY_MANY_TCP_PATHS);
-    }
-    return count;
-}
-
 static enum choice choose_many_paths(const struct facts *facts, struct experiment_plan *plan)
 {
     const struct loss_split split = loss_split_of(facts);
     const enum variation variation = counting_variation(facts);
-    if (split.likelihood >= SPLIT_LIKELY)
+    if (is_split(facts, &split))
         return CHOICE_SETTLED;
     if (variation == VARY_COUNT)
         return choose_new_connection(facts, plan);
     if (facts->tried[variation]) {
-        if (split.likelihood < SPLIT_HINTED || counts_made(facts, variation) > 1)
+        if (split.likelihood < SPLIT_HINTED || loss_counts_made(facts, split.of_tcp) > 1)
             return choose_new_connection(facts, plan);
         return choose(plan, plan_many_paths(facts, WANTED_LOSSES / split.bad.lost *
                                                        facts->with[variation].packets));

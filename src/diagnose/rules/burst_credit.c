@@ -8,11 +8,12 @@
 #define REFILLED_SHARE 0.3
 
 /* After a fall between connections: so many more are seldom all on one bad path. */
-enum { SLOW_CONNECTIONS = 3 };
+enum { SLOW_CONNECTIONS = 5 };
 
 /* The new connections that were tried: at once, and after a rest. */
 struct retries {
     size_t steps; /* experiments so far, the rest included */
+    size_t complete_at_once;
     const struct trial *at_once;
     const struct trial *rested;
     double fastest_at_once_bits_per_second;
@@ -31,6 +32,7 @@ static struct retries retries_of(const struct facts *facts)
         if (experiment->change != CHANGE_NEW_CONNECTION || !complete)
             continue;
         *(rested ? &retries.rested : &retries.at_once) = &experiment->trial;
+        retries.complete_at_once += !rested;
         if (!rested)
             retries.fastest_at_once_bits_per_second =
                 fmax(retries.fastest_at_once_bits_per_second,
@@ -129,7 +131,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct rate_fall step = any_rate_fall_of(facts->result, facts->receiver);
     if (!is_suspected(facts, &step) ||
-        (step.between_connections && retries_of(facts).steps < SLOW_CONNECTIONS))
+        (step.between_connections && retries_of(facts).complete_at_once < SLOW_CONNECTIONS))
         return false;
     HEADLINE(finding, "A burst credit runs out, and leaves %s", RATE(step.low_bits_per_second));
     add_evidence(finding, "The path carried %s for %s, which took %s, and then a steady %s.",
@@ -160,6 +162,8 @@ static enum choice retry_or_settle(const struct facts *facts, struct experiment_
         (step.between_connections && !facts->tcp_stream))
         return CHOICE_PASS;
     const size_t steps = retries_of(facts).steps, rest = retries_at_once(&step);
+    if (steps >= rest && !limit(facts, &(struct finding){ 0 }))
+        return CHOICE_PASS;
     if (steps > rest + 1 || !facts->tcp_stream)
         return CHOICE_SETTLED;
     if (steps != rest)

@@ -1,4 +1,5 @@
 /* Packets are lost although the path has room for them. */
+#include "diagnose/loss_split.h"
 #include "diagnose/paced.h"
 #include "diagnose/rule.h"
 
@@ -105,10 +106,10 @@ static bool limit(const struct facts *facts, struct finding *finding)
         finding->confidence = ramp->light_lost > 0 ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE;
         add_evidence(finding, "Paced UDP lost %s of %s datagrams, too few to tell.",
                      COUNT(ramp->light_lost), COUNT(ramp->light_packets));
-    } else if (facts_light_tcp_loses(facts) == ANSWER_YES) {
+    } else if (light_tcp_loses(facts) == ANSWER_YES) {
         add_evidence(finding, "Slow, evenly paced TCP flows lost %s too.",
                      PERCENT(metrics_loss(&facts->with[VARY_MANY_TCP_PATHS]).value));
-    } else if (facts_light_tcp_loses(facts) == ANSWER_NO) {
+    } else if (light_tcp_loses(facts) == ANSWER_NO) {
         finding->confidence = CONFIDENCE_POSSIBLE;
         add_evidence(finding,
                      "Slow, evenly paced TCP flows lost next to nothing, which points to a "
@@ -194,7 +195,7 @@ static bool warning(const struct facts *facts, struct finding *finding)
                           FULL_SHARE * facts_path_bits_per_second(facts);
     const bool light_load_is_clean =
         (facts->ramp.light_steps > 0 && facts->ramp.least_loss < on_path / test->packets) ||
-        facts_light_tcp_loses(facts) == ANSWER_NO;
+        light_tcp_loses(facts) == ANSWER_NO;
 
     if (ramp_loses_at_random(&facts->ramp) && ramp_loss(&facts->ramp) >= COSTLY_LOSS) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(ramp_loss(&facts->ramp)));

@@ -1,5 +1,6 @@
 /* Each flow is held to a rate of its own, and the path has room for more. */
 #include "diagnose/flow_levels.h"
+#include "diagnose/loss_split.h"
 #include "diagnose/rule.h"
 
 static bool applies(const struct facts *facts)
@@ -53,7 +54,8 @@ static bool describe_shaping(const struct facts *facts, struct finding *finding)
         return false;
     HEADLINE(finding, "Each flow seems to be limited to about %s", RATE(each));
     add_evidence(finding,
-                 "It lost nothing, and larger buffers left the rate as it was. %s flows got %s, "
+                 "It lost too little to matter, and larger buffers left the rate as it was. %s "
+                 "flows got %s, "
                  "and none of them more than one alone.",
                  COUNT(flows->spec->streams), RATE(flows->bits_per_second));
     advise_more_flows(facts, finding);
@@ -70,7 +72,7 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
         facts_flight_bytes(facts) / (double)packet_cost_of(&test->framing).payload_bytes;
     const bool clipped =
         shows_pinned_rate(facts) ||
-        (facts_light_tcp_loses(facts) == ANSWER_NO && facts->with[VARY_PACED_TCP].known &&
+        (light_tcp_loses(facts) == ANSWER_NO && facts->with[VARY_PACED_TCP].known &&
          loss >= PACED_LOSS) ||
         (shows_tcp_loses(facts) == ANSWER_YES &&
          (backs_off_on_loss(facts)
@@ -80,12 +82,11 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
         facts_gain(facts, VARY_MORE_FLOWS) >= 2 || flows_fill_the_link(facts) ||
         (facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN && facts->link_bits_per_second <= 0);
     /* A bad path loses at any rate, or else queues and loses little. */
-    const bool paths_may_differ =
-        shows_connections_disagree(facts) &&
-        !(facts_light_tcp_loses(facts) == ANSWER_NO && loss >= CLIPPED_LOSS);
+    const bool paths_may_differ = shows_connections_disagree(facts) &&
+                                  !(light_tcp_loses(facts) == ANSWER_NO && loss >= CLIPPED_LOSS);
     if (facts->ramp.steps > 0 || !multiplies || !clipped || paths_may_differ ||
         shows_buffer_proven(facts) || shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
-        shows_pacing_helped(facts) || facts_light_tcp_loses(facts) == ANSWER_YES)
+        shows_pacing_helped(facts) || light_tcp_loses(facts) == ANSWER_YES)
         return false;
     HEADLINE(finding, "Each flow seems to be limited to about %s",
              RATE(test->wire_bits_per_second / (double)facts->spec->streams));
@@ -94,7 +95,7 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
                  COUNT(flows->spec->streams), RATE(flows->bits_per_second));
     add_evidence(
         finding,
-        facts_light_tcp_loses(facts) == ANSWER_NO
+        light_tcp_loses(facts) == ANSWER_NO
             ? "Slower flows lost next to nothing."
             : "Loss that comes in bursts looks much the same; paced UDP would tell them apart.");
     advise_more_flows(facts, finding);
