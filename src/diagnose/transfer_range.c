@@ -93,17 +93,28 @@ static void reach(struct estimate *estimate, double low, double high)
     estimate->high.value = fmax(estimate->high.value, high);
 }
 
-/* Losses come by chance, so a flow that met few says little of how often they come. */
+/* Whether TCP backs off from its own bursts, far below what the path carries when sent smoothly. */
+static bool loses_to_bursts(const struct facts *facts)
+{
+    return !shows_random_loss(facts) && !shows_policed(facts) && !shows_window_may_bind(facts) &&
+           !facts_queue_stands(facts, &facts->test) && !shows_return_queue(facts) &&
+           DEGRADED_SHARE * proven_room_bits_per_second(facts) > facts->test.best_bits_per_second;
+}
+
+/* Losses come by chance, so a flow that met few says little of how often they come. Bursts come
+ * from the sender's late timers, and so also more or less often as its load changes. */
 static double chance_share(const struct facts *facts, const struct window_history *history)
 {
     /* A window of twice what the path needs still fills it after two back-offs. */
     const bool has_reserve = facts_queue_stands(facts, &facts->test) &&
                              facts->test.queue_ns.value >= (double)u64_or(facts->idle_rtt_ns, 0);
-    if (!backs_off_on_loss(facts) || !shows_random_loss(facts) || history->back_offs == 0 ||
-        has_reserve)
+    const bool bursts = loses_to_bursts(facts);
+    if (!backs_off_on_loss(facts) || !(bursts || shows_random_loss(facts)) ||
+        history->back_offs == 0 || has_reserve)
         return 0;
     const double luck = 1 + fmin(history->seconds / TRANSFER_S, 1);
-    return NORMAL_95 * LOSS_EXPONENT * sqrt(luck / (double)history->back_offs);
+    return LOSS_EXPONENT * hypot(NORMAL_95 * sqrt(luck / (double)history->back_offs),
+                                 bursts ? log(LOSS_SPREAD) : 0);
 }
 
 /* A full send buffer is refilled a write at a time, and programs differ in their writes. */

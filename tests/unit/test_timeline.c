@@ -215,6 +215,17 @@ TEST(a_window_that_still_grows_opens_the_interval_towards_the_ceiling)
     result_free(&result);
 }
 
+TEST(a_flow_that_backs_off_far_below_smooth_udp_may_get_half_or_double)
+{
+    struct result result = measure_growing_window(10);
+    add_udp_step(&result, 12, 12, 0);
+    add_udp_step(&result, 90, 90, 0);
+    diagnose(&result);
+    assert_in_range(result.summary.bits_per_second.low.value, 8e6, 11e6);
+    assert_in_range(result.summary.bits_per_second.high.value, 38e6, 50e6);
+    result_free(&result);
+}
+
 TEST(the_interval_ends_at_a_card_that_is_slower_than_the_stated_link)
 {
     struct result result = measure(&(struct path){ .mbit = WIRE_MBIT }, 100);
@@ -474,6 +485,7 @@ int main(void)
         cmocka_unit_test(a_steady_flow_ends_early_with_a_narrow_interval_and_no_finding),
         cmocka_unit_test(a_slow_climb_is_left_out_of_the_figure),
         cmocka_unit_test(a_window_that_still_grows_opens_the_interval_towards_the_ceiling),
+        cmocka_unit_test(a_flow_that_backs_off_far_below_smooth_udp_may_get_half_or_double),
         cmocka_unit_test(the_interval_ends_at_a_card_that_is_slower_than_the_stated_link),
         cmocka_unit_test(a_transfer_pays_for_its_handshake_and_its_last_round_trip),
         cmocka_unit_test(data_behind_a_hole_counts_when_it_arrives),
