@@ -202,6 +202,17 @@ static bool plateau_follows_batches(const struct udp_ramp *ramp)
             ramp->lowest_bits_per_second < (1 - PLATEAU_SPREAD) * ramp->plateau_bits_per_second);
 }
 
+/* A queue that keeps TCP far below the plateau takes so many of each batch, whatever their size. */
+static bool smaller_packets_follow_batches(const struct facts *facts)
+{
+    const struct flow_metrics *const spread = &facts->with[VARY_SPREAD_LOAD];
+    const double plateau = facts->ramp.plateau_bits_per_second;
+    return facts->tcp_stream && spread->known &&
+           metrics_batch_datagrams(spread, facts->sender) > 2 &&
+           spread->wire_bits_per_second < FILLED_SHARE * plateau &&
+           facts->best_bits_per_second < FAR_BELOW_SHARE * plateau;
+}
+
 static enum plateau_unit unit_of(const struct facts *facts, double plateau, double packet_bytes)
 {
     const struct flow_metrics *spread = &facts->with[VARY_SPREAD_LOAD];
@@ -223,7 +234,8 @@ static enum plateau_unit unit_of(const struct facts *facts, double plateau, doub
     const bool clipped = !udp && f64_or(metrics_loss(spread), 0) >= CLIPPED_LOSS;
     const bool same_packets = shrink < FILLED_SHARE && gain / shrink < 1 + PLATEAU_SPREAD &&
                               gain / shrink > (clipped ? DEGRADED_SHARE : 1 - PLATEAU_SPREAD);
-    if (same_packets && udp && plateau_follows_batches(&facts->ramp))
+    if (same_packets && udp &&
+        (plateau_follows_batches(&facts->ramp) || smaller_packets_follow_batches(facts)))
         return PLATEAU_UNTESTED;
     /* A sender that could not offer more than arrived has measured itself. */
     if (same_packets && (!udp || offered > (1 + PLATEAU_SPREAD) * gain))
@@ -301,7 +313,8 @@ static void tell_queue_from_policer(struct facts *facts)
         ramp->overflow = would_show && !shows ? OVERFLOW_DROPPED : OVERFLOW_QUEUED;
     }
     if (!found->burst_bytes.known && ramp->overflow == OVERFLOW_DROPPED &&
-        plateau_follows_batches(ramp) && ramp->overloads >= SHARING_STEPS && facts->tcp_stream &&
+        (plateau_follows_batches(ramp) || smaller_packets_follow_batches(facts)) &&
+        ramp->overloads >= SHARING_STEPS && facts->tcp_stream &&
         facts->best_bits_per_second < FAR_BELOW_SHARE * ramp->lowest_bits_per_second) {
         ramp->overflow = OVERFLOW_QUEUED;
         found->queue_unseen = true;
@@ -351,6 +364,11 @@ void find_bottleneck(struct facts *facts)
     if (facts->capacity_bits_per_second <= 0 || ramp->overflow == OVERFLOW_DROPPED ||
         found->unit == PLATEAU_OF_EACH_FLOW)
         return;
+    /* Steps that agree on no plateau saw only some moments of a path that changes. */
+    const double best_trial = facts->test.best_bits_per_second / facts->test.efficiency;
+    if (ramp->overloads >= 2 && !ramp->plateau_repeats &&
+        best_trial >= CLEAR_GAIN * facts->capacity_bits_per_second)
+        facts->capacity_bits_per_second = best_trial;
     /* Other traffic that leaves one host and reaches the other has crossed the same hop. */
     const struct opt_f64 *other = facts->test.other_bits_per_second;
     const double beside = fmin(f64_or(other[END_CLIENT], 0), f64_or(other[END_SERVER], 0));

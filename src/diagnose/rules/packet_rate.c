@@ -1,11 +1,45 @@
 /* Something on the path handles only so many packets a second, whatever their size. */
 #include "diagnose/rule.h"
 
+#define ADVICE                                                                                     \
+    "Look for a firewall, a tunnel or a virtual switch that is short of CPU, or for a cloud's "    \
+    "allowance of packets. More flows will not help; a larger MTU on every hop would."
+
+static double segments_per_second(const struct facts *facts, const struct flow_metrics *flows)
+{
+    return (flows->packets - f64_or(flows->lost, 0)) /
+           seconds_of(observed_ns(&flows->last->ends[facts->sender]));
+}
+
+/* Light flows of small segments were cut down to about as many as a faster flow of full ones got
+ * through without loss. */
+static bool describe_without_udp(const struct facts *facts, struct finding *finding)
+{
+    const struct flow_metrics *small = &facts->with[VARY_MANY_TCP_PATHS],
+                              *full = &facts->with[VARY_PACED_TCP];
+    if (!shows_pacing_helped(facts) || f64_or(metrics_loss(small), 0) < CLIPPED_LOSS)
+        return false;
+    const double asked = (double)u64_or(small->spec->rate_bits_per_second, 0);
+    const double per_second = segments_per_second(facts, small);
+    if (small->bits_per_second > HEALTHY_SHARE * asked ||
+        CLEAR_GAIN * asked > full->bits_per_second ||
+        per_second > LARGE_GAIN * segments_per_second(facts, full) ||
+        per_second < HEALTHY_SHARE * segments_per_second(facts, full))
+        return false;
+    HEADLINE(finding, "The path seems to carry no more than about %s packets a second",
+             COUNT(per_second));
+    add_evidence(finding,
+                 "Evenly spaced, full segments got %s through. Small ones lost %s at only %s.",
+                 RATE(full->bits_per_second), PERCENT(metrics_loss(small).value), RATE(asked));
+    add_advice(finding, ADVICE);
+    return true;
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *smaller = &facts->with[VARY_SPREAD_LOAD];
     if (facts->bottleneck.unit != PLATEAU_OF_PACKETS || !shows_plateau_binds(facts))
-        return false;
+        return describe_without_udp(facts, finding);
     const struct packet_cost full = packet_cost_of(&facts->test.framing),
                              small = packet_cost_of(&smaller->framing);
     const double per_second = facts->capacity_bits_per_second / 8 / (double)full.wire_bytes;
@@ -25,10 +59,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
         (double)full.ip_bytes, RATE(facts->capacity_bits_per_second), (double)small.ip_bytes,
         RATE(smaller->wire_bits_per_second),
         COUNT(smaller->wire_bits_per_second / 8 / (double)small.wire_bytes));
-    add_advice(
-        finding,
-        "Look for a firewall, a tunnel or a virtual switch that is short of CPU, or for a cloud's "
-        "allowance of packets. More flows will not help; a larger MTU on every hop would.");
+    add_advice(finding, ADVICE);
     return true;
 }
 
