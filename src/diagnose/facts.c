@@ -254,6 +254,17 @@ double facts_path_bits_per_second(const struct facts *facts)
     return estimated ? facts->capacity_bits_per_second : facts->link_bits_per_second;
 }
 
+bool facts_only_cards_tell(const struct facts *facts)
+{
+    return facts->routed && facts->link_source != CEILING_STATED &&
+           facts->capacity_bits_per_second <= 0;
+}
+
+bool facts_sender_is_netproof(const struct facts *facts)
+{
+    return facts->sender == END_CLIENT || !facts->result->stock_server;
+}
+
 double facts_other_bits_per_second(const struct facts *facts, enum end *end)
 {
     const double out = f64_or(facts->test.other_bits_per_second[facts->sender], 0);

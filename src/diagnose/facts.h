@@ -76,6 +76,10 @@ struct facts facts_of(const struct result *result);
 double facts_link_from(const struct facts *facts, enum end sender);
 /* The speed of the narrowest hop as far as it is known, else 0. */
 double facts_path_bits_per_second(const struct facts *facts);
+/* Whether that speed is only the cards', which say little of a path beyond a router. */
+bool facts_only_cards_tell(const struct facts *facts);
+/* Whether netproof is what sends, and so can time its packets and count each flow's losses. */
+bool facts_sender_is_netproof(const struct facts *facts);
 /* Whether the path carries clearly less than the link should. */
 bool facts_hop_is_narrow(const struct facts *facts);
 /* The larger of the other traffic through the two cards, and where. */

@@ -79,6 +79,8 @@ struct flow_metrics metrics_of_experiment(const struct result *result,
 double metrics_batch_datagrams(const struct flow_metrics *metrics, enum end sender);
 /* From one packet to the next, at the rate that arrived. */
 double metrics_packet_ns(const struct flow_metrics *metrics);
+/* Of the segments that a sender sent again, the share that had really been lost. */
+double needed_retransmission_share(const struct tcp_state *tcp);
 /* The share of the packets that were lost. */
 struct opt_f64 metrics_loss(const struct flow_metrics *metrics);
 /* The share of the time that an end's busiest thread wanted a core; 0 when unknown. */

@@ -11,10 +11,7 @@ static struct flow_loss loss_of_flow(const struct facts *facts, const struct flo
     const struct observation *const ends = paths->last->ends;
     const struct flow_figures *const from = &ends[facts->sender].flows[index];
     const struct opt_u64 port = ends[END_CLIENT].flows[index].local_port;
-    const struct tcp_state *const tcp = &ends[facts->sender].tcp;
-    const double needed =
-        1 -
-        fmin(f64_or(opt_ratio(tcp->needless_retransmissions, tcp->retransmitted_segments), 0), 1);
+    const double needed = needed_retransmission_share(&ends[facts->sender].tcp);
     if (transport_is_stream(paths->spec->transport))
         return (struct flow_loss){ (double)u64_or(from->sent_segments, 0),
                                    needed * (double)u64_or(from->retransmitted_segments, 0), port };

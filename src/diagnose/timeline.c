@@ -14,8 +14,8 @@
 
 enum { LONE_TRIAL_ROUND_TRIPS = 20, REPAIR_ROUND_TRIPS = 3, SETUP_ROUND_TRIPS = 8 };
 
-#define LUMPIER_RATIO                                                                              \
-    2 /* the two ends sample at different moments, so their counts differ anyway */
+/* The two ends sample at different moments, so their counts differ anyway. */
+#define LUMPIER_RATIO 2
 #define STOPPED_NS (200 * NS_PER_MS) /* between two samples, beyond their usual distance */
 
 static uint64_t loaded_rtt_ns(const struct trial *trial, enum end sender)

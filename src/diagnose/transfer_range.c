@@ -68,13 +68,9 @@ static double room_bits_per_second(const struct facts *facts)
 {
     if (facts_queue_stands(facts, &facts->test) && !shows_return_queue(facts))
         return proven_room_bits_per_second(facts);
-    /* Beyond a router the cards say little, and only what was seen to pass is sure to. */
-    const bool only_cards_tell = facts->routed && facts->link_source != CEILING_STATED &&
-                                 facts->capacity_bits_per_second <= 0;
-    return fmax(
-        proven_room_bits_per_second(facts),
-        (only_cards_tell ? facts->best_bits_per_second : facts_path_bits_per_second(facts)) *
-            facts->test.efficiency);
+    const double path = facts_only_cards_tell(facts) ? facts->best_bits_per_second
+                                                     : facts_path_bits_per_second(facts);
+    return fmax(proven_room_bits_per_second(facts), path * facts->test.efficiency);
 }
 
 bool window_still_grew(const struct facts *facts)

@@ -113,6 +113,13 @@ static struct opt_f64 sender_empty_share(const struct observation *from, uint64_
     return known_f64(empty / seen);
 }
 
+double needed_retransmission_share(const struct tcp_state *tcp)
+{
+    const struct opt_f64 needless =
+        opt_ratio(tcp->needless_retransmissions, tcp->retransmitted_segments);
+    return 1 - fmin(f64_or(needless, 0), 1);
+}
+
 static void read_segments(struct flow_metrics *metrics, const struct observation *from)
 {
     const bool windowed = from->steady.retransmitted_segments.known;
@@ -121,12 +128,10 @@ static void read_segments(struct flow_metrics *metrics, const struct observation
     const struct opt_u64 sent = windowed ? from->steady.sent_segments : from->tcp.sent_segments;
     const double delivered = metrics->bits_per_second / 8 * seconds_of(observed_ns(from)) /
                              (double)packet_cost_of(&metrics->framing).payload_bytes;
-    const struct opt_f64 needless =
-        opt_ratio(from->tcp.needless_retransmissions, from->tcp.retransmitted_segments);
 
     metrics->packets = f64_or(as_f64(sent), delivered + (double)u64_or(again, 0));
     metrics->lost = as_f64(again);
-    metrics->lost.value *= 1 - fmin(f64_or(needless, 0), 1);
+    metrics->lost.value *= needed_retransmission_share(&from->tcp);
     metrics->reordered_share = opt_ratio(from->tcp.reorderings, from->tcp.sent_segments);
     metrics->sender_empty = sender_empty_share(from, metrics->spec->streams);
     read_windows(metrics, from);

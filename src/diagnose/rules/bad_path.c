@@ -127,21 +127,19 @@ static bool describe(const struct facts *facts, struct finding *finding)
 /* Whether UDP can count each flow's losses, and no firewall has a limit on it that hides them. */
 static bool udp_can_count(const struct facts *facts)
 {
+    if (facts->ramp.blocked || facts->result->stock_server || facts->tried[VARY_MANY_TCP_PATHS])
+        return false;
     const bool limited = facts->tcp_stream &&
                          f64_or(metrics_loss(&facts->with[VARY_MANY_PATHS]), 0) >=
                              UDP_LIMIT_LOSS + f64_or(metrics_loss(&facts->test), 0) &&
-                         !facts->tried[VARY_MANY_TCP_PATHS] &&
                          loss_split_of(facts).likelihood < SPLIT_HINTED;
-    return !facts->ramp.blocked && !facts->result->stock_server && !limited &&
-           !facts->tried[VARY_MANY_TCP_PATHS];
+    return !limited;
 }
 
-/* A stock server does not say what each of its flows sent again. */
 static bool tcp_can_count(const struct facts *facts)
 {
     return facts->tcp_stream && facts->test.lost.known && !facts->test.lost_is_inferred &&
-           facts->spec->direction != DIRECTION_BOTH &&
-           (facts->sender == END_CLIENT || !facts->result->stock_server);
+           facts->spec->direction != DIRECTION_BOTH && facts_sender_is_netproof(facts);
 }
 
 /* Each small write leaves at once, as a datagram would. */

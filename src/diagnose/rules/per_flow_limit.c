@@ -55,8 +55,7 @@ static bool describe_shaping(const struct facts *facts, struct finding *finding)
     HEADLINE(finding, "Each flow seems to be limited to about %s", RATE(each));
     add_evidence(finding,
                  "It lost too little to matter, and larger buffers left the rate as it was. %s "
-                 "flows got %s, "
-                 "and none of them more than one alone.",
+                 "flows got %s, and none of them more than one alone.",
                  COUNT(flows->spec->streams), RATE(flows->bits_per_second));
     advise_more_flows(facts, finding);
     return true;

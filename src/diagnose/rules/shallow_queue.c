@@ -139,12 +139,6 @@ static bool limit(const struct facts *facts, struct finding *finding)
     return true;
 }
 
-/* A stock server cannot be told to space its packets, or to send them in bursts. */
-static bool sender_can_be_timed(const struct facts *facts)
-{
-    return facts->sender == END_CLIENT || !facts->result->stock_server;
-}
-
 /* Bursts of that size and rate, with pauses that halve the hop's load. A rate of 0 is unpaced. */
 static struct experiment_plan plan_bursts(const struct facts *facts, double bytes,
                                           double bits_per_second)
@@ -177,7 +171,7 @@ static enum choice choose_bursts_at_plateau(const struct facts *facts, struct ex
             ? facts->ramp.overflow != OVERFLOW_QUEUED || !shows_fills(facts, capacity)
             : facts->ramp.overload_queue_ns.value < visible_queue_ns(facts);
     if (facts->ramp.overloads == 0 || facts->tried[VARY_BURSTS] || !in_doubt ||
-        !sender_can_be_timed(facts) || peak < LARGE_GAIN * capacity ||
+        !facts_sender_is_netproof(facts) || peak < LARGE_GAIN * capacity ||
         facts->bottleneck.unit == PLATEAU_OF_PACKETS ||
         facts->bottleneck.unit == PLATEAU_OF_EACH_FLOW)
         return CHOICE_PASS;
@@ -193,7 +187,7 @@ static enum choice choose_unpaced_bursts(const struct facts *facts, struct exper
         return CHOICE_SETTLED;
     if (facts->ramp.overloads > 0 || facts->tried[VARY_BURSTS] || !backs_off_with_room(facts) ||
         !reaches_link(facts) || shows_tcp_loses(facts) != ANSWER_YES ||
-        facts->asked_bits_per_second > 0 || !sender_can_be_timed(facts))
+        facts->asked_bits_per_second > 0 || !facts_sender_is_netproof(facts))
         return CHOICE_PASS;
     return choose(plan, plan_bursts(facts, 2 * needed_bytes(facts), 0));
 }
@@ -201,7 +195,7 @@ static enum choice choose_unpaced_bursts(const struct facts *facts, struct exper
 /* More flows come first, because flows that share one rate have met a policer. */
 static enum choice choose_paced_tcp(const struct facts *facts, struct experiment_plan *plan)
 {
-    if (facts->ramp.steps > 0 || facts->tried[VARY_PACED_TCP] || !sender_can_be_timed(facts) ||
+    if (facts->ramp.steps > 0 || facts->tried[VARY_PACED_TCP] || !facts_sender_is_netproof(facts) ||
         facts->asked_bits_per_second > 0 || shows_tcp_loses(facts) != ANSWER_YES ||
         !backs_off_on_loss(facts) || facts_queue_stands(facts, &facts->test) ||
         shows_window_may_bind(facts) || shows_pinned_rate(facts))

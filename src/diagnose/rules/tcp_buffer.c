@@ -97,9 +97,7 @@ static void describe_proof(const struct facts *facts, enum buffer buffer, enum v
 /* Beyond a router the cards say little, so there the rates that were seen bound the need. */
 static double needed_flight_bytes(const struct facts *facts)
 {
-    const bool known = facts->capacity_bits_per_second > 0 ||
-                       facts->link_source == CEILING_STATED || !facts->routed;
-    if (known && facts_bdp_bytes(facts) > 0)
+    if (!facts_only_cards_tell(facts) && facts_bdp_bytes(facts) > 0)
         return facts_bdp_bytes(facts);
     const double seen = fmax(facts->ramp.top_bits_per_second, facts->best_bits_per_second) /
                         facts->test.wire_bits_per_second;
