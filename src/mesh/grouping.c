@@ -148,6 +148,24 @@ static bool has_separate_held_flows(const struct grouping *grouping)
     return with_sender < held && with_receiver < held;
 }
 
+struct opt_u64 grouping_worst_round(const struct grouping *grouping)
+{
+    struct opt_u64 round = UNKNOWN_U64;
+    double least_share = 1;
+    for (size_t i = 0; i < grouping->flow_count; i++) {
+        const struct seen_flow *const flow = &grouping->flows[i];
+        if (!is_held(grouping, flow))
+            continue;
+        const double share =
+            flow->bits_per_second / grouping_unhindered(grouping, flow->from, flow->to);
+        if (share < least_share) {
+            least_share = share;
+            round = known_u64(flow->round);
+        }
+    }
+    return round;
+}
+
 struct flow_tally {
     double flows;
     double held;

@@ -45,6 +45,9 @@ int grouping_add(struct grouping *grouping, struct seen_flow flow);
 /* What the flow would get with nothing in its way. */
 double grouping_unhindered(const struct grouping *grouping, uint32_t from, uint32_t to);
 
+/* The round of the flow that was held back most, if any was. */
+struct opt_u64 grouping_worst_round(const struct grouping *grouping);
+
 /* Finds the fewest groups inside which hardly a flow is held back, which may be none. Where the
  * flows leave a doubt it goes by the order of the hosts if `by_order`, and otherwise by chance. */
 int grouping_guess(struct grouping *grouping, bool by_order);

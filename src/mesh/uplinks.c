@@ -16,6 +16,8 @@
 enum { FLOWS_PER_MISFIT = 100 };  /* that a large fleet may have by chance */
 enum { HOSTS_PER_DOUBTFUL = 20 }; /* more show that the groups themselves are in doubt */
 enum { MAX_GUESSES = 6, MAX_FRUITLESS_GUESSES = 2 };
+enum { SMALL_FLEET_HOSTS = 12 }; /* a larger one has many rounds that fill an uplink */
+enum { IN_STEP_RUNS = 3 };
 
 struct ranked_member {
     uint32_t host;
@@ -110,6 +112,61 @@ static struct crossing run_pairs(struct uplink_search *search, size_t count, boo
         search->out_of_memory |= search->rates[i].known && grouping_add(grouping, flow) < 0;
     }
     return crossing;
+}
+
+static size_t pairs_of_round(struct uplink_search *search, uint64_t round)
+{
+    const struct grouping *const grouping = &search->grouping;
+    size_t count = 0;
+    for (size_t i = 0; i < grouping->flow_count; i++)
+        if (grouping->flows[i].round == round)
+            search->pairs[count++] =
+                (struct scheduled_pair){ grouping->flows[i].from, grouping->flows[i].to, 0 };
+    return count;
+}
+
+/* From the first half of the list to the second, which crosses racks that are listed in order. */
+static size_t pairs_of_halves(struct uplink_search *search)
+{
+    const struct grouped_host *const hosts = search->grouping.hosts;
+    size_t count = 0;
+    for (uint32_t from = 0, to = search->grouping.host_count - 1; from < to;) {
+        if (!hosts[from].takes_part)
+            from++;
+        else if (!hosts[to].takes_part)
+            to--;
+        else
+            search->pairs[count++] = (struct scheduled_pair){ from++, to--, 0 };
+    }
+    return count;
+}
+
+/* While their total falls short, runs the pairs again, turned round and with other partners.
+ * Returns whether it ever did. */
+static bool falls_short_in_step(struct uplink_search *search, size_t count)
+{
+    struct scheduled_pair *const pairs = search->pairs;
+    if (min_u64(count, search->runner->most_flows) < 2)
+        return false;
+    unsigned runs = 0;
+    for (; runs < IN_STEP_RUNS && run_pairs(search, count, false).limited; runs++) {
+        const uint32_t first_receiver = pairs[0].to;
+        for (size_t i = 0; i < count; i++)
+            pairs[i] = (struct scheduled_pair){ i + 1 < count ? pairs[i + 1].to : first_receiver,
+                                                pairs[i].from, 0 };
+    }
+    return runs > 0;
+}
+
+/* The trials of a round are short, need not overlap, and share a link unevenly. In a small fleet
+ * only two rounds may fill an uplink, so it can pass unseen unless flows are run in step. */
+static void look_for_held_flows(struct uplink_search *search)
+{
+    if (search->grouping.host_count > SMALL_FLEET_HOSTS)
+        return;
+    const struct opt_u64 round = grouping_worst_round(&search->grouping);
+    if (!round.known || !falls_short_in_step(search, pairs_of_round(search, round.value)))
+        falls_short_in_step(search, pairs_of_halves(search));
 }
 
 /* As many hosts of the group as can be matched with one outside, spread over the other groups. */
@@ -211,6 +268,7 @@ static bool groups_hold_again(struct uplink_search *search)
 static bool settle_groups(struct uplink_search *search)
 {
     struct grouping *const grouping = &search->grouping;
+    look_for_held_flows(search);
     for (unsigned guess = 0, fruitless = 0; guess < MAX_GUESSES; guess++) {
         search->out_of_memory |= grouping_guess(grouping, fruitless == 0) < 0;
         if (grouping->group_count == 0 || search->out_of_memory)

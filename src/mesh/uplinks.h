@@ -15,8 +15,9 @@ struct joint_runner {
     size_t most_flows; /* at once */
 };
 
-/* If there are such groups, sets them and the hosts' part in them, and adds a finding. Runs nothing
- * unless pairs were held back. Fails when memory is short. */
+/* If there are such groups, sets them and the hosts' part in them, and adds a finding. Where no
+ * pair was held back, a small fleet costs one run and a large one none. Fails when memory is short.
+ */
 int uplinks_find(struct mesh *mesh, const struct joint_runner *runner);
 
 #endif

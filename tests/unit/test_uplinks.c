@@ -1,4 +1,4 @@
-/* The search for groups, against a model of racks whose uplinks are shared equally. */
+/* The search for groups, against a model of racks whose flows share their uplinks. */
 #include "base/random.h"
 #include "fleet.h"
 #include "mesh/uplinks.h"
@@ -14,6 +14,8 @@ struct model {
     double for_all;     /* a limit on all flows together, or 0 */
     uint32_t slow_host; /* counted from 1 */
     uint64_t scatter_percent;
+    uint64_t uneven_percent; /* how far a flow's claim on an uplink strays from the others' */
+    uint64_t apart_percent;  /* of the rounds, whose trials then miss each other */
     struct random random;
     size_t runs;
 };
@@ -35,11 +37,15 @@ static bool run_model(void *context, const struct scheduled_pair *pairs, size_t 
 {
     struct model *const model = context;
     double out[MOST_HOSTS] = { 0 }, in[MOST_HOSTS] = { 0 };
+    double claims[MOST_HOSTS];
     bool busy[MOST_HOSTS] = { 0 };
     for (size_t i = 0; i < count; i++) {
         const size_t from = model->rack_of[pairs[i].from], to = model->rack_of[pairs[i].to];
-        out[from] += from != to;
-        in[to] += from != to;
+        claims[i] = 100 - (double)model->uneven_percent;
+        if (model->uneven_percent > 0)
+            claims[i] += (double)random_below(&model->random, 2 * model->uneven_percent + 1);
+        out[from] += from != to ? claims[i] : 0;
+        in[to] += from != to ? claims[i] : 0;
         assert_false(busy[pairs[i].from] || busy[pairs[i].to] || pairs[i].from == pairs[i].to);
         busy[pairs[i].from] = busy[pairs[i].to] = true;
     }
@@ -51,7 +57,7 @@ static bool run_model(void *context, const struct scheduled_pair *pairs, size_t 
         if (from != to)
             rate = fmin(rate, model->across_each > 0
                                   ? model->across_each
-                                  : fmin(model->up / out[from], model->down / in[to]));
+                                  : claims[i] * fmin(model->up / out[from], model->down / in[to]));
         if (model->for_all > 0)
             rate = fmin(rate, model->for_all / (double)count);
         const uint64_t loss = random_below(&model->random, 10 * model->scatter_percent + 1);
@@ -73,7 +79,11 @@ static struct mesh search(struct model *model, uint32_t peers, size_t most_flows
              count++)
             pairs[count] = (struct scheduled_pair){ (uint32_t)own[count].from_index,
                                                     (uint32_t)own[count].to_index, 0 };
-        run_model(model, pairs, count, rates);
+        if (model->apart_percent > 0 && random_below(&model->random, 100) < model->apart_percent)
+            for (size_t i = 0; i < count; i++)
+                run_model(model, &pairs[i], 1, &rates[i]);
+        else
+            run_model(model, pairs, count, rates);
         for (size_t i = 0; i < count; i++)
             mesh.pairs[first + i].summary.bits_per_second.mean = rates[i];
     }
@@ -131,6 +141,21 @@ TEST(racks_in_any_order_are_never_mixed_up_and_mostly_found)
     assert_in_range(found, 270, 300);
 }
 
+TEST(small_racks_are_found_though_trials_miss_each_other_and_share_unevenly)
+{
+    size_t missed = 0;
+    for (uint32_t seed = 0; seed < 600; seed++) {
+        const uint32_t each = 2 + seed % 3;
+        struct model model = racks_of(2, each, each * FAST / 2, false, seed);
+        model.uneven_percent = 60;
+        model.apart_percent = seed % 2 ? 100 : 30;
+        struct mesh mesh = search(&model, model.hosts - 1, MOST_HOSTS);
+        missed += !found_whole(&model, &mesh);
+        record_free(&mesh_record, &mesh);
+    }
+    assert_in_range(missed, 0, 12);
+}
+
 TEST(a_small_group_is_not_taken_for_slow_hosts)
 {
     struct model model = racks_of(2, 5, FAST / 2, false, 1);
@@ -183,14 +208,16 @@ TEST(one_test_at_a_time_finds_the_groups_but_claims_no_total)
     record_free(&mesh_record, &mesh);
 }
 
-TEST(a_sound_fleet_costs_no_further_test)
+TEST(a_sound_fleet_costs_one_further_test_if_it_is_small)
 {
-    struct model model = racks_of(2, 6, 6 * FAST, false, 1);
-    model.slow_host = 5;
-    struct mesh mesh = search(&model, 11, MOST_HOSTS);
-    assert_int_equal(model.runs, 0);
-    assert_int_equal(mesh.group_count, 0);
-    record_free(&mesh_record, &mesh);
+    for (uint32_t each = 6; each <= 7; each++) {
+        struct model model = racks_of(2, each, each * FAST, false, 1);
+        model.slow_host = 5;
+        struct mesh mesh = search(&model, model.hosts - 1, MOST_HOSTS);
+        assert_int_equal(model.runs, each == 6);
+        assert_int_equal(mesh.group_count, 0);
+        record_free(&mesh_record, &mesh);
+    }
 }
 
 TEST(wide_scatter_or_a_limit_on_all_hardly_ever_makes_groups)
@@ -212,12 +239,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(racks_that_are_listed_in_order_are_found_with_their_totals),
         cmocka_unit_test(racks_in_any_order_are_never_mixed_up_and_mostly_found),
+        cmocka_unit_test(small_racks_are_found_though_trials_miss_each_other_and_share_unevenly),
         cmocka_unit_test(a_small_group_is_not_taken_for_slow_hosts),
         cmocka_unit_test(a_slow_host_is_named_beside_the_groups),
         cmocka_unit_test(a_sample_is_enough_for_two_racks),
         cmocka_unit_test(a_limit_on_each_flow_is_not_called_shared),
         cmocka_unit_test(one_test_at_a_time_finds_the_groups_but_claims_no_total),
-        cmocka_unit_test(a_sound_fleet_costs_no_further_test),
+        cmocka_unit_test(a_sound_fleet_costs_one_further_test_if_it_is_small),
         cmocka_unit_test(wide_scatter_or_a_limit_on_all_hardly_ever_makes_groups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
