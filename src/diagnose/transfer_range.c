@@ -121,18 +121,23 @@ static double write_share(const struct facts *facts)
                : 0;
 }
 
-/* The test's heartbeats are small, but count in full where packets or the way back are short. */
-static double displaced_bits_per_second(const struct facts *facts, const struct trial *lasting)
+/* The test's heartbeats are small, but count in full where packets or the way back are short. A
+ * freer way back does not make the way out any wider. */
+static double without_heartbeats(const struct facts *facts, const struct trial *lasting,
+                                 double bits_per_second)
 {
-    const double back = facts->return_ramp.capacity_bits_per_second;
     if (!lasting->delays.loaded_rtt_ns.known)
-        return 0;
-    if (shows_return_too_narrow(facts))
-        return facts->test.bits_per_second * fmin(ANSWER_BITS_PER_SECOND / back, 1);
-    return facts->bottleneck.unit == PLATEAU_OF_PACKETS
-               ? HEARTBEAT_PACKETS_PER_SECOND * 8 *
-                     (double)packet_cost_of(&facts->test.framing).payload_bytes
-               : 0;
+        return bits_per_second;
+    if (shows_return_too_narrow(facts)) {
+        const double back = facts->return_ramp.capacity_bits_per_second;
+        const double freed = facts->test.bits_per_second * fmin(ANSWER_BITS_PER_SECOND / back, 1);
+        const double room = room_bits_per_second(facts);
+        return bits_per_second + (room > 0 ? fmin(freed, fmax(room - bits_per_second, 0)) : freed);
+    }
+    if (facts->bottleneck.unit != PLATEAU_OF_PACKETS)
+        return bits_per_second;
+    return bits_per_second + HEARTBEAT_PACKETS_PER_SECOND * 8 *
+                                 (double)packet_cost_of(&facts->test.framing).payload_bytes;
 }
 
 void widen_for_transfer(struct estimate *estimate, const struct facts *facts)
@@ -145,7 +150,7 @@ void widen_for_transfer(struct estimate *estimate, const struct facts *facts)
     const double most = fmax(room_bits_per_second(facts), mean);
     const double factor = exp(fmax(chance_share(facts, &history), write_share(facts)));
     reach(estimate, mean / factor, fmin(mean * factor, most));
-    estimate->high.value += displaced_bits_per_second(facts, lasting);
+    estimate->high.value = without_heartbeats(facts, lasting, estimate->high.value);
     if (window_still_grew(facts)) {
         const double seen = fmin(history.seconds / TRANSFER_S, 1);
         reach(estimate, mean, seen * mean + (1 - seen) * most);
