@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -29,6 +30,12 @@ def tool(name: str) -> Path:
     """A program that scripts/setup unpacked, or else one on the path."""
     found = shutil.which(paths.peer(name)) or shutil.which(name)
     return Path(found or missing(f"{name} is not here: run scripts/setup"))
+
+
+def condensed(json_text: str) -> str:
+    """The start of it, without layout, unknown values and long fractions: a CI log is short."""
+    text = re.sub(r'\n *("\w+": null,?)?', "", json_text)
+    return re.sub(r"(\d\.\d{3})\d+", r"\1", text)[:6000]
 
 
 @dataclass
@@ -121,7 +128,7 @@ class Netproof:
              timeout_s: float = 60) -> Outcome:
         """Runs `netproof COMMAND --json ARGS` and checks its exit status, unless that is None."""
         done = host.run(self.path, command, "--json", *args, timeout_s=timeout_s)
-        print(done.stderr, done.stdout[:6000], sep="\n")  # pytest shows it if the test fails
+        print(done.stderr, condensed(done.stdout), sep="\n")  # pytest shows it if the test fails
         assert status in (None, done.returncode), f"status {done.returncode}: {done.stderr}"
         return Outcome(done.returncode, done.stdout, done.stderr, json.loads(done.stdout))
 
