@@ -2,6 +2,7 @@
 
 #define UDP_BUFFER_BYTES (2 * MIB) /* a receiver that is briefly kept waiting drops none */
 #define UDP_LINK_SHARE 0.98        /* the sender's own card must not be what overflows */
+#define LONGEST_LIGHT_TCP_NS (3 * NS_PER_S)
 
 /* A trial's warm-up and window: so many round trips, within bounds that keep a diagnosis brief. */
 enum { SLOW_START_ROUND_TRIPS = 14, WINDOW_ROUND_TRIPS = 10 };
@@ -21,6 +22,23 @@ struct experiment_plan short_trial(const struct facts *facts, enum change change
     plan.spec.duration_ns =
         clamp_u64(round_trips_ns(facts, WINDOW_ROUND_TRIPS), 600 * NS_PER_MS, 1500 * NS_PER_MS);
     return plan;
+}
+
+static uint64_t paced_warm_up_ns(const struct facts *facts)
+{
+    return 150 * NS_PER_MS + round_trips_ns(facts, 1);
+}
+
+static struct opt_u64 payload_rate_of(const struct framing *framing, double wire_bits_per_second)
+{
+    return known_u64(max_u64(round_u64(wire_bits_per_second * wire_efficiency(framing)), 1));
+}
+
+static uint64_t sending_ns(const struct framing *framing, double wire_bits_per_second,
+                           double packets)
+{
+    return round_u64(8e9 * packets * (double)packet_cost_of(framing).wire_bytes /
+                     wire_bits_per_second);
 }
 
 /* Datagrams as large as the test's own packets, which are known to get through. */
@@ -52,7 +70,6 @@ struct experiment_plan plan_smaller_udp(const struct facts *facts, enum end send
     if (payload_bytes < packet_cost_of(&framing).payload_bytes)
         framing.payload_bytes = known_u64(max_u64(payload_bytes, SPEC_DATAGRAM_HEADER_BYTES));
     const struct packet_cost cost = packet_cost_of(&framing);
-    const double sending_ns = 1e9 * datagrams * 8 * (double)cost.wire_bytes / bits_per_second;
     struct experiment_plan plan = { .change = CHANGE_PACED_UDP,
                                     .spec = spec_default(),
                                     .stage = "trying paced UDP" };
@@ -60,10 +77,10 @@ struct experiment_plan plan_smaller_udp(const struct facts *facts, enum end send
     spec->transport = TRANSPORT_UDP;
     spec->engine = facts->spec->engine;
     spec->direction = sender == END_CLIENT ? DIRECTION_FORWARD : DIRECTION_REVERSE;
-    spec->rate_bits_per_second =
-        known_u64(max_u64(round_u64(bits_per_second * wire_efficiency(&framing)), 1));
-    spec->warm_up_ns = known_u64(150 * NS_PER_MS + round_trips_ns(facts, 1));
-    spec->duration_ns = clamp_u64(round_u64(sending_ns), 400 * NS_PER_MS, 2500 * NS_PER_MS);
+    spec->rate_bits_per_second = payload_rate_of(&framing, bits_per_second);
+    spec->warm_up_ns = known_u64(paced_warm_up_ns(facts));
+    spec->duration_ns = clamp_u64(sending_ns(&framing, bits_per_second, datagrams), 400 * NS_PER_MS,
+                                  2500 * NS_PER_MS);
     for (size_t end = 0; end < END_COUNT; end++) {
         const struct opt_u64 most_bytes = facts->result->hosts[end].limits.receive_max_bytes;
         spec->ends[end].send_bytes = known_u64(cost.payload_bytes);
@@ -73,6 +90,23 @@ struct experiment_plan plan_smaller_udp(const struct facts *facts, enum end send
             spec->ends[end].receive_buffer_bytes =
                 known_u64(min_u64(most_bytes.value, UDP_BUFFER_BYTES));
     }
+    return plan;
+}
+
+struct experiment_plan plan_light_tcp(const struct facts *facts, double bits_per_second,
+                                      double segments, uint64_t payload_bytes)
+{
+    struct framing framing = facts->test.framing;
+    framing.payload_bytes =
+        known_u64(min_u64(payload_bytes, packet_cost_of(&framing).payload_bytes));
+    struct experiment_plan plan = short_trial(facts, CHANGE_PACED_TCP, "trying light TCP");
+    struct spec *const spec = &plan.spec;
+    spec->rate_bits_per_second = payload_rate_of(&framing, bits_per_second);
+    spec->warm_up_ns = known_u64(paced_warm_up_ns(facts));
+    spec->duration_ns = clamp_u64(sending_ns(&framing, bits_per_second, segments),
+                                  spec->duration_ns, LONGEST_LIGHT_TCP_NS);
+    spec->ends[facts->sender].send_bytes = framing.payload_bytes;
+    spec->ends[facts->sender].no_delay = true;
     return plan;
 }
 

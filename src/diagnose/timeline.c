@@ -116,25 +116,31 @@ static bool read_end(const struct trial *trial, enum end receiver, bool acknowle
 /* During a repair a receiver may count a bundle of segments as one, and the rest then shows as a
  * lump. Selective acknowledgements count it all, but bunch on their way. Both count the same
  * arrivals, so the smoother count is the truer. On a long path a repair is no brief lump. */
-static bool acknowledgements_tell_more(const struct trial *trial, enum end receiver,
-                                       const struct arrivals *received)
+static void take_truer_count(const struct trial *trial, enum end receiver,
+                             struct arrivals *timeline)
 {
     const struct observation *const from = &trial->ends[other_end(receiver)];
     struct arrivals acknowledged;
-    return received->had_holes && from->tcp.sack == ANSWER_YES && !was_stopped(from) &&
-           read_end(trial, receiver, true, &acknowledged) &&
-           (u64_or(trial->delays.idle_rtt_ns, 0) > LONG_RTT_NS ||
-            lumpiness(&received->bits) > LUMPIER_RATIO * lumpiness(&acknowledged.bits));
+    if (from->tcp.sack != ANSWER_YES || was_stopped(from) ||
+        !read_end(trial, receiver, true, &acknowledged))
+        return;
+    if (u64_or(trial->delays.idle_rtt_ns, 0) > LONG_RTT_NS ||
+        lumpiness(&timeline->bits) > LUMPIER_RATIO * lumpiness(&acknowledged.bits))
+        *timeline = acknowledged;
 }
 
 bool timeline_of(const struct trial *trial, enum end receiver, struct arrivals *timeline)
 {
     const struct observation *const to = &trial->ends[receiver];
-    const bool received = read_end(trial, receiver, false, timeline);
-    const bool acknowledged = samples_hold_acknowledgements(&trial->ends[other_end(receiver)]) &&
-                              (!last_sample(to)->out_of_order_segments.known || was_stopped(to) ||
-                               (received && acknowledgements_tell_more(trial, receiver, timeline)));
-    return acknowledged ? read_end(trial, receiver, true, timeline) : received;
+    const bool has_acknowledgements =
+        samples_hold_acknowledgements(&trial->ends[other_end(receiver)]);
+    if (has_acknowledgements && (!last_sample(to)->out_of_order_segments.known || was_stopped(to)))
+        return read_end(trial, receiver, true, timeline);
+    if (!read_end(trial, receiver, false, timeline))
+        return false;
+    if (has_acknowledgements && timeline->had_holes)
+        take_truer_count(trial, receiver, timeline);
+    return true;
 }
 
 static bool arrived_between(const struct arrivals *timeline, const struct sample *from,

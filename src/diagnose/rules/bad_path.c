@@ -15,7 +15,6 @@
 #define ENOUGH_DATAGRAMS_PER_S 4000
 #define MOST_DATAGRAMS_PER_S 12000 /* for a second look, and still few enough for any router */
 #define SMALLEST_PAYLOAD_BYTES 100 /* below it, the headers take most of the rate */
-#define LONGEST_TCP_NS (3 * NS_PER_S)
 enum { LISTED_PORTS = 4, STEADY_BATCHES = 6, MOST_NEW_CONNECTIONS = 5 };
 
 #define ADVICE                                                                                     \
@@ -142,26 +141,6 @@ static bool tcp_can_count(const struct facts *facts)
            facts->spec->direction != DIRECTION_BOTH && facts_sender_is_netproof(facts);
 }
 
-/* Each small write leaves at once, as a datagram would. */
-static void carry_over_tcp(const struct facts *facts, double packets, struct spec *spec)
-{
-    const struct spec udp = *spec;
-    const uint64_t write_bytes = min_u64(udp.ends[facts->sender].send_bytes.value,
-                                         packet_cost_of(&facts->test.framing).payload_bytes);
-    struct framing framing = facts->test.framing;
-    framing.payload_bytes = known_u64(write_bytes);
-    const struct framing datagrams = framing_of_trial(facts->result, &udp, NULL, facts->sender);
-    const double rate = (double)udp.rate_bits_per_second.value / wire_efficiency(&datagrams) *
-                        wire_efficiency(&framing);
-    *spec = short_trial(facts, CHANGE_MANY_PATHS, "").spec;
-    spec->rate_bits_per_second = known_u64(max_u64(round_u64(rate), 1));
-    spec->warm_up_ns = udp.warm_up_ns;
-    spec->duration_ns = clamp_u64(round_u64(8e9 * packets * (double)write_bytes / rate),
-                                  spec->duration_ns, LONGEST_TCP_NS);
-    spec->ends[facts->sender].send_bytes = known_u64(write_bytes);
-    spec->ends[facts->sender].no_delay = true;
-}
-
 static struct experiment_plan plan_many_paths(const struct facts *facts, double packets)
 {
     const double tcp = fmax(facts->best_bits_per_second,
@@ -185,9 +164,8 @@ static struct experiment_plan plan_many_paths(const struct facts *facts, double 
             ? UINT64_MAX
             : max_u64(round_u64(rate / 8 / per_second), SMALLEST_PAYLOAD_BYTES);
     struct experiment_plan plan =
-        plan_smaller_udp(facts, facts->sender, rate, packets, payload_bytes);
-    if (!by_udp)
-        carry_over_tcp(facts, packets, &plan.spec);
+        by_udp ? plan_smaller_udp(facts, facts->sender, rate, packets, payload_bytes)
+               : plan_light_tcp(facts, rate, packets, payload_bytes);
     plan.spec.streams = PATH_FLOWS;
     plan.change = CHANGE_MANY_PATHS;
     plan.stage = "trying many source ports";
