@@ -108,32 +108,52 @@ static double capacity_from_flows(const struct facts *facts)
 }
 
 /* Under random loss each flow gets as much as one alone. Under a policer they share one rate. */
-static bool flows_are_policed(const struct facts *facts)
+static bool flows_share_one_rate(const struct facts *facts)
 {
-    const struct flow_metrics *test = &facts->test, *flows = &facts->with[VARY_MORE_FLOWS];
-    const double loss = f64_or(metrics_loss(test), 0),
-                 gain = flows->bits_per_second / test->bits_per_second;
-    const double sent = rate_before_loss(facts->best_bits_per_second, loss);
-    /* Heavy loss lengthens the round trip that TCP reports, but not by this much. */
-    const double repairs_ns = REPAIRS_DELAY_NS + (double)u64_or(facts->idle_rtt_ns, 0) / 2;
-    const bool clipped =
-        loss >= NOTABLE_LOSS || f64_or(metrics_loss(flows), 0) >= CLIPPED_FLOWS_LOSS;
+    const struct flow_metrics *const test = &facts->test, *const flows =
+                                                              &facts->with[VARY_MORE_FLOWS];
+    const double gain = flows->bits_per_second / test->bits_per_second;
     const bool loses_by_rate =
-        f64_or(metrics_loss(flows), 0) >= 2 * loss || light_tcp_loses(facts) == ANSWER_NO;
+        f64_or(metrics_loss(flows), 0) >= 2 * f64_or(metrics_loss(test), 0) ||
+        light_tcp_loses(facts) == ANSWER_NO;
     /* One evenly paced flow that was offered more ended where the several did. */
     const struct flow_metrics *const paced = &facts->with[VARY_PACED_TCP];
     const bool same_plateau =
         f64_or(metrics_loss(paced), 0) >= NOTABLE_LOSS &&
         fabs(paced->bits_per_second / flows->bits_per_second - 1) < NO_GAIN - 1;
-    return facts->tcp_stream && facts->ramp.steps == 0 && flows->known && clipped &&
-           test->queue_ns.known && gain > FILLED_SHARE &&
-           (gain < (loses_by_rate ? LARGE_GAIN : CLEAR_GAIN) || (loses_by_rate && same_plateau)) &&
-           (!(facts_queue_stands(facts, test) || facts_queue_stands(facts, flows)) ||
-            (loss >= CLIPPED_LOSS && test->queue_ns.value < repairs_ns)) &&
-           (facts->link_source == CEILING_UNKNOWN ||
-            sent < BELOW_LINK_SHARE * facts->link_bits_per_second) &&
-           f64_or(test->return_queue_ns, 0) <
-               fmax(2 * f64_or(test->queue_ns, 0), fmax(QUEUE_MIN_NS, facts_jitter_ns(facts)));
+    return gain > FILLED_SHARE &&
+           (loses_by_rate ? gain < LARGE_GAIN || same_plateau : gain < CLEAR_GAIN);
+}
+
+/* Whether no queue, on the way out or back, accounts for the losses. */
+static bool loses_without_queue(const struct facts *facts)
+{
+    const struct flow_metrics *const test = &facts->test;
+    if (!test->queue_ns.known)
+        return false;
+    /* Heavy loss lengthens the round trip that TCP reports, but not by this much. */
+    const double repairs_ns = REPAIRS_DELAY_NS + (double)u64_or(facts->idle_rtt_ns, 0) / 2;
+    const bool only_repairs =
+        f64_or(metrics_loss(test), 0) >= CLIPPED_LOSS && test->queue_ns.value < repairs_ns;
+    const bool queued =
+        facts_queue_stands(facts, test) || facts_queue_stands(facts, &facts->with[VARY_MORE_FLOWS]);
+    const double least_return_queue_ns =
+        fmax(2 * test->queue_ns.value, fmax(QUEUE_MIN_NS, facts_jitter_ns(facts)));
+    return (!queued || only_repairs) && f64_or(test->return_queue_ns, 0) < least_return_queue_ns;
+}
+
+static bool flows_are_policed(const struct facts *facts)
+{
+    const struct flow_metrics *const flows = &facts->with[VARY_MORE_FLOWS];
+    if (!facts->tcp_stream || facts->ramp.steps > 0 || !flows->known)
+        return false;
+    const double loss = f64_or(metrics_loss(&facts->test), 0);
+    const bool clipped =
+        loss >= NOTABLE_LOSS || f64_or(metrics_loss(flows), 0) >= CLIPPED_FLOWS_LOSS;
+    const bool below_link = facts->link_source == CEILING_UNKNOWN ||
+                            rate_before_loss(facts->best_bits_per_second, loss) <
+                                BELOW_LINK_SHARE * facts->link_bits_per_second;
+    return clipped && below_link && flows_share_one_rate(facts) && loses_without_queue(facts);
 }
 
 /* With no delays from UDP, a TCP that fills the hop shows what it does with too much. */

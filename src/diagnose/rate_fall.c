@@ -130,12 +130,14 @@ struct rate_fall any_rate_fall_of(const struct result *result, enum end receiver
     /* The peak of a slow start is no rate that the path held. */
     const uint64_t started_ns =
         SLOW_START_ROUND_TRIPS * u64_or(result->trials[0].delays.idle_rtt_ns, 0);
-    step.found = peak.at_ns >= started_ns && interval_ns(after) >= LEAST_AFTER_NS &&
-                 low.count >= FEWEST_BATCHES && low.min > 0 && credit_s >= LEAST_CREDIT_S &&
-                 step.high_bits_per_second >= STEP_RATIO * low.mean &&
-                 fall >= SUDDEN_SHARE * (step.high_bits_per_second - low.mean) &&
-                 low.max - low.min <=
-                     fmin(SPREAD_OF_THE_STEP * (step.high_bits_per_second - low.mean), low.mean) &&
+    const double drop = step.high_bits_per_second - low.mean;
+    const bool had_credit = peak.at_ns >= started_ns && credit_s >= LEAST_CREDIT_S;
+    const bool fell_at_once =
+        step.high_bits_per_second >= STEP_RATIO * low.mean && fall >= SUDDEN_SHARE * drop;
+    const bool stayed_low = interval_ns(after) >= LEAST_AFTER_NS && low.count >= FEWEST_BATCHES &&
+                            low.min > 0 &&
+                            low.max - low.min <= fmin(SPREAD_OF_THE_STEP * drop, low.mean);
+    step.found = had_credit && fell_at_once && stayed_low &&
                  place_step(result, receiver, settling_ns, &step);
     return step.found ? step : (struct rate_fall){ 0 };
 }

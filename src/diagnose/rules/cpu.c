@@ -97,17 +97,29 @@ static bool limit(const struct facts *facts, enum end end, struct finding *findi
     return true;
 }
 
+static bool path_neither_loses_nor_queues(const struct facts *facts)
+{
+    return shows_tcp_loses(facts) == ANSWER_NO && facts->test.queue_ns.known &&
+           !facts_queue_stands(facts, &facts->test);
+}
+
+static bool buffers_are_excluded(const struct facts *facts)
+{
+    return !shows_window_may_bind(facts) && facts->with[VARY_BOTH_BUFFERS].known &&
+           facts_gain(facts, VARY_SEND_BUFFER) < NO_GAIN && !shows_buffer_proven(facts);
+}
+
 /* Of a sender that reports nothing. A buffer or a shaper would give a steady rate, and the path
  * would lose or queue. */
 static bool describe_silent_sender(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *test = &facts->test;
+    const bool load_seen = test->load[facts->sender].running.known ||
+                           metrics_demand(test, facts->receiver) >= SPARE_CPU ||
+                           shows_cpu_bound(facts) != END_PATH;
     struct arrivals timeline;
-    if (test->load[facts->sender].running.known || shows_tcp_loses(facts) != ANSWER_NO ||
-        !test->queue_ns.known || facts_queue_stands(facts, test) || shows_window_may_bind(facts) ||
-        !facts->with[VARY_BOTH_BUFFERS].known || facts_gain(facts, VARY_SEND_BUFFER) >= NO_GAIN ||
-        shows_buffer_proven(facts) || metrics_demand(test, facts->receiver) >= SPARE_CPU ||
-        shows_cpu_bound(facts) != END_PATH || !timeline_of(test->last, facts->receiver, &timeline))
+    if (load_seen || !path_neither_loses_nor_queues(facts) || !buffers_are_excluded(facts) ||
+        !timeline_of(test->last, facts->receiver, &timeline))
         return false;
     const struct batches batches =
         series_batches(&timeline.bits, timeline.window, SERIES_MAX_BATCHES);

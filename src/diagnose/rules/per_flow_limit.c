@@ -35,22 +35,29 @@ static bool flows_fill_the_link(const struct facts *facts)
                HEALTHY_SHARE * facts->link_bits_per_second;
 }
 
-/* A fair queue with a rate for each flow drops nothing. A window would also hold each flow to one
- * rate, but a larger buffer would then have moved it. */
+/* A window or a core would also hold each flow to one rate. A larger buffer would move the first.
+ */
+static bool hosts_are_excluded(const struct facts *facts)
+{
+    const double with_buffers = facts_gain(facts, VARY_BOTH_BUFFERS);
+    return with_buffers >= FULL_SHARE && with_buffers <= NO_GAIN &&
+           shows_buffer_full(facts, BUFFER_SEND) == ANSWER_NO &&
+           shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_NO &&
+           shows_cpu_bound(facts) == END_PATH && facts->asked_bits_per_second <= 0;
+}
+
+/* A fair queue with a rate for each flow drops nothing. */
 static bool describe_shaping(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *test = &facts->test, *flows = &facts->with[VARY_MORE_FLOWS];
     const double each = test->wire_bits_per_second / (double)facts->spec->streams;
     const double fastest = metrics_fastest_flow(flows, facts->receiver);
-    const bool each_got_the_same = facts_gain(facts, VARY_MORE_FLOWS) >= 2 &&
-                                   fastest > FULL_SHARE * each && fastest < NO_GAIN * each;
-    const double with_buffers = facts_gain(facts, VARY_BOTH_BUFFERS);
-    if (facts->ramp.steps > 0 || shows_tcp_loses(facts) != ANSWER_NO ||
-        !(each_got_the_same || (flows_fill_the_link(facts) && fastest < NO_GAIN * each)) ||
-        with_buffers < FULL_SHARE || with_buffers > NO_GAIN ||
-        shows_buffer_full(facts, BUFFER_SEND) != ANSWER_NO ||
-        shows_buffer_full(facts, BUFFER_RECEIVE) != ANSWER_NO ||
-        shows_cpu_bound(facts) != END_PATH || facts->asked_bits_per_second > 0)
+    const bool multiplied =
+        flows_fill_the_link(facts) ||
+        (facts_gain(facts, VARY_MORE_FLOWS) >= 2 && fastest > FULL_SHARE * each);
+    const bool each_got_the_same = multiplied && fastest < NO_GAIN * each;
+    if (facts->ramp.steps > 0 || shows_tcp_loses(facts) != ANSWER_NO || !each_got_the_same ||
+        !hosts_are_excluded(facts))
         return false;
     HEADLINE(finding, "Each flow seems to be limited to about %s", RATE(each));
     add_evidence(finding,
@@ -63,29 +70,37 @@ static bool describe_shaping(const struct facts *facts, struct finding *finding)
 
 /* Random loss also lets more flows get more. But it makes the rate wander, holds a TCP that backs
  * off to a far smaller window than its losses at a limit would, and does not stop BBR. */
+static bool tcp_is_clipped(const struct facts *facts)
+{
+    const struct flow_metrics *const test = &facts->test;
+    const double loss = f64_or(metrics_loss(test), 0);
+    if (shows_pinned_rate(facts) || (light_tcp_loses(facts) == ANSWER_NO &&
+                                     facts->with[VARY_PACED_TCP].known && loss >= PACED_LOSS))
+        return true;
+    if (shows_tcp_loses(facts) != ANSWER_YES)
+        return false;
+    if (!backs_off_on_loss(facts))
+        return loss >= PACED_LOSS;
+    const double segments =
+        facts_flight_bytes(facts) / (double)packet_cost_of(&test->framing).payload_bytes;
+    return !test->lost_is_inferred && segments > 2 * window_segments_at_loss(loss);
+}
+
 static bool describe_without_udp(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *test = &facts->test, *flows = &facts->with[VARY_MORE_FLOWS];
     const double loss = f64_or(metrics_loss(test), 0);
-    const double segments =
-        facts_flight_bytes(facts) / (double)packet_cost_of(&test->framing).payload_bytes;
-    const bool clipped =
-        shows_pinned_rate(facts) ||
-        (light_tcp_loses(facts) == ANSWER_NO && facts->with[VARY_PACED_TCP].known &&
-         loss >= PACED_LOSS) ||
-        (shows_tcp_loses(facts) == ANSWER_YES &&
-         (backs_off_on_loss(facts)
-              ? !test->lost_is_inferred && segments > 2 * window_segments_at_loss(loss)
-              : loss >= PACED_LOSS));
     const bool multiplies =
         facts_gain(facts, VARY_MORE_FLOWS) >= 2 || flows_fill_the_link(facts) ||
         (facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN && facts->link_bits_per_second <= 0);
     /* A bad path loses at any rate, or else queues and loses little. */
     const bool paths_may_differ = shows_connections_disagree(facts) &&
                                   !(light_tcp_loses(facts) == ANSWER_NO && loss >= CLIPPED_LOSS);
-    if (facts->ramp.steps > 0 || !multiplies || !clipped || paths_may_differ ||
-        shows_buffer_proven(facts) || shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
-        shows_pacing_helped(facts) || light_tcp_loses(facts) == ANSWER_YES)
+    const bool rival_shown = shows_buffer_proven(facts) ||
+                             shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES ||
+                             shows_pacing_helped(facts) || light_tcp_loses(facts) == ANSWER_YES;
+    if (facts->ramp.steps > 0 || !multiplies || !tcp_is_clipped(facts) || paths_may_differ ||
+        rival_shown)
         return false;
     HEADLINE(finding, "Each flow seems to be limited to about %s",
              RATE(test->wire_bits_per_second / (double)facts->spec->streams));

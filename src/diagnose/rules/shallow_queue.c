@@ -106,6 +106,22 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
     return true;
 }
 
+/* Its delay tells it from a policer's bucket, and its unit from a limit on packets or flows. */
+static bool queue_was_measured(const struct facts *facts)
+{
+    return facts->ramp.plateau_repeats && facts->ramp.overload_queue_ns.known &&
+           !facts->bottleneck.queue_unseen && facts->bottleneck.unit == PLATEAU_OF_BITS;
+}
+
+static bool only_the_queue_holds_tcp(const struct facts *facts)
+{
+    const bool loses_more_than_udp =
+        shows_tcp_loses(facts) == ANSWER_YES && !ramp_loses_at_random(&facts->ramp) &&
+        2 * ramp_loss(&facts->ramp) < f64_or(metrics_loss(&facts->test), 0);
+    return loses_more_than_udp && backs_off_on_loss(facts) && !shows_window_may_bind(facts) &&
+           !shows_fills(facts, facts_path_bits_per_second(facts));
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct udp_ramp *ramp = &facts->ramp;
@@ -117,10 +133,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
     /* BBR paces its packets and does not back off, so it needs far less of a queue. */
     if (shows_window_may_bind(facts) || !ramp_is_sure(facts) || !backs_off_on_loss(facts))
         finding->confidence = CONFIDENCE_POSSIBLE;
-    if (ramp->plateau_repeats && ramp->overload_queue_ns.known && !facts->bottleneck.queue_unseen &&
-        facts->bottleneck.unit == PLATEAU_OF_BITS && shows_tcp_loses(facts) == ANSWER_YES &&
-        !shows_window_may_bind(facts) && !shows_fills(facts, path) && backs_off_on_loss(facts) &&
-        !ramp_loses_at_random(ramp) && 2 * ramp_loss(ramp) < f64_or(metrics_loss(&facts->test), 0))
+    if (queue_was_measured(facts) && only_the_queue_holds_tcp(facts))
         finding->confidence = CONFIDENCE_CONFIRMED;
     HEADLINE(finding, "A hop of %s has too short a queue for TCP", RATE(path));
     add_evidence(finding, "Smooth UDP carried %s, and TCP filled %s of the hop.",
@@ -192,13 +205,19 @@ static enum choice choose_unpaced_bursts(const struct facts *facts, struct exper
     return choose(plan, plan_bursts(facts, 2 * needed_bytes(facts), 0));
 }
 
+static bool may_lose_to_bursts(const struct facts *facts)
+{
+    return shows_tcp_loses(facts) == ANSWER_YES && backs_off_on_loss(facts) &&
+           !facts_queue_stands(facts, &facts->test) && !shows_window_may_bind(facts) &&
+           !shows_pinned_rate(facts);
+}
+
 /* More flows come first, because flows that share one rate have met a policer. */
 static enum choice choose_paced_tcp(const struct facts *facts, struct experiment_plan *plan)
 {
-    if (facts->ramp.steps > 0 || facts->tried[VARY_PACED_TCP] || !facts_sender_is_netproof(facts) ||
-        facts->asked_bits_per_second > 0 || shows_tcp_loses(facts) != ANSWER_YES ||
-        !backs_off_on_loss(facts) || facts_queue_stands(facts, &facts->test) ||
-        shows_window_may_bind(facts) || shows_pinned_rate(facts))
+    const bool can_pace = facts_sender_is_netproof(facts) && facts->asked_bits_per_second <= 0;
+    if (facts->ramp.steps > 0 || facts->tried[VARY_PACED_TCP] || !can_pace ||
+        !may_lose_to_bursts(facts))
         return CHOICE_PASS;
     if (choose_more_flows(facts, plan) == CHOICE_RUN)
         return CHOICE_RUN;

@@ -134,13 +134,15 @@ static bool has_visible_reason(const struct facts *facts, double range_bits_per_
     /* A slow moment delays a heartbeat. It does not lose every one while data passes. */
     const bool heartbeats_lost =
         test->last->late_beat_count > 0 && !test->last->delays.loaded_rtt_ns.known;
-    return facts->spec->direction == DIRECTION_BOTH || metrics_starved(test, END_CLIENT) ||
-           metrics_starved(test, END_SERVER) || shows_half_duplex(facts) || heartbeats_lost ||
-           facts_other_bits_per_second(facts, NULL) >
-               range_bits_per_second / (double)TAIL_DIVISOR ||
-           f64_or(test->return_queue_ns, 0) > LARGE_GAIN * f64_or(test->queue_ns, 0) + QUEUE_NS ||
-           f64_or(test->window_closed, 0) > LIMITED_TIME_SHARE ||
-           f64_or(test->sender_idle, 0) > MOST_OF_THE_TIME ||
+    const bool in_a_host = metrics_starved(test, END_CLIENT) || metrics_starved(test, END_SERVER) ||
+                           f64_or(test->window_closed, 0) > LIMITED_TIME_SHARE ||
+                           f64_or(test->sender_idle, 0) > MOST_OF_THE_TIME;
+    const bool on_the_way_back =
+        facts->spec->direction == DIRECTION_BOTH || shows_half_duplex(facts) || heartbeats_lost ||
+        f64_or(test->return_queue_ns, 0) > LARGE_GAIN * f64_or(test->queue_ns, 0) + QUEUE_NS;
+    const bool other_traffic =
+        facts_other_bits_per_second(facts, NULL) > range_bits_per_second / (double)TAIL_DIVISOR;
+    return in_a_host || on_the_way_back || other_traffic ||
            rate_fall_of(facts->result, facts->receiver).found;
 }
 
@@ -202,13 +204,15 @@ static bool limit(const struct facts *facts, struct finding *finding)
     /* The very slowest and fastest slices are left out, as one late repair makes both. */
     const double low = slices.items[1].bits_per_second,
                  high = slices.items[slices.count - 2].bits_per_second;
-    if (high < RANGE_RATIO * low || fast.rate.mean < RANGE_RATIO * slow.rate.mean ||
-        all.rate.mean > LIMITING_SHARE * fmin(fast.rate.mean, high) ||
-        all.rate.mean > FULL_SHARE * fast.rate.min ||
-        !(udp_varied(facts) ||
-          slow_slices_queued(facts, &slices, &all,
-                             slow.rtt_ns.mean >= LONGER_WAIT_RATIO * fast.rtt_ns.mean)) ||
-        has_visible_reason(facts, fast.rate.mean - slow.rate.mean) || udp_had_room(facts, high) ||
+    if (high < RANGE_RATIO * low || fast.rate.mean < RANGE_RATIO * slow.rate.mean)
+        return false;
+    if (all.rate.mean > LIMITING_SHARE * fmin(fast.rate.mean, high) ||
+        all.rate.mean > FULL_SHARE * fast.rate.min)
+        return false;
+    const bool waits_longer = slow.rtt_ns.mean >= LONGER_WAIT_RATIO * fast.rtt_ns.mean;
+    if (!udp_varied(facts) && !slow_slices_queued(facts, &slices, &all, waits_longer))
+        return false;
+    if (has_visible_reason(facts, fast.rate.mean - slow.rate.mean) || udp_had_room(facts, high) ||
         hypervisor_explains(facts->test.last, slow.rate.mean / fast.rate.mean))
         return false;
     /* A rate that rises with the wait follows the window, as when acknowledgements are what queues.
