@@ -109,7 +109,6 @@ static double possible_loss(double lost, double packets)
 
 static void add_light_step(struct udp_ramp *ramp, const struct step *step)
 {
-
     const bool first = ramp->light_steps++ == 0;
     ramp->lossy_steps += step->lost > 0;
     ramp->light_packets += step->metrics.packets;
@@ -163,6 +162,20 @@ static enum overflow overflow_of(const struct step *step, double light_queue_ns)
                    fmax(queue_threshold_ns(step), light_queue_ns)
                ? OVERFLOW_QUEUED
                : OVERFLOW_DROPPED;
+}
+
+/* What a hop does not pass, it drops or queues. A step that shows neither fell short because a host
+ * was held up near a bound of its window. */
+static bool met_no_limit(const struct step *step, double light_queue_ns)
+{
+    return f64_or(metrics_loss(&step->metrics), 1) < PACED_LOSS &&
+           overflow_of(step, light_queue_ns) == OVERFLOW_DROPPED;
+}
+
+static bool was_carried(const struct udp_ramp *ramp, const struct step *step, double light_queue_ns)
+{
+    return !falls_short(ramp, step) ||
+           (step->offered >= FULL_SHARE * step->asked && met_no_limit(step, light_queue_ns));
 }
 
 static double arrived(const struct step *step)
@@ -248,7 +261,7 @@ static void add_overloads(struct udp_ramp *ramp, const struct step *steps, size_
     const struct step *overloads[MAX_STEPS];
     double kept_up = 0;
     for (size_t i = 0; i < count; i++)
-        if (!falls_short(ramp, &steps[i]))
+        if (was_carried(ramp, &steps[i], light_queue_ns))
             kept_up = fmax(kept_up, arrived(&steps[i]));
     for (size_t i = 0; i < count; i++) {
         const struct step *step = &steps[i];
@@ -260,9 +273,10 @@ static void add_overloads(struct udp_ramp *ramp, const struct step *steps, size_
         const bool had_gaps =
             step->disturbed && step->offered < CLEAR_GAIN * arrived(step) &&
             f64_or(step->metrics.queue_ns, 0) - light_queue_ns < BRIDGING_QUEUE_NS;
-        if (!falls_short(ramp, step) || had_gaps)
+        if (was_carried(ramp, step, light_queue_ns) || had_gaps)
             continue;
-        ramp->erratic |= CLEAR_GAIN * arrived(step) < kept_up && !step->disturbed;
+        ramp->erratic |= CLEAR_GAIN * arrived(step) < kept_up && !step->disturbed &&
+                         !met_no_limit(step, light_queue_ns);
         if (arrived(step) < LIGHT_SHARE * kept_up && !drops)
             continue;
         /* What waits for a stopped reader looks like a queue, and is read after the window. */

@@ -299,6 +299,20 @@ TEST(one_spoilt_step_does_not_make_a_hop_shared)
     result_free(&result);
 }
 
+TEST(a_step_that_neither_lost_nor_queued_met_no_limit)
+{
+    struct result result = two_hosts(100);
+    add_trial(&result, 18);
+    add_udp_step(&result, 9, 9, 0);
+    add_udp_step(&result, 16, 14.5, 0);
+    const struct flow_metrics test =
+        metrics_of(&result, &result.spec, result.trials, 1, END_CLIENT);
+    assert_int_equal(ramp_of(&result, END_CLIENT, &test).overflow, OVERFLOW_DROPPED);
+    result.experiments[1].trial.ends[END_SERVER].datagrams.missing = known_u64(0);
+    assert_int_equal(ramp_of(&result, END_CLIENT, &test).overloads, 0);
+    result_free(&result);
+}
+
 TEST(steps_below_what_the_test_carried_had_room_so_their_losses_count)
 {
     struct result result = two_hosts(100);
@@ -371,6 +385,7 @@ int main(void)
         cmocka_unit_test(loss_on_every_flow_is_loss_and_on_some_a_bad_path),
         cmocka_unit_test(a_window_that_the_queue_could_hold_did_not_overflow_it),
         cmocka_unit_test(a_hop_that_yields_more_to_a_larger_offer_is_shared),
+        cmocka_unit_test(a_step_that_neither_lost_nor_queued_met_no_limit),
         cmocka_unit_test(one_spoilt_step_does_not_make_a_hop_shared),
         cmocka_unit_test(steps_below_what_the_test_carried_had_room_so_their_losses_count),
         cmocka_unit_test(beyond_a_router_only_a_plain_hop_becomes_the_ceiling),
