@@ -143,6 +143,7 @@ void silences_add(struct silences *silences, const struct spec *spec, const stru
     if (!timeline_of(trial, receiver, &timeline))
         return;
     silences->watched_ns += series_end_ns(&timeline.bits);
+    struct opt_u64 last_from_ns = UNKNOWN_U64;
     for (struct interval silence = timeline_next_silence(&timeline, spec, 0, least_ns);
          interval_ns(silence) > 0;
          silence = timeline_next_silence(&timeline, spec, silence.to_ns, least_ns)) {
@@ -150,6 +151,11 @@ void silences_add(struct silences *silences, const struct spec *spec, const stru
             !was_sending(spec, &trial->ends[other_end(receiver)], silence))
             continue;
         silences->count++;
+        if (last_from_ns.known) {
+            silences->repeats++;
+            silences->repeating_ns += silence.from_ns - last_from_ns.value;
+        }
+        last_from_ns = known_u64(silence.from_ns);
         silences->total_ns += interval_ns(silence);
         if (interval_ns(silence) > silences->longest_ns) {
             silences->longest_ns = interval_ns(silence);

@@ -21,6 +21,8 @@ struct silences {
     const struct trial *longest_in; /* and when it began there */
     uint64_t longest_from_ns;
     uint64_t watched_ns;
+    size_t repeats;        /* that followed another in the same trial */
+    uint64_t repeating_ns; /* from the start of that other to their own, in all */
 };
 
 /* Adds those of one direction of a trial that last `least_ns` or more. */

@@ -87,8 +87,10 @@ void describe_moment(const struct facts *facts, const char *subject, size_t tria
     const struct opt_u64 started_ns = facts->result->trials[trial].ends[END_CLIENT].started_unix_ns;
     const struct phrase clock =
         phrase_of("at %s UTC, ", format_time_of_day(started_ns.value + at_ns).text);
-    add_evidence(finding, "%s began %s%s into trial %zu.", subject,
-                 started_ns.known ? clock.text : "", TIME(at_ns), trial + 1);
+    const struct phrase offset =
+        at_ns > 0 ? phrase_of("%s into", TIME(at_ns)) : phrase_of("at the start of");
+    add_evidence(finding, "%s began %s%s trial %zu.", subject, started_ns.known ? clock.text : "",
+                 offset.text, trial + 1);
 }
 
 const struct observation *counting_end(const struct facts *facts, const struct trial *trial)

@@ -152,6 +152,32 @@ TEST(a_larger_buffer_confirms_that_the_socket_drops)
     result_free(&result);
 }
 
+TEST(a_buffer_is_ample_by_its_size_whatever_the_limit)
+{
+    struct result result = overflowing_socket(16 * MIB);
+    assert_contains(diagnosed(&result, CAUSE_RECEIVE_BUFFER)->advice, "is ample");
+    result.trials[0].ends[END_SERVER].socket_end.receive_buffer_bytes = known_u64(64 * KIB);
+    result.hosts[END_SERVER].limits.receive_max_bytes = known_u64(64 * MIB);
+    assert_string_equal(diagnosed(&result, CAUSE_RECEIVE_BUFFER)->advice,
+                        "Ask for a larger one with `--buffer 4096K`.");
+    result_free(&result);
+}
+
+TEST(the_hypervisor_is_blamed_only_if_it_took_more_than_the_wait_for_a_core)
+{
+    struct result result = two_hosts(1000);
+    struct cpu_usage *const cpu = &add_trial(&result, 300)->ends[END_CLIENT].cpu;
+    cpu->worker_ns = known_u64(20 * NS_PER_MS);
+    cpu->worker_wait_ns = known_u64(900 * NS_PER_MS);
+    cpu->steal_share = known_f64(0.07);
+    assert_contains(diagnosed(&result, CAUSE_SENDER_CPU)->advice, "Free a core");
+    cpu->worker_ns = known_u64(400 * NS_PER_MS);
+    cpu->worker_wait_ns = known_u64(50 * NS_PER_MS);
+    cpu->steal_share = known_f64(0.55);
+    assert_contains(diagnosed(&result, CAUSE_SENDER_CPU)->advice, "cores of its own");
+    result_free(&result);
+}
+
 TEST(the_socket_the_backlog_the_ring_and_a_busy_reader_are_told_apart)
 {
     struct result result = overflowing_socket(212992);
@@ -380,6 +406,8 @@ int main(void)
         cmocka_unit_test(a_figure_just_above_the_ceiling_is_all_of_it),
         cmocka_unit_test(loss_is_placed_and_given_for_each_direction),
         cmocka_unit_test(a_larger_buffer_confirms_that_the_socket_drops),
+        cmocka_unit_test(a_buffer_is_ample_by_its_size_whatever_the_limit),
+        cmocka_unit_test(the_hypervisor_is_blamed_only_if_it_took_more_than_the_wait_for_a_core),
         cmocka_unit_test(the_socket_the_backlog_the_ring_and_a_busy_reader_are_told_apart),
         cmocka_unit_test(missing_window_scaling_is_traced_to_an_end_or_a_box),
         cmocka_unit_test(a_missing_option_that_holds_nothing_back_is_a_warning),

@@ -41,6 +41,18 @@ static void describe_delay(const struct facts *facts, double queue_ns, struct fi
                  BYTES(queue_bytes), light_latency_meaning(light));
 }
 
+/* A shaper holds all of the host's traffic, so its rate must be the hop's own, and not what others,
+ * a bad moment or the way back left to the test. */
+static bool test_found_the_hops_rate(const struct facts *facts)
+{
+    const double path = facts_only_cards_tell(facts) ? 0 : facts_path_bits_per_second(facts);
+    const struct estimate *const figure = &facts->result->summary.bits_per_second;
+    if (shows_shares_the_link(facts))
+        return false;
+    return path > 0 ? facts->test.wire_bits_per_second >= FILLED_SHARE * path
+                    : f64_or(figure->low, INFINITY) >= FILLED_SHARE * figure->mean.value;
+}
+
 /* A light flow shows what other traffic meets, which behind a fair queue is not what the load does.
  */
 static bool warning(const struct facts *facts, struct finding *finding)
@@ -62,7 +74,11 @@ static bool warning(const struct facts *facts, struct finding *finding)
     }
     add_advice(finding,
                "Use fq_codel or CAKE at the slowest hop, or keep the queue on the sender.");
-    advise_shaping(facts, facts->test.wire_bits_per_second, finding);
+    if (test_found_the_hops_rate(facts))
+        advise_shaping(facts, facts->test.wire_bits_per_second, finding);
+    else
+        add_advice(finding,
+                   "That takes a shaper just below the hop's rate, which this test did not find.");
     return true;
 }
 

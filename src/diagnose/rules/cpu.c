@@ -49,7 +49,7 @@ static void advise_on_load(const struct facts *facts, enum end end, struct findi
                    host_name(facts, end));
     } else if (f64_or(load->throttled, 0) >= LIMITED_TIME_SHARE) {
         add_advice(finding, "Raise the CPU quota of the container or service.");
-    } else if (f64_or(load->stolen, 0) > running) {
+    } else if (f64_or(load->stolen, 0) > fmax(running, f64_or(load->waiting, 0))) {
         add_advice(finding, "Give the virtual machine cores of its own.");
     } else if (f64_or(load->waiting, 0) > running) {
         add_advice(finding,

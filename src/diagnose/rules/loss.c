@@ -114,6 +114,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
         add_evidence(finding,
                      "Slow, evenly paced TCP flows lost next to nothing, which points to a "
                      "shallow queue or a policer; paced UDP would tell them apart.");
+        add_advice(finding, "Look for a short queue or a rate limit on the way, before any cable.");
+        return true;
     } else if (facts->tcp_stream) {
         if (shows_buffer_proven(facts))
             finding->confidence = CONFIDENCE_POSSIBLE;
@@ -195,7 +197,7 @@ static bool warning(const struct facts *facts, struct finding *finding)
                           FULL_SHARE * facts_path_bits_per_second(facts);
     const bool light_load_is_clean =
         (facts->ramp.light_steps > 0 && facts->ramp.least_loss < on_path / test->packets) ||
-        light_tcp_loses(facts) == ANSWER_NO;
+        light_tcp_loses(facts) == ANSWER_NO || shows_pacing_helped(facts);
 
     if (ramp_loses_at_random(&facts->ramp) && ramp_loss(&facts->ramp) >= COSTLY_LOSS) {
         HEADLINE(finding, "The path loses %s of its packets", PERCENT(ramp_loss(&facts->ramp)));

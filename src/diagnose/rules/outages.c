@@ -10,6 +10,7 @@
 #define SAMPLING_ERROR_NS (50 * NS_PER_MS)
 #define LONE_SILENCE_NS (400 * NS_PER_MS) /* a shorter one can be a timeout that hit both flows */
 #define LIMITING_SHARE 0.07               /* of the time; with TCP's recovery it costs a tenth */
+#define UNSEEN_OUTAGES 2 /* in a regular series, while the first trials are set up */
 
 #define WATCH_DATAGRAMS_PER_S 1000.0 /* so many that no burst of loss passes for an outage */
 #define WATCH_LOAD_SHARE 0.1         /* of what the test delivered */
@@ -32,6 +33,16 @@ static double share_of(const struct silences *silences)
 {
     return (double)(silences->total_ns + silences->count * SAMPLING_ERROR_NS) /
            (double)max_u64(silences->watched_ns, 1);
+}
+
+/* Their count misses those that fell between trials, so their distance is truer, unless they came
+ * in a bunch. */
+static double period_ns(const struct silences *silences)
+{
+    const double watched_ns = (double)silences->watched_ns, count = (double)silences->count;
+    const double distance_ns =
+        (double)silences->repeating_ns / (double)max_u64(silences->repeats, 1);
+    return (count + UNSEEN_OUTAGES) * distance_ns >= watched_ns ? distance_ns : watched_ns / count;
 }
 
 static uint64_t carrier_changes(const struct facts *facts, enum end *end)
@@ -152,8 +163,7 @@ static bool warning(const struct facts *facts, struct finding *finding)
         HEADLINE(finding, "The path carried nothing for %s", TIME(silences.longest_ns));
         add_evidence(finding, "It happened once in %s.", TIME(silences.watched_ns));
     } else {
-        HEADLINE(finding, "The path goes dead about every %s",
-                 TIME((double)silences.watched_ns / (double)silences.count));
+        HEADLINE(finding, "The path goes dead about every %s", TIME(period_ns(&silences)));
         add_evidence(finding, "Nothing arrived %zu times in %s, for up to %s and %s of the time.",
                      silences.count, TIME(silences.watched_ns), TIME(silences.longest_ns),
                      PERCENT(share_of(&silences)));

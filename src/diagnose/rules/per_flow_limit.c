@@ -133,6 +133,9 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (facts->ramp.plateau_repeats && facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
         every_flow_is_held(facts, flows))
         finding->confidence = CONFIDENCE_CONFIRMED;
+    else if (flows->known &&
+             flows->wire_bits_per_second < FAR_BELOW_SHARE * facts->capacity_bits_per_second)
+        finding->confidence = CONFIDENCE_POSSIBLE; /* together they stay far below one's limit */
     advise_more_flows(facts, finding);
     return true;
 }

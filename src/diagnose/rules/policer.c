@@ -8,7 +8,8 @@ static bool describe_without_udp(const struct facts *facts, struct finding *find
     const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     HEADLINE(finding, "A policer seems to drop whatever exceeds %s",
              RATE(facts->capacity_bits_per_second));
-    describe_tcp_loss(facts, finding);
+    if (f64_or(facts->test.lost, 0) > 0)
+        describe_tcp_loss(facts, finding);
     add_evidence(finding,
                  "No queue built up, and %s flows got little more: %s, with %s sent again.",
                  COUNT(flows->spec->streams), RATE(flows->bits_per_second),

@@ -60,13 +60,18 @@ static struct flow_metrics dropping_run(const struct facts *facts)
                : (struct flow_metrics){ 0 };
 }
 
-static uint64_t needed_bytes(const struct facts *facts)
+static double held_bytes(const struct facts *facts)
 {
     const double rate = facts->asked_bits_per_second > 0
                             ? facts->asked_bits_per_second
                             : fmax(facts_path_bits_per_second(facts), facts->test.bits_per_second);
-    const double wanted = fmax(rate / 8 * HELD_SECONDS / (double)facts->spec->streams,
-                               2 * (double)buffer_bytes(facts, &facts->test, BUFFER_RECEIVE));
+    return rate / 8 * HELD_SECONDS / (double)facts->spec->streams;
+}
+
+static uint64_t needed_bytes(const struct facts *facts)
+{
+    const double wanted =
+        fmax(held_bytes(facts), 2 * (double)buffer_bytes(facts, &facts->test, BUFFER_RECEIVE));
     uint64_t bytes = MIN_BUFFER_BYTES;
     while ((double)bytes < wanted && bytes < MAX_BUFFER_BYTES)
         bytes *= 2;
@@ -78,23 +83,44 @@ static uint64_t allowed_bytes(const struct facts *facts)
     return u64_or(facts->result->hosts[facts->receiver].limits.receive_max_bytes, UINT64_MAX);
 }
 
+/* Half of a buffer goes on bookkeeping. */
+static bool is_ample(const struct facts *facts, uint64_t bytes)
+{
+    return (double)bytes >= 2 * fmax(held_bytes(facts), MIN_BUFFER_BYTES);
+}
+
+static void advise_on_socket(const struct facts *facts, uint64_t granted_bytes,
+                             struct finding *finding)
+{
+    if (is_ample(facts, granted_bytes)) {
+        add_advice(finding, "The buffer is ample, so find what keeps the reader from running.");
+        advise(finding, facts->result, facts->receiver, REMEDY_SHOW_CPU, 0);
+        return;
+    }
+    const uint64_t bytes = needed_bytes(facts);
+    const bool asked = facts->spec->ends[facts->receiver].receive_buffer_bytes.known;
+    /* A container may not see the limit. But the test asks for a large buffer, and got none. */
+    const struct opt_u64 limit_bytes =
+        facts->result->hosts[facts->receiver].limits.receive_max_bytes;
+    const bool capped = limit_bytes.known ? bytes > limit_bytes.value : !asked;
+    if (asked)
+        add_advice(finding, "Leave out `--buffer`, or ask for `--buffer %" PRIu64 "K`.",
+                   bytes / KIB);
+    if (capped)
+        advise(finding, facts->result, facts->receiver, REMEDY_RECEIVE_MAX, bytes);
+    else if (!asked)
+        add_advice(finding, "Ask for a larger one with `--buffer %" PRIu64 "K`.", bytes / KIB);
+}
+
 static void describe_socket(const struct facts *facts, const struct flow_metrics *run,
                             struct finding *finding)
 {
-    const uint64_t bytes = needed_bytes(facts);
+    const uint64_t bytes = buffer_bytes(facts, run, BUFFER_RECEIVE);
     HEADLINE(finding, "The socket's receive buffer on %s overflows",
              host_name(facts, facts->receiver));
     add_evidence(finding, "%s datagrams found the buffer of %s full.",
-                 COUNT(run->socket_drops.value), BYTES(buffer_bytes(facts, run, BUFFER_RECEIVE)));
-    if (facts->spec->ends[facts->receiver].receive_buffer_bytes.known)
-        add_advice(finding, "Leave out `--buffer`, or ask for `--buffer %" PRIu64 "K`.",
-                   bytes / KIB);
-    if (bytes > allowed_bytes(facts))
-        advise(finding, facts->result, facts->receiver, REMEDY_RECEIVE_MAX, bytes);
-    if (!finding->advice[0]) {
-        add_advice(finding, "The buffer is ample, so find what keeps the reader from running.");
-        advise(finding, facts->result, facts->receiver, REMEDY_SHOW_CPU, 0);
-    }
+                 COUNT(run->socket_drops.value), BYTES(bytes));
+    advise_on_socket(facts, bytes, finding);
 }
 
 static void describe_drops(const struct facts *facts, const struct flow_metrics *run,

@@ -54,8 +54,9 @@ static bool limit(const struct facts *facts, struct finding *finding)
     } else {
         add_advice(finding,
                    "At full rate they need up to %s. Find what narrows or fills the way back, "
-                   "with `--reverse`.",
-                   RATE(acknowledgement_bits_per_second(facts)));
+                   "by testing %s `--reverse`.",
+                   RATE(acknowledgement_bits_per_second(facts)),
+                   facts->receiver == END_SERVER ? "with" : "without");
     }
     return true;
 }

@@ -145,7 +145,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
         add_evidence(finding,
                      "So short a queue did not show as delay, and a policer with a bucket that "
                      "small looks the same; only that hop's settings tell them apart.");
-    add_advice(finding, "Raise the buffer of the port or the shaper where the rate drops to %s.",
+    add_advice(finding, "Raise the buffer to %s on the port or the shaper where the rate drops.",
                BYTES(needed_bytes(facts)));
     if (backs_off_on_loss(facts))
         add_advice(finding, "Meanwhile more flows, or a sender that paces its packets, get more.");

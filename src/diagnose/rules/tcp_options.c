@@ -48,6 +48,13 @@ static bool is_missing(const struct facts *facts, enum handshake_option option)
     return false;
 }
 
+static void advise_on_boxes(const char *opening, struct finding *finding)
+{
+    if (!strstr(finding->advice, "firewall"))
+        add_advice(finding, "%s TCP options through the firewall, proxy or load balancer.",
+                   opening);
+}
+
 /* Returns the one end that has it switched off, else END_PATH. */
 static enum end describe_origin(const struct facts *facts, enum handshake_option option,
                                 struct finding *finding)
@@ -58,8 +65,7 @@ static enum end describe_origin(const struct facts *facts, enum handshake_option
     if (client == ANSWER_YES && server == ANSWER_YES) {
         add_evidence(finding, "Both hosts offer %s, so a box between them removes the option.",
                      name);
-        if (!strstr(finding->advice, "firewall"))
-            add_advice(finding, "Let TCP options through the firewall, proxy or load balancer.");
+        advise_on_boxes("Let", finding);
         return END_PATH;
     }
     const enum answer suspect =
@@ -76,6 +82,8 @@ static enum end describe_origin(const struct facts *facts, enum handshake_option
                          host_name(facts, end), name);
         advise(finding, facts->result, end, options[option].remedy, 0);
     }
+    if (suspect == ANSWER_UNKNOWN)
+        advise_on_boxes("If it is on already, let", finding);
     if (suspect != ANSWER_NO || client == server)
         return END_PATH;
     return client == ANSWER_NO ? END_CLIENT : END_SERVER;

@@ -22,7 +22,7 @@ static void describe_experiments(const struct facts *facts, struct finding *find
         add_evidence(finding, "Paced UDP carried up to %s, and lost %s at lower rates.",
                      RATE(facts->ramp.top_bits_per_second), PERCENT(ramp_loss(&facts->ramp)));
     else if (facts->ramp.attempts > 0)
-        add_evidence(finding, "UDP did not get through, so the path itself went untested.");
+        add_evidence(finding, "Paced UDP could not be used, so the path itself went untested.");
 }
 
 static bool cpu_is_ruled_out(const struct flow_metrics *test, enum end end)
