@@ -21,6 +21,7 @@ enum {
     MIN_ATTRIBUTABLE_PAIRS = 2,      /* one slow pair may be the fault of its path */
     ATTRIBUTABLE_PER_SOUND_PAIR = 5, /* a faulty host slows nearly all of its pairs */
     SOUND_PAIRS_RATIO = 4,           /* and some other host has far more sound ones */
+    FEW_PEERS = 4,                   /* more trials of one host hardly all lag by chance */
 };
 
 struct ranked_rate {
@@ -88,6 +89,18 @@ static void find_medians(struct fleet_stats *stats, enum way way)
     }
 }
 
+/* On busy hosts any short trial may lag a little, and so may all of a host's few. Then the lag must
+ * be twice that of the slowest sound pair. */
+static double short_lag_rate_of(const struct fleet_stats *stats, size_t count, double norm)
+{
+    if (count > FEW_PEERS * stats->mesh->host_count)
+        return SHORT_LAG_SHARE * norm;
+    const struct ranked_rate *sound = stats->rates;
+    while (sound->rate < SHORT_LAG_SHARE * norm)
+        sound++;
+    return fmin(SHORT_LAG_SHARE * norm, norm - 2 * (norm - sound->rate));
+}
+
 static void find_norm(struct fleet_stats *stats)
 {
     struct mesh *const mesh = stats->mesh;
@@ -100,7 +113,8 @@ static void find_norm(struct fleet_stats *stats)
     mesh->norm_per_second = known_f64(norm.rate);
     stats->lag_rate =
         fmax(fmin(norm.rate - scatter, LAG_SHARE * norm.rate), SCATTERED_LAG_SHARE * norm.rate);
-    stats->short_lag_rate = norm.verdict == VERDICT_HEALTHY ? SHORT_LAG_SHARE * norm.rate : 0;
+    stats->short_lag_rate =
+        norm.verdict == VERDICT_HEALTHY ? short_lag_rate_of(stats, count, norm.rate) : 0;
 }
 
 static void find_spread(struct mesh *mesh)

@@ -69,6 +69,30 @@ TEST(scatter_names_no_one)
     }
 }
 
+/* h0 sends at 86% of the ceiling, and the other pairs lie up to `scatter` below it. */
+static size_t suspects_beside(double scatter)
+{
+    struct mesh mesh = fleet_of(6, 2);
+    size_t sound = 0;
+    FOR_EACH_PAIR(pair, &mesh)
+    {
+        const double share =
+            pair->from_index == 0 ? 0.86 : 1 - scatter * (double)(sound++ % 10) / 9;
+        pair->summary.bits_per_second.mean = known_f64(share * FAST);
+        pair->summary.verdict = share < 0.9 ? VERDICT_DEGRADED : VERDICT_HEALTHY;
+    }
+    judge(&mesh);
+    const size_t count = mesh.suspect_count;
+    record_free(&mesh_record, &mesh);
+    return count;
+}
+
+TEST(a_small_lag_counts_only_where_the_sound_pairs_agree)
+{
+    assert_int_equal(suspects_beside(0.01), 1);
+    assert_int_equal(suspects_beside(0.11), 0);
+}
+
 TEST(a_slow_trunk_is_no_hosts_fault)
 {
     for (uint64_t racks = 2; racks <= 8; racks++) {
@@ -125,6 +149,7 @@ int main(void)
         cmocka_unit_test(one_slow_host_is_named_alone_with_its_direction),
         cmocka_unit_test(several_suspects_are_ranked_slowest_first),
         cmocka_unit_test(scatter_names_no_one),
+        cmocka_unit_test(a_small_lag_counts_only_where_the_sound_pairs_agree),
         cmocka_unit_test(a_slow_trunk_is_no_hosts_fault),
         cmocka_unit_test(a_fleet_that_is_slow_throughout_has_no_suspect),
         cmocka_unit_test(two_hosts_cannot_tell_which_is_at_fault),
