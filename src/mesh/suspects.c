@@ -142,6 +142,17 @@ static bool lags(const struct fleet_stats *stats, const struct mesh_pair *pair)
            (verdict_falls_short(pair->summary.verdict) && rate < stats->short_lag_rate);
 }
 
+static double rate_or_zero(const struct mesh *mesh, const struct mesh_pair *pair)
+{
+    return pair_measured(mesh, pair) ? mesh_pair_rate(mesh, pair).value : 0;
+}
+
+/* A peer that lags a little with others is still not the reason for a far lower rate. */
+static bool does_better_elsewhere(const struct lag_counts *peer, double rate)
+{
+    return peer->sound > 0 || rate < FAR_BELOW_SHARE * peer->best_rate;
+}
+
 static void count_sides(struct fleet_stats *stats)
 {
     const struct mesh *const mesh = stats->mesh;
@@ -151,6 +162,7 @@ static void count_sides(struct fleet_stats *stats)
             struct lag_counts *const side = &stats->sides[host_at(pair, way)][way];
             side->lagging += lags(stats, pair);
             side->sound += pair_measured(mesh, pair) && !lags(stats, pair);
+            side->best_rate = fmax(side->best_rate, rate_or_zero(mesh, pair));
             stats->most_sound = (size_t)max_u64(stats->most_sound, side->sound);
         }
     }
@@ -159,8 +171,8 @@ static void count_sides(struct fleet_stats *stats)
             continue;
         struct lag_counts *const sender = &stats->sides[pair->from_index][WAY_OUT];
         struct lag_counts *const receiver = &stats->sides[pair->to_index][WAY_IN];
-        sender->attributable += receiver->sound > 0;
-        receiver->attributable += sender->sound > 0;
+        sender->attributable += does_better_elsewhere(receiver, rate_or_zero(mesh, pair));
+        receiver->attributable += does_better_elsewhere(sender, rate_or_zero(mesh, pair));
     }
 }
 

@@ -11,6 +11,7 @@ struct lag_counts {
     size_t sound;
     size_t lagging;
     size_t attributable; /* lagging pairs whose peer does well with another host */
+    double best_rate;
 };
 
 /* Puts what its rates show before the evidence of a host whose fault and medians are set. */

@@ -93,6 +93,21 @@ TEST(a_small_lag_counts_only_where_the_sound_pairs_agree)
     assert_int_equal(suspects_beside(0.11), 0);
 }
 
+TEST(a_peer_that_lags_a_little_does_not_hide_a_host_that_fails)
+{
+    struct mesh mesh = fleet_of(3, 2);
+    FOR_EACH_PAIR(pair, &mesh)
+    {
+        if (pair->from_index == 0 && pair->to_index == 1)
+            pair->summary.bits_per_second.mean = known_f64(0.6 * FAST);
+    }
+    limit(&mesh, 2, FAULT_RECEIVING, 0);
+    judge(&mesh);
+    assert_int_equal(mesh.suspect_count, 1);
+    assert_string_equal(mesh.suspects[0].name, "h2");
+    record_free(&mesh_record, &mesh);
+}
+
 TEST(a_slow_trunk_is_no_hosts_fault)
 {
     for (uint64_t racks = 2; racks <= 8; racks++) {
@@ -150,6 +165,7 @@ int main(void)
         cmocka_unit_test(several_suspects_are_ranked_slowest_first),
         cmocka_unit_test(scatter_names_no_one),
         cmocka_unit_test(a_small_lag_counts_only_where_the_sound_pairs_agree),
+        cmocka_unit_test(a_peer_that_lags_a_little_does_not_hide_a_host_that_fails),
         cmocka_unit_test(a_slow_trunk_is_no_hosts_fault),
         cmocka_unit_test(a_fleet_that_is_slow_throughout_has_no_suspect),
         cmocka_unit_test(two_hosts_cannot_tell_which_is_at_fault),
