@@ -14,6 +14,8 @@ enum { MAX_STEPS = 32 };
 #define QUEUE_MIN_FRAMES 3
 #define UDP_QUEUE_MIN_NS 400e3
 #define UDP_QUEUE_SURE_NS 2e6
+#define BLOCKING_QUEUE_BYTES                                                                       \
+    (32.0 * KIB)               /* a quarter of the payload that Linux lets a socket queue */
 #define BRIDGING_QUEUE_NS 10e6 /* longer than a scheduler keeps a thread waiting */
 #define DISTINCT_OFFERS 1.15   /* closer offers would win the same part of a shared hop, too */
 #define MIN_SHARED 0.15        /* of the hop: less moves the plateau by no more than AGREEMENT */
@@ -36,15 +38,20 @@ static bool is_step(const struct experiment *experiment, enum end sender)
            experiment->spec.direction != DIRECTION_BOTH && spec_sends(&experiment->spec, sender);
 }
 
-/* Where the system does not say, a sender that neither ran nor met a queue was waiting. */
+/* A queue holds a sender back only once it has taken much of the socket's buffer. */
+static bool can_hold_sender_back(const struct flow_metrics *metrics, double queue_ns)
+{
+    return queue_ns * metrics->wire_bits_per_second / 8e9 >= BLOCKING_QUEUE_BYTES;
+}
+
+/* Where the system does not say, a sender that neither ran nor met such a queue was waiting. */
 static bool was_kept_waiting(const struct flow_metrics *metrics, enum end sender)
 {
     const struct thread_load *load = &metrics->load[sender];
-    if (load->waiting.known)
-        return load->waiting.value >= KEPT_WAITING_SHARE ||
-               (f64_or(load->running, 0) < SPARE_CPU &&
-                f64_or(metrics->queue_ns, 0) < UDP_QUEUE_SURE_NS);
-    return f64_or(load->running, 0) < SPARE_CPU && f64_or(metrics->queue_ns, 0) < UDP_QUEUE_SURE_NS;
+    const double queue_ns = f64_or(metrics->queue_ns, 0);
+    const bool held_back = queue_ns >= UDP_QUEUE_SURE_NS && can_hold_sender_back(metrics, queue_ns);
+    return f64_or(load->waiting, 0) >= KEPT_WAITING_SHARE ||
+           (f64_or(load->running, 0) < SPARE_CPU && !held_back);
 }
 
 static bool receiver_dropped(const struct flow_metrics *metrics)

@@ -313,6 +313,26 @@ TEST(a_step_that_neither_lost_nor_queued_met_no_limit)
     result_free(&result);
 }
 
+static size_t overloads_with_sender_behind(uint64_t queue_ns)
+{
+    struct result result = two_hosts(100);
+    add_trial(&result, 18);
+    add_udp_step(&result, 11, 11, NS_PER_MS);
+    add_udp_step(&result, 65, 65, queue_ns);
+    result.experiments[1].spec.rate_bits_per_second = known_u64(94 * MBIT);
+    const struct flow_metrics test =
+        metrics_of(&result, &result.spec, result.trials, 1, END_CLIENT);
+    const size_t overloads = ramp_of(&result, END_CLIENT, &test).overloads;
+    result_free(&result);
+    return overloads;
+}
+
+TEST(only_a_queue_that_could_block_the_sender_explains_its_falling_behind)
+{
+    assert_int_equal(overloads_with_sender_behind(3 * NS_PER_MS), 0);
+    assert_int_equal(overloads_with_sender_behind(15 * NS_PER_MS), 1);
+}
+
 TEST(steps_below_what_the_test_carried_had_room_so_their_losses_count)
 {
     struct result result = two_hosts(100);
@@ -386,6 +406,7 @@ int main(void)
         cmocka_unit_test(a_window_that_the_queue_could_hold_did_not_overflow_it),
         cmocka_unit_test(a_hop_that_yields_more_to_a_larger_offer_is_shared),
         cmocka_unit_test(a_step_that_neither_lost_nor_queued_met_no_limit),
+        cmocka_unit_test(only_a_queue_that_could_block_the_sender_explains_its_falling_behind),
         cmocka_unit_test(one_spoilt_step_does_not_make_a_hop_shared),
         cmocka_unit_test(steps_below_what_the_test_carried_had_room_so_their_losses_count),
         cmocka_unit_test(beyond_a_router_only_a_plain_hop_becomes_the_ceiling),

@@ -20,6 +20,14 @@ static bool every_flow_is_held(const struct facts *facts, const struct flow_metr
            !facts->ramp.erratic;
 }
 
+/* Flows that a window holds far below the limit also multiply, but lose nothing. */
+static bool meets_the_limit(const struct facts *facts, const struct flow_metrics *flows)
+{
+    return shows_tcp_loses(facts) == ANSWER_YES ||
+           metrics_fastest_flow(flows, facts->receiver) >=
+               DEGRADED_SHARE * facts->capacity_bits_per_second;
+}
+
 static void advise_more_flows(const struct facts *facts, struct finding *finding)
 {
     add_advice(finding,
@@ -131,7 +139,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
         add_evidence(finding, "With %s flows the same test ran at %s.", COUNT(flows->spec->streams),
                      RATE(flows->bits_per_second));
     if (facts->ramp.plateau_repeats && facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
-        every_flow_is_held(facts, flows))
+        every_flow_is_held(facts, flows) && meets_the_limit(facts, flows))
         finding->confidence = CONFIDENCE_CONFIRMED;
     else if (flows->known &&
              flows->wire_bits_per_second < FAR_BELOW_SHARE * facts->capacity_bits_per_second)
