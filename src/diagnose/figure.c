@@ -47,6 +47,15 @@ static void add_delivery(struct delivery *sum, struct delivery part)
                               sum->stalled || part.stalled };
 }
 
+/* The reader's own count, unless repairs make the acknowledgements the truer one. */
+static double window_bits_per_second(const struct trial *trial, enum end receiver)
+{
+    struct arrivals timeline;
+    return timeline_of(trial, receiver, &timeline) && timeline.acknowledged
+               ? brief_trial_bits_per_second(trial, receiver).value
+               : trial_bits_per_second_to(trial, receiver).value;
+}
+
 /* A trial's steady window. A stall in the warm-up is no part of slow start, so counts with it. */
 static struct delivery delivery_of(const struct spec *spec, const struct trial *trial,
                                    enum end receiver)
@@ -55,7 +64,7 @@ static struct delivery delivery_of(const struct spec *spec, const struct trial *
     const bool sampled = timeline_of(trial, receiver, &timeline);
     const double seconds =
         seconds_of(observed_ns(sampled ? timeline.seen : &trial->ends[END_CLIENT]));
-    struct delivery delivery = { trial_bits_per_second_to(trial, receiver).value * seconds, seconds,
+    struct delivery delivery = { window_bits_per_second(trial, receiver) * seconds, seconds,
                                  false };
     if (!sampled)
         return delivery;
@@ -79,9 +88,8 @@ static bool is_measured_by(const struct result *result, size_t index)
 static double rate_of(const struct result *result, const struct trial *trial, enum end receiver)
 {
     const struct delivery delivery = delivery_of(&result->spec, trial, receiver);
-    return delivery.stalled && delivery.seconds > 0
-               ? delivery.bits / delivery.seconds
-               : trial_bits_per_second_to(trial, receiver).value;
+    return delivery.stalled && delivery.seconds > 0 ? delivery.bits / delivery.seconds
+                                                    : window_bits_per_second(trial, receiver);
 }
 
 /* The best rate of a trial that kept a queue standing: the hop's own. 0 if none did. */

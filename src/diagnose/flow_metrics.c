@@ -162,7 +162,7 @@ struct opt_f64 brief_trial_bits_per_second(const struct trial *trial, enum end r
     const struct opt_f64 read = trial_bits_per_second_to(trial, receiver);
     const struct window *const sent = &trial->ends[other_end(receiver)].steady;
     const double acked = 8e9 * f64_or(opt_ratio(sent->acked_bytes, known_u64(sent->length_ns)), 0);
-    const bool differ = NO_GAIN * fmin(acked, read.value) < fmax(acked, read.value);
+    const bool differ = PLAUSIBLE_SHARE * fmin(acked, read.value) < fmax(acked, read.value);
     return read.known && u64_or(sent->retransmitted_segments, 0) > 0 && acked > 0 && differ
                ? known_f64(acked)
                : read;

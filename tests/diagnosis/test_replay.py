@@ -54,3 +54,9 @@ def test_without_its_experiments_the_headline_stays_and_nothing_is_confirmed(bui
     headline = replay(build, path)["summary"]["bits_per_second"]
     assert without["summary"]["bits_per_second"] == headline
     assert all(found["confidence"] != "confirmed" for found in without["findings"])
+
+
+def test_data_that_waited_behind_a_hole_does_not_lift_a_trial_above_the_wire(build):
+    summary = replay(build, EVIDENCE / "window-opens-in-repair.json")["summary"]
+    assert summary["bits_per_second"]["mean"] == pytest.approx(10e6 * 1448 / 1538, rel=0.002)
+    assert summary["verdict"] == "healthy"
