@@ -14,13 +14,15 @@ enum { MAX_STEPS = 32 };
 #define QUEUE_MIN_FRAMES 3
 #define UDP_QUEUE_MIN_NS 400e3
 #define UDP_QUEUE_SURE_NS 2e6
-#define BLOCKING_QUEUE_BYTES                                                                       \
-    (32.0 * KIB)               /* a quarter of the payload that Linux lets a socket queue */
 #define BRIDGING_QUEUE_NS 10e6 /* longer than a scheduler keeps a thread waiting */
 #define DISTINCT_OFFERS 1.15   /* closer offers would win the same part of a shared hop, too */
 #define MIN_SHARED 0.15        /* of the hop: less moves the plateau by no more than AGREEMENT */
 #define MOST_SHARED 0.9
-#define MOST_MAKEUP 2 /* a sender that is no longer kept waiting sends all that was asked */
+#define USUAL_SEND_BUFFER_BYTES (208 * KIB)
+#define BOOKKEEPING_BYTES 800 /* that Linux charges a socket for each datagram */
+#define BLOCKING_SHARE 0.25   /* of its buffer: a sender that keeps blocking has twice that queued \
+                               */
+#define MOST_MAKEUP 2         /* a sender that is no longer kept waiting sends all that was asked */
 
 struct step {
     struct flow_metrics metrics;
@@ -39,9 +41,15 @@ static bool is_step(const struct experiment *experiment, enum end sender)
 }
 
 /* A queue holds a sender back only once it has taken much of the socket's buffer. */
-static bool can_hold_sender_back(const struct flow_metrics *metrics, double queue_ns)
+static bool can_hold_sender_back(const struct flow_metrics *metrics, enum end sender,
+                                 double queue_ns)
 {
-    return queue_ns * metrics->wire_bits_per_second / 8e9 >= BLOCKING_QUEUE_BYTES;
+    const struct opt_u64 granted_bytes = metrics->last->ends[sender].socket_end.send_buffer_bytes;
+    const uint64_t buffer_bytes =
+        min_u64(u64_or(granted_bytes, UINT64_MAX), USUAL_SEND_BUFFER_BYTES);
+    const double packet_bytes = (double)packet_cost_of(&metrics->framing).wire_bytes;
+    const double datagrams = queue_ns * metrics->wire_bits_per_second / 8e9 / packet_bytes;
+    return datagrams * (packet_bytes + BOOKKEEPING_BYTES) >= BLOCKING_SHARE * (double)buffer_bytes;
 }
 
 /* Where the system does not say, a sender that neither ran nor met such a queue was waiting. */
@@ -49,7 +57,8 @@ static bool was_kept_waiting(const struct flow_metrics *metrics, enum end sender
 {
     const struct thread_load *load = &metrics->load[sender];
     const double queue_ns = f64_or(metrics->queue_ns, 0);
-    const bool held_back = queue_ns >= UDP_QUEUE_SURE_NS && can_hold_sender_back(metrics, queue_ns);
+    const bool held_back =
+        queue_ns >= UDP_QUEUE_SURE_NS && can_hold_sender_back(metrics, sender, queue_ns);
     return f64_or(load->waiting, 0) >= KEPT_WAITING_SHARE ||
            (f64_or(load->running, 0) < SPARE_CPU && !held_back);
 }

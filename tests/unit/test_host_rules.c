@@ -163,6 +163,18 @@ TEST(a_buffer_is_ample_by_its_size_whatever_the_limit)
     result_free(&result);
 }
 
+TEST(a_buffer_that_a_larger_one_cured_was_not_ample)
+{
+    struct result result = overflowing_socket(8 * MIB);
+    result.spec.ends[END_SERVER].receive_buffer_bytes = known_u64(8 * MIB);
+    result.hosts[END_SERVER].limits.receive_max_bytes = known_u64(64 * MIB);
+    struct trial *const larger = run_next(&result, CHANGE_LARGER_BUFFER, 300);
+    send_datagrams(larger, END_CLIENT, 300);
+    larger->ends[END_SERVER].socket_end.receive_buffer_bytes = known_u64(64 * MIB);
+    assert_contains(diagnosed(&result, CAUSE_RECEIVE_BUFFER)->advice, "`--buffer 32768K`");
+    result_free(&result);
+}
+
 TEST(the_hypervisor_is_blamed_only_if_it_took_more_than_the_wait_for_a_core)
 {
     struct result result = two_hosts(1000);
@@ -407,6 +419,7 @@ int main(void)
         cmocka_unit_test(loss_is_placed_and_given_for_each_direction),
         cmocka_unit_test(a_larger_buffer_confirms_that_the_socket_drops),
         cmocka_unit_test(a_buffer_is_ample_by_its_size_whatever_the_limit),
+        cmocka_unit_test(a_buffer_that_a_larger_one_cured_was_not_ample),
         cmocka_unit_test(the_hypervisor_is_blamed_only_if_it_took_more_than_the_wait_for_a_core),
         cmocka_unit_test(the_socket_the_backlog_the_ring_and_a_busy_reader_are_told_apart),
         cmocka_unit_test(missing_window_scaling_is_traced_to_an_end_or_a_box),

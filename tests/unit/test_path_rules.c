@@ -313,13 +313,15 @@ TEST(a_step_that_neither_lost_nor_queued_met_no_limit)
     result_free(&result);
 }
 
-static size_t overloads_with_sender_behind(uint64_t queue_ns)
+static size_t overloads_with_sender_behind(uint64_t queue_ns, uint64_t buffer_bytes)
 {
     struct result result = two_hosts(100);
     add_trial(&result, 18);
     add_udp_step(&result, 11, 11, NS_PER_MS);
     add_udp_step(&result, 65, 65, queue_ns);
     result.experiments[1].spec.rate_bits_per_second = known_u64(94 * MBIT);
+    result.experiments[1].trial.ends[END_CLIENT].socket_end.send_buffer_bytes =
+        known_u64(buffer_bytes);
     const struct flow_metrics test =
         metrics_of(&result, &result.spec, result.trials, 1, END_CLIENT);
     const size_t overloads = ramp_of(&result, END_CLIENT, &test).overloads;
@@ -329,8 +331,9 @@ static size_t overloads_with_sender_behind(uint64_t queue_ns)
 
 TEST(only_a_queue_that_could_block_the_sender_explains_its_falling_behind)
 {
-    assert_int_equal(overloads_with_sender_behind(3 * NS_PER_MS), 0);
-    assert_int_equal(overloads_with_sender_behind(15 * NS_PER_MS), 1);
+    assert_int_equal(overloads_with_sender_behind(3 * NS_PER_MS, 208 * KIB), 0);
+    assert_int_equal(overloads_with_sender_behind(3 * NS_PER_MS, 32 * KIB), 1);
+    assert_int_equal(overloads_with_sender_behind(15 * NS_PER_MS, 208 * KIB), 1);
 }
 
 TEST(steps_below_what_the_test_carried_had_room_so_their_losses_count)

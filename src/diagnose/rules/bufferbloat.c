@@ -46,11 +46,14 @@ static void describe_delay(const struct facts *facts, double queue_ns, struct fi
 static bool test_found_the_hops_rate(const struct facts *facts)
 {
     const double path = facts_only_cards_tell(facts) ? 0 : facts_path_bits_per_second(facts);
-    const struct estimate *const figure = &facts->result->summary.bits_per_second;
-    if (shows_shares_the_link(facts))
+    const double test = facts->test.wire_bits_per_second;
+    if (facts_other_bits_per_second(facts, NULL) > (1 - HEALTHY_SHARE) * test)
         return false;
-    return path > 0 ? facts->test.wire_bits_per_second >= FILLED_SHARE * path
-                    : f64_or(figure->low, INFINITY) >= FILLED_SHARE * figure->mean.value;
+    if (path > 0)
+        return test >= FILLED_SHARE * path;
+    const struct estimate *const figure = &facts->result->summary.bits_per_second;
+    return facts->spec->direction != DIRECTION_BOTH && figure->low.known &&
+           figure->low.value >= FILLED_SHARE * figure->mean.value;
 }
 
 /* A light flow shows what other traffic meets, which behind a fair queue is not what the load does.

@@ -12,20 +12,21 @@ static bool applies(const struct facts *facts)
            facts->test.wire_bits_per_second < CLEAR_GAIN * capacity * (double)facts->spec->streams;
 }
 
-/* Where only some paths are slow, some flows get far more. */
-static bool every_flow_is_held(const struct facts *facts, const struct flow_metrics *flows)
+/* Where only some paths are slow, some flows get far more. Flows that a window holds also multiply,
+ * but stay far below the limit and lose nothing. */
+static bool every_flow_meets_the_limit(const struct facts *facts, const struct flow_metrics *flows)
 {
     const double fastest = metrics_fastest_flow(flows, facts->receiver);
-    return fastest > 0 && fastest <= LARGE_GAIN * facts->capacity_bits_per_second &&
-           !facts->ramp.erratic;
+    const double limit = facts->capacity_bits_per_second;
+    return fastest > 0 && fastest <= LARGE_GAIN * limit && !facts->ramp.erratic &&
+           (fastest >= DEGRADED_SHARE * limit || shows_tcp_loses(facts) == ANSWER_YES);
 }
 
-/* Flows that a window holds far below the limit also multiply, but lose nothing. */
-static bool meets_the_limit(const struct facts *facts, const struct flow_metrics *flows)
+/* Together they do not come near what one alone may have, so something else holds them. */
+static bool flows_stay_far_below(const struct facts *facts, const struct flow_metrics *flows)
 {
-    return shows_tcp_loses(facts) == ANSWER_YES ||
-           metrics_fastest_flow(flows, facts->receiver) >=
-               DEGRADED_SHARE * facts->capacity_bits_per_second;
+    return flows->known &&
+           flows->wire_bits_per_second < FAR_BELOW_SHARE * facts->capacity_bits_per_second;
 }
 
 static void advise_more_flows(const struct facts *facts, struct finding *finding)
@@ -138,12 +139,11 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (flows->known)
         add_evidence(finding, "With %s flows the same test ran at %s.", COUNT(flows->spec->streams),
                      RATE(flows->bits_per_second));
-    if (facts->ramp.plateau_repeats && facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
-        every_flow_is_held(facts, flows) && meets_the_limit(facts, flows))
+    if (flows_stay_far_below(facts, flows))
+        finding->confidence = CONFIDENCE_POSSIBLE;
+    else if (facts->ramp.plateau_repeats && facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN &&
+             every_flow_meets_the_limit(facts, flows))
         finding->confidence = CONFIDENCE_CONFIRMED;
-    else if (flows->known &&
-             flows->wire_bits_per_second < FAR_BELOW_SHARE * facts->capacity_bits_per_second)
-        finding->confidence = CONFIDENCE_POSSIBLE; /* together they stay far below one's limit */
     advise_more_flows(facts, finding);
     return true;
 }
@@ -155,7 +155,10 @@ static enum choice choose_more_tcp_flows(const struct facts *facts, struct exper
     if (choose_more_flows(facts, plan) == CHOICE_RUN)
         return CHOICE_RUN;
     const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
-    return flows->known && every_flow_is_held(facts, flows) ? CHOICE_SETTLED : CHOICE_PASS;
+    return flows->known && every_flow_meets_the_limit(facts, flows) &&
+                   !flows_stay_far_below(facts, flows)
+               ? CHOICE_SETTLED
+               : CHOICE_PASS;
 }
 
 const struct cause_rules per_flow_limit_rules = {

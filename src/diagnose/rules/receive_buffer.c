@@ -83,10 +83,22 @@ static uint64_t allowed_bytes(const struct facts *facts)
     return u64_or(facts->result->hosts[facts->receiver].limits.receive_max_bytes, UINT64_MAX);
 }
 
+/* Whether the same stream was tried with a clearly larger buffer, and then dropped next to none. */
+static enum answer larger_buffer_cures(const struct facts *facts)
+{
+    const struct flow_metrics *larger = &facts->with[VARY_RECEIVE_BUFFER];
+    if (facts->tcp_stream || !larger->receiver_drops.known ||
+        buffer_bytes(facts, larger, BUFFER_RECEIVE) <
+            2 * buffer_bytes(facts, &facts->test, BUFFER_RECEIVE))
+        return ANSWER_UNKNOWN;
+    return answer_of(drop_share(larger) < CURED_DROP_SHARE * drop_share(&facts->test));
+}
+
 /* Half of a buffer goes on bookkeeping. */
 static bool is_ample(const struct facts *facts, uint64_t bytes)
 {
-    return (double)bytes >= 2 * fmax(held_bytes(facts), MIN_BUFFER_BYTES);
+    return (double)bytes >= 2 * fmax(held_bytes(facts), MIN_BUFFER_BYTES) &&
+           larger_buffer_cures(facts) != ANSWER_YES;
 }
 
 static void advise_on_socket(const struct facts *facts, uint64_t granted_bytes,
@@ -149,17 +161,6 @@ static void describe_drops(const struct facts *facts, const struct flow_metrics 
         add_advice(finding, "Enlarge its receive ring, or spread its interrupts over more cores.");
         advise(finding, facts->result, facts->receiver, REMEDY_SHOW_RING, 0);
     }
-}
-
-/* Whether the same stream was tried with a clearly larger buffer, and then dropped next to none. */
-static enum answer larger_buffer_cures(const struct facts *facts)
-{
-    const struct flow_metrics *larger = &facts->with[VARY_RECEIVE_BUFFER];
-    if (facts->tcp_stream || !larger->receiver_drops.known ||
-        buffer_bytes(facts, larger, BUFFER_RECEIVE) <
-            2 * buffer_bytes(facts, &facts->test, BUFFER_RECEIVE))
-        return ANSWER_UNKNOWN;
-    return answer_of(drop_share(larger) < CURED_DROP_SHARE * drop_share(&facts->test));
 }
 
 /* A receiver that does not count its drops still says what buffer it was granted. */
