@@ -1,6 +1,7 @@
 #include "diagnose/transfer_range.h"
 
 #include "diagnose/figure.h"
+#include "diagnose/loss_split.h"
 #include "diagnose/symptoms.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/timeline.h"
@@ -19,6 +20,7 @@
 #define ANSWER_BITS_PER_SECOND 40e3
 #define USUAL_WRITE_BYTES (16.0 * KIB)
 #define MOST_WRITE_SHARE 0.1
+#define MOST_SEGMENT_SHARE 0.25
 
 enum { SETTLED_BACK_OFFS = 8 }; /* competing flows reach their shares over several of them */
 
@@ -92,9 +94,12 @@ static void reach(struct estimate *estimate, double low, double high)
 /* Whether TCP backs off from its own bursts, far below what the path carries when sent smoothly. */
 static bool loses_to_bursts(const struct facts *facts)
 {
-    return !shows_random_loss(facts) && !shows_policed(facts) && !shows_window_may_bind(facts) &&
-           !facts_queue_stands(facts, &facts->test) && !shows_return_queue(facts) &&
-           DEGRADED_SHARE * proven_room_bits_per_second(facts) > facts->test.best_bits_per_second;
+    const bool smooth_flows_pass =
+        DEGRADED_SHARE * proven_room_bits_per_second(facts) > facts->test.best_bits_per_second ||
+        (light_tcp_loses(facts) == ANSWER_NO && !shows_pinned_rate(facts));
+    return smooth_flows_pass && !shows_random_loss(facts) && !shows_policed(facts) &&
+           !shows_window_may_bind(facts) && !facts_queue_stands(facts, &facts->test) &&
+           !shows_return_queue(facts) && !shows_fills(facts, facts_path_bits_per_second(facts));
 }
 
 /* Losses come by chance, so a flow that met few says little of how often they come. Bursts come
@@ -118,6 +123,15 @@ static double write_share(const struct facts *facts)
 {
     return shows_buffer_full(facts, BUFFER_SEND) == ANSWER_YES
                ? fmin(USUAL_WRITE_BYTES / facts_flight_bytes(facts), MOST_WRITE_SHARE)
+               : 0;
+}
+
+/* A window holds whole segments, and the next connection's may hold one more or one less. */
+static double segment_share(const struct facts *facts)
+{
+    const double segment_bytes = (double)packet_cost_of(&facts->test.framing).payload_bytes;
+    return shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_YES
+               ? fmin(segment_bytes / facts_flight_bytes(facts), MOST_SEGMENT_SHARE)
                : 0;
 }
 
@@ -148,7 +162,8 @@ void widen_for_transfer(struct estimate *estimate, const struct facts *facts)
     const struct window_history history = window_history_of(&lasting->ends[facts->sender]);
     const double mean = estimate->mean.value;
     const double most = fmax(room_bits_per_second(facts), mean);
-    const double factor = exp(fmax(chance_share(facts, &history), write_share(facts)));
+    const double factor =
+        exp(fmax(chance_share(facts, &history), fmax(write_share(facts), segment_share(facts))));
     reach(estimate, mean / factor, fmin(mean * factor, most));
     estimate->high.value = without_heartbeats(facts, lasting, estimate->high.value);
     if (window_still_grew(facts)) {
