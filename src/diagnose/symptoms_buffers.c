@@ -109,6 +109,14 @@ static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer,
             flight_fills(facts, buffer));
 }
 
+/* A reader that waits for a core fills its window too, and more flows give it more room. Where it
+ * does not report that wait, only a steady rate rules it out. */
+static bool reader_may_be_starved(const struct facts *facts, enum buffer buffer)
+{
+    return buffer == BUFFER_RECEIVE && !facts->test.load[facts->receiver].waiting.known &&
+           best_moment(facts, VARY_MORE_FLOWS) > STEADY_SPREAD * facts->test.bits_per_second;
+}
+
 enum variation shows_buffer_proof(const struct facts *facts, enum buffer buffer)
 {
     const enum variation alone = buffer == BUFFER_SEND ? VARY_SEND_BUFFER : VARY_RECEIVE_BUFFER;
@@ -126,7 +134,7 @@ enum variation shows_buffer_proof(const struct facts *facts, enum buffer buffer)
     const bool grew = buffer_bytes(facts, &facts->with[alone], buffer) >
                       round_u64(CLEAR_GAIN * (double)buffer_bytes(facts, &facts->test, buffer));
     if (full && !grew && shows_tcp_loses(facts) != ANSWER_YES &&
-        shows_helped(facts, VARY_MORE_FLOWS))
+        shows_helped(facts, VARY_MORE_FLOWS) && !reader_may_be_starved(facts, buffer))
         return VARY_MORE_FLOWS;
     return VARY_COUNT;
 }

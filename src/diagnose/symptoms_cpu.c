@@ -55,8 +55,10 @@ static double cpu_pressure(const struct facts *facts, enum end end)
     /* A stopped thread takes no samples, so those that there are show its socket at its best. */
     if ((behind == ANSWER_YES && demand >= SPARE_CPU) || metrics_throttled(&facts->test, end))
         return 1 + demand;
-    /* Of a receiver that reports nothing, only its window tells. */
-    if (end == facts->receiver && !load->running.known &&
+    /* Of a receiver that reports nothing, or only the time that it ran, only its window tells. */
+    const bool is_silent =
+        !load->running.known || (end == END_SERVER && facts->result->stock_server);
+    if (end == facts->receiver && is_silent &&
         f64_or(facts->test.window_closed, 0) >= CLOSED_WINDOW_SHARE)
         return SPARE_CPU;
     /* A receiver that is stopped while it holds its socket delays the acknowledgements too. */

@@ -38,3 +38,10 @@ def test_outages_are_timed_from_one_to_the_next(build):
     found = finding(build, "relay-netproof-120/outages-0", "outages")
     period_ms = int(re.search(r"about every (\d+) ms", found["headline"])[1])
     assert period_ms == pytest.approx(1001, rel=0.03)
+
+
+def test_no_hop_is_named_that_the_test_itself_outran(build):
+    """An outage left one step of UDP with 4.9 Mbit/s, and TCP got 69."""
+    result = load(STORE / f"relay-iperf3-124/outages-0{SUFFIX}").replayed(build).result
+    assert [found["cause"] for found in result["findings"] if found["role"] == "limit"] in (
+        ["undetermined"], ["outages"])

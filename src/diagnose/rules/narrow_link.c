@@ -4,7 +4,9 @@
 static bool has_narrow_hop(const struct facts *facts)
 {
     const double other = facts_other_bits_per_second(facts, NULL);
-    return facts_hop_is_narrow(facts) &&
+    const bool test_passed_it =
+        DEGRADED_SHARE * facts->test.wire_bits_per_second > facts->capacity_bits_per_second;
+    return facts_hop_is_narrow(facts) && !test_passed_it &&
            facts->result->summary.ceiling.source != CEILING_ESTIMATED &&
            !shows_known_limit_at(facts, facts->capacity_bits_per_second) &&
            facts->capacity_bits_per_second + other < HEALTHY_SHARE * facts->link_bits_per_second;
@@ -58,14 +60,15 @@ static bool limit(const struct facts *facts, struct finding *finding)
         return false;
     describe_narrow_hop(facts, capacity, finding);
     const bool exact = facts->ramp.overflow == OVERFLOW_QUEUED && facts->ramp.plateau_repeats &&
-                       !facts->bottleneck.queue_unseen;
+                       !facts->bottleneck.queue_unseen && facts->ramp.overload_queue_ns.known;
+    /* A stock server does not tell of its card or its shaper, and either looks the same. */
+    const bool ends_are_excluded = !facts->result->stock_server;
     /* A hop that the test did not fill is the next limit, once another is lifted. */
     if (!shows_fills(facts, capacity))
         add_evidence(finding, "The test itself filled only %s of that hop.",
                      PERCENT(fmin(facts->test.wire_bits_per_second / capacity, 1)));
     else if (exact && facts->bottleneck.unit == PLATEAU_OF_BITS &&
-             facts->test.wire_bits_per_second >= HEALTHY_SHARE * capacity &&
-             facts->ramp.overload_queue_ns.known)
+             facts->test.wire_bits_per_second >= HEALTHY_SHARE * capacity && ends_are_excluded)
         finding->confidence = CONFIDENCE_CONFIRMED;
     describe_plateau_unit(facts, finding);
     return true;
