@@ -47,11 +47,13 @@ static void add_delivery(struct delivery *sum, struct delivery part)
                               sum->stalled || part.stalled };
 }
 
-/* The reader's own count, unless repairs make the acknowledgements the truer one. */
+/* The reader's own count. But on a long path one repair takes much of a window, and then the
+ * acknowledgements are the truer one. */
 static double window_bits_per_second(const struct trial *trial, enum end receiver)
 {
     struct arrivals timeline;
-    return timeline_of(trial, receiver, &timeline) && timeline.acknowledged
+    return u64_or(trial->delays.idle_rtt_ns, 0) > LONG_RTT_NS &&
+                   timeline_of(trial, receiver, &timeline) && timeline.acknowledged
                ? brief_trial_bits_per_second(trial, receiver).value
                : trial_bits_per_second_to(trial, receiver).value;
 }

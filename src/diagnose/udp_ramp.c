@@ -20,8 +20,7 @@ enum { MAX_STEPS = 32 };
 #define MOST_SHARED 0.9
 #define USUAL_SEND_BUFFER_BYTES (208 * KIB)
 #define BOOKKEEPING_BYTES 800 /* that Linux charges a socket for each datagram */
-#define BLOCKING_SHARE 0.25   /* of its buffer: a sender that keeps blocking has twice that queued \
-                               */
+#define BLOCKING_SHARE 0.25   /* of its buffer: a blocked sender has twice that queued */
 #define MOST_MAKEUP 2         /* a sender that is no longer kept waiting sends all that was asked */
 
 struct step {
