@@ -26,8 +26,19 @@ static bool loses_both_ways(const struct flow_metrics *both, const struct udp_ra
            (both->receiver_drops.known || metrics_demand(both, receiver) < BUSY_CPU);
 }
 
+/* Hosts that send and receive at once bunch their datagrams, and a hop that drops bursts then loses
+ * a few of them. Collisions take far more. */
+static bool bursts_explain_the_loss(const struct facts *facts)
+{
+    const double loss = fmax(f64_or(metrics_loss(&facts->with[VARY_BOTH_WAYS]), 0),
+                             f64_or(metrics_loss(&facts->both_ways_back), 0));
+    return loss < BURST_LOSS && f64_or(metrics_loss(&facts->with[VARY_BURSTS]), 0) >= BURST_LOSS;
+}
+
 static bool collides_both_ways(const struct facts *facts)
 {
+    if (bursts_explain_the_loss(facts))
+        return false;
     const struct flow_metrics *back = &facts->both_ways_back;
     const double asked_back =
         back->known ? (double)u64_or(back->spec->rate_bits_per_second, 0) / back->efficiency : 0;
