@@ -328,7 +328,11 @@ static void tell_queue_from_policer(struct facts *facts)
         const double needed_ns = found->burst_bytes.value / bytes_per_ns;
         const bool would_show =
             !plateau_is_another_limit(facts) && needed_ns >= VISIBLE_JITTERS * noise_ns(facts);
-        const bool shows = delay_ns.value >= SHOWN_DELAY_SHARE * needed_ns;
+        /* One stall in a light step passes for jitter. But jitter does not grow by half under
+         * overload, so then all of the delay may be the queue's. */
+        const bool grew = delay_ns.value >= fmax(ramp->jitter_ns / 2, MIN_VISIBLE_QUEUE_NS);
+        const double most_ns = delay_ns.value + (grew ? ramp->jitter_ns : 0);
+        const bool shows = most_ns >= SHOWN_DELAY_SHARE * needed_ns;
         found->queue_unseen = !would_show && !(shows && delay_ns.value >= 2 * noise_ns(facts));
         ramp->overflow = would_show && !shows ? OVERFLOW_DROPPED : OVERFLOW_QUEUED;
     }

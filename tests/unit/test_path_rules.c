@@ -336,6 +336,24 @@ TEST(only_a_queue_that_could_block_the_sender_explains_its_falling_behind)
     assert_int_equal(overloads_with_sender_behind(15 * NS_PER_MS, 208 * KIB), 1);
 }
 
+TEST(a_stall_in_the_light_step_does_not_turn_a_queue_into_a_policer)
+{
+    struct result result = two_hosts(100);
+    add_trial(&result, 18.4);
+    add_udp_step(&result, 11, 11, 10 * NS_PER_MS);
+    add_udp_step(&result, 27, 19.1, 20 * NS_PER_MS);
+    add_udp_step(&result, 38, 19.1, 20 * NS_PER_MS);
+    add_udp_step(&result, 10, 6.5, 10 * NS_PER_MS);
+    struct experiment *const bursts = &result.experiments[3];
+    bursts->change = CHANGE_BURSTS;
+    bursts->spec.rate_bits_per_second = known_u64(76 * MBIT);
+    bursts->spec.ends[END_CLIENT].burst_calls = 150;
+    diagnose(&result);
+    assert_int_equal(findings_diagnosis(result.findings, result.finding_count)->cause,
+                     CAUSE_NARROW_LINK);
+    result_free(&result);
+}
+
 TEST(steps_below_what_the_test_carried_had_room_so_their_losses_count)
 {
     struct result result = two_hosts(100);
@@ -410,6 +428,7 @@ int main(void)
         cmocka_unit_test(a_hop_that_yields_more_to_a_larger_offer_is_shared),
         cmocka_unit_test(a_step_that_neither_lost_nor_queued_met_no_limit),
         cmocka_unit_test(only_a_queue_that_could_block_the_sender_explains_its_falling_behind),
+        cmocka_unit_test(a_stall_in_the_light_step_does_not_turn_a_queue_into_a_policer),
         cmocka_unit_test(one_spoilt_step_does_not_make_a_hop_shared),
         cmocka_unit_test(steps_below_what_the_test_carried_had_room_so_their_losses_count),
         cmocka_unit_test(beyond_a_router_only_a_plain_hop_becomes_the_ceiling),
