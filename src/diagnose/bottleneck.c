@@ -98,11 +98,14 @@ static double capacity_from_flows(const struct facts *facts)
                                f64_or(flows->sender_empty, 0) < LIMITED_TIME_SHARE;
     const bool udp_did_better =
         facts->ramp.top_bits_per_second > SAME_RATE_SPREAD * facts->best_bits_per_second;
+    /* No queue passes more than its hop's rate, as a path does between its outages. */
+    const bool tcp_did_better = facts->with[VARY_SPREAD_LOAD].wire_bits_per_second >
+                                LARGE_GAIN * facts->best_bits_per_second;
     const double with_lost = rate_before_loss(
         facts->best_bits_per_second, f64_or(metrics_loss(&facts->test), ramp_loss(&facts->ramp)));
     const bool only_loses = facts->link_source != CEILING_UNKNOWN &&
                             with_lost >= HEALTHY_SHARE * facts->link_bits_per_second;
-    return hosts_keep_up && !udp_did_better && !only_loses
+    return hosts_keep_up && !udp_did_better && !tcp_did_better && !only_loses
                ? fmax(facts->best_bits_per_second, held_bits_per_second(facts))
                : 0;
 }
@@ -110,8 +113,8 @@ static double capacity_from_flows(const struct facts *facts)
 /* Under random loss each flow gets as much as one alone. Under a policer they share one rate. */
 static bool flows_share_one_rate(const struct facts *facts)
 {
-    const struct flow_metrics *const test = &facts->test, *const flows =
-                                                              &facts->with[VARY_MORE_FLOWS];
+    const struct flow_metrics *const test = &facts->test;
+    const struct flow_metrics *const flows = &facts->with[VARY_MORE_FLOWS];
     const double gain = flows->bits_per_second / test->bits_per_second;
     const bool loses_by_rate =
         f64_or(metrics_loss(flows), 0) >= 2 * f64_or(metrics_loss(test), 0) ||
@@ -233,6 +236,20 @@ static bool smaller_packets_follow_batches(const struct facts *facts)
            facts->best_bits_per_second < FAR_BELOW_SHARE * plateau;
 }
 
+/* Several flows also get more than a plateau that stalls lowered. But then they meet the hop's real
+ * limit and lose there, or one flow of the test got as much. */
+static bool plateau_holds_one_flow(const struct facts *facts)
+{
+    const struct udp_ramp *const ramp = &facts->ramp;
+    const struct flow_metrics *const spread = &facts->with[VARY_SPREAD_LOAD];
+    const double one_flow =
+        facts->tcp_stream ? facts->test.wire_bits_per_second / (double)facts->spec->streams : 0;
+    const bool met_the_hop = ramp->overload_disturbed &&
+                             f64_or(metrics_loss(spread), 0) >= CLIPPED_LOSS + ramp_loss(ramp);
+    return (ramp->plateau_repeats || ramp->overflow == OVERFLOW_QUEUED) && !met_the_hop &&
+           spread->wire_bits_per_second >= (1 + PLATEAU_SPREAD) * one_flow;
+}
+
 static enum plateau_unit unit_of(const struct facts *facts, double plateau, double packet_bytes)
 {
     const struct flow_metrics *spread = &facts->with[VARY_SPREAD_LOAD];
@@ -247,9 +264,7 @@ static enum plateau_unit unit_of(const struct facts *facts, double plateau, doub
     if (udp && !spread_overloaded(facts) && gain > FILLED_SHARE * offered)
         return PLATEAU_UNTESTED;
     if (udp && gain >= 1 + fmax(PLATEAU_SPREAD, WON_SHARE * (offered - 1)))
-        return facts->ramp.plateau_repeats || facts->ramp.overflow == OVERFLOW_QUEUED
-                   ? PLATEAU_OF_EACH_FLOW
-                   : PLATEAU_UNTESTED;
+        return plateau_holds_one_flow(facts) ? PLATEAU_OF_EACH_FLOW : PLATEAU_UNTESTED;
     /* A TCP that is clipped stays below the limit, by the time that it waits for timeouts. */
     const bool clipped = !udp && f64_or(metrics_loss(spread), 0) >= CLIPPED_LOSS;
     const bool same_packets = shrink < FILLED_SHARE && gain / shrink < 1 + PLATEAU_SPREAD &&

@@ -27,14 +27,20 @@ static enum end sender_of(const struct result *result)
 static struct opt_u64 idle_rtt_of(const struct result *result, enum end sender)
 {
     uint64_t least_ns = UINT64_MAX;
+    bool timed_by_kernel = false;
     for (size_t i = 0; i < result->trial_count; i++) {
         const struct trial *trial = &result->trials[i];
         const uint64_t tcp_ns =
             u64_or(trial->ends[sender].tcp.min_rtt_ns,
                    u64_or(trial->ends[other_end(sender)].tcp.min_rtt_ns, UINT64_MAX));
+        timed_by_kernel |= tcp_ns < UINT64_MAX;
         least_ns =
             min_u64(least_ns, min_u64(u64_or(trial->delays.idle_rtt_ns, UINT64_MAX), tcp_ns));
     }
+    /* Without the kernel's timing, one stall can have delayed a short test's only echo. */
+    for (size_t i = 0; i < result->experiment_count && !timed_by_kernel; i++)
+        least_ns =
+            min_u64(least_ns, u64_or(result->experiments[i].trial.delays.idle_rtt_ns, UINT64_MAX));
     return least_ns < UINT64_MAX ? known_u64(least_ns) : result->criteria.rtt_ns;
 }
 

@@ -114,7 +114,10 @@ struct rate_fall any_rate_fall_of(const struct result *result, enum end receiver
     /* The slow starts of later connections are no part of the rate, where one alone shows it. */
     if (last_start_ns + settling_ns + LEAST_AFTER_NS <= after.to_ns)
         after.from_ns = max_u64(after.from_ns, last_start_ns + settling_ns);
-    const struct batches low = series_batches(&all, after, STEADY_BATCHES);
+    /* A repair moves data between batches that are shorter than a round trip. */
+    const uint64_t round_trips = interval_ns(after) / max_u64(all.rtt_ns, 1);
+    const struct batches low =
+        series_batches(&all, after, (size_t)clamp_u64(round_trips, FEWEST_BATCHES, STEADY_BATCHES));
     const double before =
         series_rate(&all, (struct interval){ excess_u64(peak.at_ns, GLANCE_NS), peak.at_ns });
     const double fall =

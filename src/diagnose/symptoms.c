@@ -22,6 +22,11 @@ bool shows_fills(const struct facts *facts, double wire_bits_per_second)
            facts->test.wire_bits_per_second >= FILLED_SHARE * wire_bits_per_second;
 }
 
+bool shows_outruns(const struct facts *facts, double wire_bits_per_second)
+{
+    return DEGRADED_SHARE * facts->test.wire_bits_per_second > wire_bits_per_second;
+}
+
 static double card_speed(const struct facts *facts, enum end end)
 {
     return (double)u64_or(facts->result->hosts[end].link.bits_per_second, UINT64_MAX);
@@ -159,9 +164,8 @@ bool shows_plateau_binds(const struct facts *facts)
         shows_tcp_backed_off(facts) && !shows_random_loss(facts) && !shows_loses_below_queue(facts);
     const bool in_doubt = facts->ramp.overload_disturbed && !facts->ramp.plateau_repeats &&
                           !shows_fills(facts, capacity);
-    const bool passed_it =
-        DEGRADED_SHARE * facts->test.wire_bits_per_second > capacity * (double)facts->spec->streams;
-    return capacity > 0 && !in_doubt && !passed_it &&
+    return capacity > 0 && !in_doubt &&
+           !shows_outruns(facts, capacity * (double)facts->spec->streams) &&
            (facts->link_source == CEILING_UNKNOWN || facts_hop_is_narrow(facts)) &&
            !shows_known_limit_at(facts, capacity) && (shows_fills(facts, capacity) || backed_off);
 }

@@ -9,6 +9,8 @@ enum buffer { BUFFER_SEND, BUFFER_RECEIVE };
 
 /* Whether the test put on the wire nearly all that a limit of this speed lets through. */
 bool shows_fills(const struct facts *facts, double wire_bits_per_second);
+/* Whether it put there far more than such a limit could have let through. */
+bool shows_outruns(const struct facts *facts, double wire_bits_per_second);
 
 /* The end whose card is the slowest, if it is clearly below a stated link; else END_PATH. */
 enum end shows_card_below_link(const struct facts *facts);

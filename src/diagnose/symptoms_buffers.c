@@ -2,6 +2,8 @@
 #include "diagnose/symptoms.h"
 #include "diagnose/timeline.h"
 
+#define USUAL_BUFFER_USE 0.45 /* what bookkeeping leaves of a buffer that is always full */
+
 enum end buffer_end(const struct facts *facts, enum buffer buffer)
 {
     return buffer == BUFFER_SEND ? facts->sender : facts->receiver;
@@ -84,6 +86,16 @@ static double best_moment(const struct facts *facts, enum variation variation)
     return series_batches(&timeline.bits, timeline.window, (size_t)max_u64(count, 1)).max;
 }
 
+/* Whether the test's own buffer could have held what the faster experiment needed in flight. */
+static bool was_ample_for(const struct facts *facts, enum buffer buffer, enum variation variation)
+{
+    const double needed_bytes = facts->with[variation].bits_per_second / 8 *
+                                seconds_of(u64_or(facts->idle_rtt_ns, 0)) /
+                                (double)facts->spec->streams;
+    return needed_bytes > 0 &&
+           needed_bytes < MIN_BUFFER_USE * (double)buffer_bytes(facts, &facts->test, buffer);
+}
+
 static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer,
                                  enum variation variation)
 {
@@ -104,7 +116,12 @@ static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer,
     if (full == ANSWER_NO)
         return steady && !erratic && buffer_at_limit(facts, buffer) != ANSWER_NO &&
                facts_gain(facts, variation) >= LARGE_GAIN;
-    return (steady && !erratic) ||
+    /* Hosts that stalled for less of the experiment than of the test also give a small gain. */
+    const bool clear_of_stalls =
+        facts_gain(facts, variation) >= LARGE_GAIN
+            ? !was_ample_for(facts, buffer, variation)
+            : facts_flight_bytes(facts) >= USUAL_BUFFER_USE * (double)before;
+    return (steady && !erratic && clear_of_stalls) ||
            (facts_gain(facts, variation) >= (erratic ? GAIN_UNDER_LOSS : LARGE_GAIN) &&
             flight_fills(facts, buffer));
 }

@@ -98,6 +98,7 @@ static size_t collect_steps(const struct result *result, enum end sender, uint64
         const struct step *step = &steps[ramp->steps - 1];
         const bool fell_behind = step->disturbed && offered < FILLED_SHARE * asked &&
                                  metrics.bits_per_second > FILLED_SHARE * offered;
+        ramp->sender_lagged |= offered < FULL_SHARE * asked;
         ramp->makeup_bits_per_second =
             fell_behind ? step->asked * fmin(asked / offered, MOST_MAKEUP) : 0;
         ramp->top_asked_bits_per_second = fmax(ramp->top_asked_bits_per_second, step->asked);
@@ -260,7 +261,7 @@ static void find_sharing(struct udp_ramp *ramp, const struct step *const *overlo
         for (size_t j = 0; j < ramp->overloads; j++)
             fits = fits && (overloads[j]->offered < DISTINCT_OFFERS * offered ||
                             arrived(overloads[j]) > arrived(overloads[i]));
-        fits = fits && !overloads[i]->disturbed &&
+        fits = fits && !overloads[i]->disturbed && offered >= HEALTHY_SHARE * overloads[i]->asked &&
                fabs(capacity * offered / (offered + shared * capacity) / arrived(overloads[i]) -
                     1) <= AGREEMENT;
     }

@@ -11,9 +11,10 @@ enum overflow { OVERFLOW_NONE_SEEN, OVERFLOW_QUEUED, OVERFLOW_DROPPED, OVERFLOW_
 
 struct udp_ramp {
     size_t attempts;
-    size_t steps;    /* that delivered something */
-    bool blocked;    /* the last attempt failed, or delivered nothing */
-    bool host_bound; /* an end could not keep up, which says nothing of the path */
+    size_t steps;       /* that delivered something */
+    bool blocked;       /* the last attempt failed, or delivered nothing */
+    bool host_bound;    /* an end could not keep up, which says nothing of the path */
+    bool sender_lagged; /* in some step it sent less than was asked */
     double top_asked_bits_per_second;
     /* What to ask for so that a sender that was kept waiting offers what its last step should have;
      * else 0. */

@@ -45,3 +45,10 @@ def test_no_hop_is_named_that_the_test_itself_outran(build):
     result = load(STORE / f"relay-iperf3-124/outages-0{SUFFIX}").replayed(build).result
     assert [found["cause"] for found in result["findings"] if found["role"] == "limit"] in (
         ["undetermined"], ["outages"])
+
+
+def test_no_ceiling_is_taken_from_flows_that_outages_held_back(build):
+    """They got 4.2 Mbit/s of a link of 10, and an experiment between two outages got 9.1."""
+    result = load(STORE / f"relay-iperf3-126/outages-0{SUFFIX}").replayed(build).result
+    assert result["summary"]["ceiling"]["source"] == "unknown"
+    assert result["summary"]["verdict"] != "healthy"

@@ -27,6 +27,12 @@ EXPECTED = [
     ("starved-sender", "sender-cpu", "confirmed", set()),
     ("starved-receiver", "receiver-cpu", "likely", set()),
     ("duplex-generic", "duplex-mismatch", "confirmed", set()),
+    # Stalls slow the test and its experiments by different amounts, which proves nothing.
+    ("stalls-lower-the-plateau", "narrow-link", "likely", set()),
+    ("stalls-before-larger-buffer", "narrow-link", "likely", set()),
+    ("stalls-leave-the-hop-idle", "narrow-link", "likely", set()),
+    ("stalls-mimic-sharing", "narrow-link", "likely", set()),
+    ("stall-in-the-only-echo", "narrow-link", "likely", set()),
     ("too-little-evidence", "undetermined", "possible", set()),
 ]
 

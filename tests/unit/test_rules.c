@@ -176,6 +176,7 @@ static struct result long_path(const char *congestion, uint64_t queue_ms, uint64
                          known_u64(queue_ms * NS_PER_MS), known_u64(0) };
     add_samples(from, (struct sample){ .rtt_ns = known_u64((200 + peak_ms) * NS_PER_MS) });
     TEXT_COPY(from->socket_end.congestion, congestion);
+    from->tcp.min_rtt_ns = known_u64(200 * NS_PER_MS);
     from->tcp.busy_ns = known_u64(NS_PER_S);
     from->tcp.window_limited_ns = from->tcp.buffer_limited_ns = known_u64(0);
     add_udp_step(&result, 20, 0, 0);

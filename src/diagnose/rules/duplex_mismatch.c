@@ -26,13 +26,19 @@ static bool loses_both_ways(const struct flow_metrics *both, const struct udp_ra
            (both->receiver_drops.known || metrics_demand(both, receiver) < BUSY_CPU);
 }
 
+/* Of the two directions of that experiment, the larger. */
+static double both_ways_loss(const struct facts *facts)
+{
+    return fmax(f64_or(metrics_loss(&facts->with[VARY_BOTH_WAYS]), 0),
+                f64_or(metrics_loss(&facts->both_ways_back), 0));
+}
+
 /* Hosts that send and receive at once bunch their datagrams, and a hop that drops bursts then loses
  * a few of them. Collisions take far more. */
 static bool bursts_explain_the_loss(const struct facts *facts)
 {
-    const double loss = fmax(f64_or(metrics_loss(&facts->with[VARY_BOTH_WAYS]), 0),
-                             f64_or(metrics_loss(&facts->both_ways_back), 0));
-    return loss < BURST_LOSS && f64_or(metrics_loss(&facts->with[VARY_BURSTS]), 0) >= BURST_LOSS;
+    return both_ways_loss(facts) < BURST_LOSS &&
+           f64_or(metrics_loss(&facts->with[VARY_BURSTS]), 0) >= BURST_LOSS;
 }
 
 static bool collides_both_ways(const struct facts *facts)
@@ -94,9 +100,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const enum end half = half_duplex_end(facts);
     const bool collides = collides_both_ways(facts);
     const bool jammed = shows_return_jammed(facts) && !shows_return_too_narrow(facts);
-    const bool cleared = both->known && fmax(f64_or(metrics_loss(both), 0),
-                                             f64_or(metrics_loss(&facts->both_ways_back), 0)) <
-                                            collision_loss(&facts->ramp);
+    const bool cleared = both->known && both_ways_loss(facts) < collision_loss(&facts->ramp);
     if (!is_possible(facts))
         return false;
     if (!collides && (cleared || !(jammed || half != END_PATH)))
@@ -106,9 +110,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (collides) {
         finding->confidence = CONFIDENCE_CONFIRMED;
         add_evidence(finding, "Paced UDP lost %s one way, and %s at %s both ways at once.",
-                     PERCENT(ramp_loss(&facts->ramp)),
-                     PERCENT(fmax(f64_or(metrics_loss(both), 0),
-                                  f64_or(metrics_loss(&facts->both_ways_back), 0))),
+                     PERCENT(ramp_loss(&facts->ramp)), PERCENT(both_ways_loss(facts)),
                      RATE(u64_or(both->spec->rate_bits_per_second, 0)));
     }
     if (jammed && !collides)

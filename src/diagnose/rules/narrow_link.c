@@ -4,9 +4,7 @@
 static bool has_narrow_hop(const struct facts *facts)
 {
     const double other = facts_other_bits_per_second(facts, NULL);
-    const bool test_passed_it =
-        DEGRADED_SHARE * facts->test.wire_bits_per_second > facts->capacity_bits_per_second;
-    return facts_hop_is_narrow(facts) && !test_passed_it &&
+    return facts_hop_is_narrow(facts) && !shows_outruns(facts, facts->capacity_bits_per_second) &&
            facts->result->summary.ceiling.source != CEILING_ESTIMATED &&
            !shows_known_limit_at(facts, facts->capacity_bits_per_second) &&
            facts->capacity_bits_per_second + other < HEALTHY_SHARE * facts->link_bits_per_second;

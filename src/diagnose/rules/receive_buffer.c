@@ -187,13 +187,38 @@ static bool describe_tiny_buffer(const struct facts *facts, struct finding *find
     return true;
 }
 
+/* Of a receiver that tells neither. A limit on each flow would pass one rate whatever is offered,
+ * and anything that flows share would drop as much of several. That leaves the socket. */
+static bool describe_loss_at_each_socket(const struct facts *facts, struct finding *finding)
+{
+    const struct flow_metrics *const spread = &facts->with[VARY_SPREAD_LOAD];
+    const double plateau = facts->ramp.plateau_bits_per_second;
+    if (facts->tcp_stream || facts->test.receiver_drops.known || facts->ramp.overloads < 2 ||
+        f64_or(metrics_loss(&facts->test), 0) < PACED_LOSS ||
+        !shows_outruns(facts, plateau * (double)facts->spec->streams) ||
+        f64_or(metrics_loss(spread), 1) >= PACED_LOSS ||
+        spread->wire_bits_per_second < CLEAR_GAIN * plateau)
+        return false;
+    finding->end = facts->receiver;
+    HEADLINE(finding, "The socket's receive buffer on %s seems too small",
+             host_name(facts, facts->receiver));
+    describe_lost_datagrams(facts, finding);
+    describe_overload(facts, finding);
+    add_evidence(finding,
+                 "Spread over %s sockets, %s arrived with next to no loss. The server reports "
+                 "neither its buffer nor its drops; `netproof serve` there would.",
+                 COUNT(spread->spec->streams), RATE(spread->wire_bits_per_second));
+    add_advice(finding, "Allow a buffer of %s there, and test again.", BYTES(needed_bytes(facts)));
+    return true;
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics run = dropping_run(facts);
     const struct flow_metrics *larger = &facts->with[VARY_RECEIVE_BUFFER];
     const enum answer cured = larger_buffer_cures(facts);
     if (!run.known)
-        return describe_tiny_buffer(facts, finding);
+        return describe_tiny_buffer(facts, finding) || describe_loss_at_each_socket(facts, finding);
     if (cured != ANSWER_YES && reader_is_outrun(facts, &run))
         return false;
     describe_drops(facts, &run, finding);

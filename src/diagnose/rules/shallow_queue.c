@@ -72,6 +72,14 @@ static bool ramp_is_sure(const struct facts *facts)
            (ramp->overloads >= 2 && shows_tcp_loses(facts) == ANSWER_YES);
 }
 
+/* A short queue holds no sender back, so one that lagged has stalled. Where nothing shows that TCP
+ * lost packets, that may be what left the hop idle. */
+static bool stalls_may_explain(const struct facts *facts)
+{
+    return shows_tcp_loses(facts) == ANSWER_UNKNOWN && facts->ramp.sender_lagged &&
+           facts->test.wire_bits_per_second >= DEGRADED_SHARE * facts_path_bits_per_second(facts);
+}
+
 /* The search for the path's MTU has got a datagram of two fragments through. */
 static bool describe_large_datagram(const struct facts *facts, struct finding *finding)
 {
@@ -131,7 +139,8 @@ static bool limit(const struct facts *facts, struct finding *finding)
         return describe_without_udp(facts, finding);
     const double path = facts_path_bits_per_second(facts);
     /* BBR paces its packets and does not back off, so it needs far less of a queue. */
-    if (shows_window_may_bind(facts) || !ramp_is_sure(facts) || !backs_off_on_loss(facts))
+    if (shows_window_may_bind(facts) || !ramp_is_sure(facts) || !backs_off_on_loss(facts) ||
+        stalls_may_explain(facts))
         finding->confidence = CONFIDENCE_POSSIBLE;
     if (queue_was_measured(facts) && only_the_queue_holds_tcp(facts))
         finding->confidence = CONFIDENCE_CONFIRMED;
