@@ -15,6 +15,8 @@
 #define LEAST_BUDGET_NS (9 * NS_PER_S)
 #define LEAST_ROUND_TRIPS 10
 #define SET_UP_ROUND_TRIPS 4
+/* A longer wait, as for a busy server's turn, is not made up for by trying less. */
+#define LONGEST_OPENING_NS (6 * NS_PER_S)
 
 enum { MAX_EXPERIMENTS = 24 };
 
@@ -27,7 +29,8 @@ static uint64_t planned_ns(const struct spec *spec)
 static uint64_t budget_ns(const struct result *result, const struct test_time *time)
 {
     const uint64_t rtt_ns = min_u64(u64_or(result->summary.idle_rtt_ns, 0), NS_PER_S);
-    uint64_t spent_ns = time->aside_ns + SET_UP_ROUND_TRIPS * rtt_ns;
+    uint64_t spent_ns = time->aside_ns + max_u64(min_u64(time->opening_ns, LONGEST_OPENING_NS),
+                                                 SET_UP_ROUND_TRIPS * rtt_ns);
     for (size_t i = 0; i < result->trial_count; i++)
         spent_ns += result->trials[i].ends[END_CLIENT].elapsed_ns +
                     max_u64(u64_or(result->trials[i].overhead_ns, 0), SET_UP_ROUND_TRIPS * rtt_ns);

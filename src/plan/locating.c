@@ -17,7 +17,7 @@ static uint64_t deadline_of(const struct session *session, const struct test_tim
 {
     const uint64_t whole_ns =
         time->began_ns + WHOLE_TEST_NS +
-        WHOLE_TEST_ROUND_TRIPS * excess_u64(session_rtt_ns(session), LONG_RTT_NS);
+        WHOLE_TEST_ROUND_TRIPS * excess_u64(session_path_rtt_ns(session), LONG_RTT_NS);
     return min_u64(min_u64(clock_now_ns() + LOCATING_NS, time->ends_by_ns),
                    time->set_by_user ? NO_DEADLINE : whole_ns);
 }

@@ -34,6 +34,7 @@ struct test_run {
     struct result *result;
     struct connection connection;
     uint64_t began_ns;
+    uint64_t opening_ns;
     bool in_lasting_flow;
     bool length_is_capped; /* the server refused a longer trial of transactions */
     uint64_t spent_ns;     /* in its own trials */
@@ -82,8 +83,9 @@ struct test_run *test_run_open(const struct plan *plan, const struct progress_si
     const struct spec *const spec = &plan->spec;
     const bool searches = transport_is_datagram(spec->transport) &&
                           spec->pattern == PATTERN_STREAM && !spec->rate_bits_per_second.known;
-    if (reach_server(test, &err) < 0 ||
-        (searches && udp_search(test->connection.session, sink, result, &err) < 0)) {
+    const int reached = reach_server(test, &err);
+    test->opening_ns = clock_now_ns() - test->began_ns;
+    if (reached < 0 || (searches && udp_search(test->connection.session, sink, result, &err) < 0)) {
         record_failure(result, &err);
         test_run_finish(test);
         return NULL;
@@ -328,7 +330,7 @@ int test_run_step(struct test_run *test)
 {
     struct result *const result = test->result;
     const struct time_budget budget = { test->plan->max_time_ns, test->spent_ns,
-                                        session_rtt_ns(test->connection.session) };
+                                        session_path_rtt_ns(test->connection.session) };
     const uint64_t brief_ns = brief_window_ns(result, &budget);
     if (result->spec.pattern != PATTERN_STREAM)
         prepare_transaction_trial(test);
@@ -373,6 +375,7 @@ int test_run_finish(struct test_run *test)
     summarize(result);
     if (!test->plan->no_probe && !result->error[0] && !interrupted() && result->trial_count > 0) {
         const struct test_time time = { .began_ns = test->began_ns,
+                                        .opening_ns = test->opening_ns,
                                         .aside_ns = test->aside_ns,
                                         .ends_by_ns = u64_or(test->plan->ends_by_ns, NO_DEADLINE),
                                         .set_by_user = plan_is_timed_by_user(test->plan) };

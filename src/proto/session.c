@@ -20,6 +20,8 @@
 #define FIRST_PORT_LIMIT_NS (2500 * NS_PER_MS)
 #define OTHER_PORT_LIMIT_NS (2 * NS_PER_S)
 #define PROGRESS_INTERVAL_NS (80 * NS_PER_MS)
+/* A proxy answers the handshake itself, so this much of a longer echo may be the path's. */
+#define PROXIED_RTT_NS (100 * NS_PER_MS)
 
 void session_disconnect(struct session *session)
 {
@@ -334,6 +336,11 @@ void session_show_progress(struct session *session, bool steady, uint64_t at_ns,
 uint64_t session_rtt_ns(const struct session *session)
 {
     return u64_or(session->delays.idle_rtt_ns, session->handshake_ns);
+}
+
+uint64_t session_path_rtt_ns(const struct session *session)
+{
+    return min_u64(session_rtt_ns(session), max_u64(2 * session->handshake_ns, PROXIED_RTT_NS));
 }
 
 bool session_alive(const struct session *session)

@@ -90,8 +90,10 @@ void session_limit_rate(struct session *session, uint64_t bits_per_second);
 /* Makes the trials that follow, which must have one flow, open it from this port; 0 for any. */
 void session_use_port(struct session *session, uint16_t port);
 bool session_alive(const struct session *session);
-/* The idle round trip. */
+/* The idle round trip, which includes the time that the server takes to answer. */
 uint64_t session_rtt_ns(const struct session *session);
+/* The same for planning a stream, without the long waits of a server that is short of CPU. */
+uint64_t session_path_rtt_ns(const struct session *session);
 
 /* Accepts NULL. */
 void session_close(struct session *session);

@@ -125,7 +125,8 @@ static int start(struct client_trial *attempt, struct error *err)
         return -1;
     trial_timer_begin(&attempt->timer);
     attempt->warmed_up = attempt->timer.spec.warm_up_ns.known;
-    attempt->warm_up = warm_up_begin(attempt->timer.spec.warm_up_ns, attempt->timer.rtt_ns);
+    attempt->warm_up =
+        warm_up_begin(attempt->timer.spec.warm_up_ns, session_path_rtt_ns(attempt->session));
     return 0;
 }
 
