@@ -67,6 +67,16 @@ def test_the_server_tells_its_loss_cpu_and_retransmissions(network, netproof, st
     assert server["tcp"]["retransmitted_segments"] > 0 and server["cpu"]["process_ns"] > 0
 
 
+def test_a_server_that_jams_a_half_duplex_link_is_still_stopped(network, netproof, stock_iperf3):
+    """BBR keeps the wire so busy that the request to stop collides each time that it is sent."""
+    link = lab.ethernet(100 * lab.MBIT, rtt_ms=0.5).duplex_mismatch(None).congestion("bbr")
+    net = network(lab.pair(link))
+    stock_iperf3.serve(net.server)
+    result = netproof.test(net.client, net.target, "--reverse", *BRIEF)
+    assert_rate(result.mbps, above=0, wire=100)
+    assert [trial["status"] for trial in result.json["trials"]] == ["complete"] * 2
+
+
 def test_a_small_window_at_the_server_is_diagnosed(network, netproof, stock_iperf3):
     link = lab.ethernet(50 * lab.MBIT, rtt_ms=40).receive_buffer(48 * lab.KIB).congestion("cubic")
     net = network(lab.pair(link), needs_cards=True)

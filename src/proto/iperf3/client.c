@@ -10,6 +10,7 @@
 #include "os/clock.h"
 
 #define GREETING_PAUSE_NS (250 * NS_PER_MS)
+#define END_PATIENCE_NS (500 * NS_PER_MS) /* in which TCP sends a lost message again */
 enum {
     CONNECTS_AT_ONCE = 4, /* an old server queues only five */
     GREETINGS_IN_A_ROW = 3,
@@ -208,14 +209,42 @@ int iperf3_client_end(struct iperf3_test *test, struct error *err)
     return 0;
 }
 
+/* No queue holds more than the flows' windows, so a server that has sent more than those since the
+ * end has not heard of it. */
+static bool server_sends_on(const struct iperf3_test *test, uint64_t bytes_at_end)
+{
+    if (!test->run || !transport_is_stream(test->spec.transport))
+        return false;
+    uint64_t window_bytes = 0;
+    for (size_t i = 0; i < test->flow_count; i++) {
+        struct socket_settings settings = { 0 };
+        socket_read_settings(test->fds[i], test->spec.transport, &settings);
+        window_bytes += u64_or(settings.receive_buffer_bytes, SPEC_MAX_BUFFER_BYTES);
+    }
+    return run_progress(test->run).received_bytes > bytes_at_end + window_bytes;
+}
+
 int iperf3_client_await_end(struct iperf3_test *test, struct error *err)
 {
     if (finish_start(test, err) < 0)
         return -1;
     struct iperf3_drain drain = iperf3_drain_begin(test);
+    const uint64_t bytes_at_end = test->run ? run_progress(test->run).received_bytes : 0;
+    const uint64_t ended_ns = clock_now_ns();
     int status = 1;
-    while (status > 0)
+    while (status > 0) {
         status = iperf3_drain_step(test, &drain, err);
+        const uint64_t waited_ns = clock_now_ns() - ended_ns;
+        /* On a half-duplex link its data keeps the message out. Closed windows clear the wire, and
+         * TCP's back-off may then take as long again. */
+        if (status > 0 && waited_ns > END_PATIENCE_NS + 2 * test->rtt_ns &&
+            server_sends_on(test, bytes_at_end)) {
+            iperf3_count(test);
+            iperf3_stop_run(test);
+            drain = iperf3_drain_begin(test);
+            drain.deadline_ns += waited_ns;
+        }
+    }
     if (status < 0)
         return -1;
     return iperf3_await_state(test, IPERF3_EXCHANGE_RESULTS, clock_now_ns(), err);
