@@ -11,7 +11,7 @@
 #define MOST_ESTIMATED_LOSS 0.2 /* an estimate is off by half the loss, and so by that margin */
 
 /* A policer, a limit on packets or on each flow, and other traffic are no measure of the path. Nor
- * is what is left after heavy loss at every rate. */
+ * is what is left after heavy loss at every rate, or a rate that several flows outdid. */
 static bool estimate_is_the_ceiling(const struct facts *facts)
 {
     if (facts->capacity_bits_per_second <= 0 || facts->ramp.overflow == OVERFLOW_DROPPED ||
@@ -20,7 +20,8 @@ static bool estimate_is_the_ceiling(const struct facts *facts)
         facts->bottleneck.unit == PLATEAU_OF_EACH_FLOW)
         return false;
     if (facts->link_source == CEILING_UNKNOWN)
-        return true;
+        return facts->with[VARY_SPREAD_LOAD].wire_bits_per_second <
+               CLEAR_GAIN * facts->capacity_bits_per_second;
     const double with_other =
         facts->capacity_bits_per_second + facts_other_bits_per_second(facts, NULL);
     return facts->routed && facts->link_source != CEILING_STATED &&

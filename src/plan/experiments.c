@@ -65,7 +65,7 @@ void experiments_run(struct session *session, const struct progress_sink *sink,
         min_u64(clock_now_ns() + budget_ns(result, time), time->ends_by_ns);
     /* The most that setting up and draining has taken. A failure of blocked UDP takes long, and
      * says nothing of TCP's. */
-    uint64_t datagram_overhead_ns = SET_UP_ROUND_TRIPS * u64_or(result->summary.idle_rtt_ns, 0);
+    uint64_t datagram_overhead_ns = SET_UP_ROUND_TRIPS * session_rtt_ns(session);
     uint64_t stream_overhead_ns = u64_or(result->trials[result->trial_count - 1].overhead_ns, 0);
     struct experiment_plan plan;
     for (size_t count = 0; count < MAX_EXPERIMENTS && experiment_choose(result, &plan); count++) {

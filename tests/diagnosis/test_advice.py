@@ -52,3 +52,17 @@ def test_no_ceiling_is_taken_from_flows_that_outages_held_back(build):
     result = load(STORE / f"relay-iperf3-126/outages-0{SUFFIX}").replayed(build).result
     assert result["summary"]["ceiling"]["source"] == "unknown"
     assert result["summary"]["verdict"] != "healthy"
+
+
+@pytest.mark.parametrize("end, key, confidence, wanted", [
+    ("client", "driver", "confirmed", "Check the speed of each switch port"),
+    ("client", "queue", "likely", "A shaper on client would look the same"),
+    ("server", "kind", "likely", "Check the card in server too"),
+])
+def test_a_hop_is_confirmed_only_if_the_hosts_report_what_looks_the_same(
+        build, end, key, confidence, wanted):
+    record = load(STORE / f"netem-netproof-122/narrow-link-1{SUFFIX}")
+    del record.result["hosts"][end]["link"][key]
+    found = record.replayed(build).result["findings"][0]
+    assert (found["cause"], found["confidence"]) == ("narrow-link", confidence)
+    assert wanted in found["advice"]

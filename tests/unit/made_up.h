@@ -22,6 +22,7 @@ static inline struct result two_hosts(uint64_t card_mbit)
                                     .kind = LINK_ETHERNET,
                                     .bits_per_second = { card_mbit * MBIT, card_mbit > 0 },
                                     .mtu_bytes = known_u64(1500),
+                                    .queue = "fq_codel",
                                     .peer_on_link = ANSWER_YES };
     }
     return result;

@@ -10,6 +10,27 @@ static bool has_narrow_hop(const struct facts *facts)
            facts->capacity_bits_per_second + other < HEALTHY_SHARE * facts->link_bits_per_second;
 }
 
+/* A slow card, or a shaper on the sender, looks the same as a hop. */
+static bool ends_are_excluded(const struct facts *facts)
+{
+    return link_at(facts, END_CLIENT)->kind != LINK_UNKNOWN &&
+           link_at(facts, END_SERVER)->kind != LINK_UNKNOWN &&
+           link_at(facts, facts->sender)->queue[0];
+}
+
+static void describe_unseen_ends(const struct facts *facts, struct finding *finding)
+{
+    const bool client_unseen = link_at(facts, END_CLIENT)->kind == LINK_UNKNOWN;
+    const bool server_unseen = link_at(facts, END_SERVER)->kind == LINK_UNKNOWN;
+    if (client_unseen && server_unseen)
+        add_advice(finding, "Check both hosts' cards too, whose speeds are not reported.");
+    else if (client_unseen || server_unseen)
+        add_advice(finding, "Check the card in %s too, whose speed is not reported.",
+                   host_name(facts, client_unseen ? END_CLIENT : END_SERVER));
+    if (!link_at(facts, facts->sender)->queue[0])
+        add_advice(finding, "A shaper on %s would look the same.", host_name(facts, facts->sender));
+}
+
 static void describe_narrow_hop(const struct facts *facts, double bits_per_second,
                                 struct finding *finding)
 {
@@ -29,10 +50,10 @@ static void describe_narrow_hop(const struct facts *facts, double bits_per_secon
         add_evidence(finding, "With %s flows the test ran at %s.", COUNT(flows->spec->streams),
                      RATE(flows->bits_per_second));
     add_advice(finding,
-               "Check the speed of each switch port, uplink and tunnel between them%s. If "
-               "that speed is meant, say so with `--link %.3gM`.",
-               facts->result->stock_server ? ", and of the server's card" : "",
+               "Check the speed of each switch port, uplink and tunnel between them. If that "
+               "speed is meant, say so with `--link %.3gM`.",
                bits_per_second / 1e6);
+    describe_unseen_ends(facts, finding);
 }
 
 /* With no experiments, a standing queue and a steady rate are all there is to go by. */
@@ -59,14 +80,13 @@ static bool limit(const struct facts *facts, struct finding *finding)
     describe_narrow_hop(facts, capacity, finding);
     const bool exact = facts->ramp.overflow == OVERFLOW_QUEUED && facts->ramp.plateau_repeats &&
                        !facts->bottleneck.queue_unseen && facts->ramp.overload_queue_ns.known;
-    /* A stock server does not tell of its card or its shaper, and either looks the same. */
-    const bool ends_are_excluded = !facts->result->stock_server;
     /* A hop that the test did not fill is the next limit, once another is lifted. */
     if (!shows_fills(facts, capacity))
         add_evidence(finding, "The test itself filled only %s of that hop.",
                      PERCENT(fmin(facts->test.wire_bits_per_second / capacity, 1)));
     else if (exact && facts->bottleneck.unit == PLATEAU_OF_BITS &&
-             facts->test.wire_bits_per_second >= HEALTHY_SHARE * capacity && ends_are_excluded)
+             facts->test.wire_bits_per_second >= HEALTHY_SHARE * capacity &&
+             ends_are_excluded(facts))
         finding->confidence = CONFIDENCE_CONFIRMED;
     describe_plateau_unit(facts, finding);
     return true;

@@ -126,11 +126,47 @@ static bool is_proven(const struct facts *facts)
            shows_tcp_loses(facts) != ANSWER_YES;
 }
 
+/* Where neither end reports the handshake. No buffer lifts such a window, and each flow has its
+ * own. A limit on each flow would hold UDP too. */
+static bool describe_unreported_handshake(const struct facts *facts, struct finding *finding)
+{
+    const struct flow_metrics *const flows = &facts->with[VARY_MORE_FLOWS];
+    const struct flow_metrics *const larger = &facts->with[VARY_BOTH_BUFFERS];
+    const double flight_bytes = facts_flight_bytes(facts);
+    if (!facts->tcp_stream || !transports[facts->spec->transport].tcp ||
+        agreed_at(facts, END_CLIENT, OPTION_SCALING) != ANSWER_UNKNOWN ||
+        agreed_at(facts, END_SERVER, OPTION_SCALING) != ANSWER_UNKNOWN)
+        return false;
+    const double smaller_buffer_bytes = (double)min_u64(
+        buffer_bytes(facts, larger, BUFFER_SEND), buffer_bytes(facts, larger, BUFFER_RECEIVE));
+    const bool buffers_had_room = MIN_BUFFER_USE * smaller_buffer_bytes > UNSCALED_WINDOW_BYTES &&
+                                  facts_gain(facts, VARY_BOTH_BUFFERS) < CLEAR_GAIN;
+    const bool moves_one_window =
+        flight_bytes >= WINDOW_USED_SHARE * UNSCALED_WINDOW_BYTES &&
+        flight_bytes <= NO_GAIN * UNSCALED_WINDOW_BYTES &&
+        facts->test.best_bits_per_second <= STEADY_SPREAD * facts->test.bits_per_second;
+    const bool path_has_room =
+        facts_gain(facts, VARY_MORE_FLOWS) >= LARGE_GAIN && !ramp_loses_at_random(&facts->ramp) &&
+        facts->ramp.top_bits_per_second >= LARGE_GAIN * facts->test.wire_bits_per_second;
+    if (!moves_one_window || !buffers_had_room || !path_has_room)
+        return false;
+    HEADLINE(finding, "TCP seems to run without window scaling, which limits this test");
+    add_evidence(finding,
+                 "Each flow moved %s in a round trip, and without window scaling 64 KiB is the "
+                 "most. With larger buffers the test ran at %s, and with %s flows at %s. Neither "
+                 "host reports what its handshake agreed on.",
+                 BYTES(flight_bytes), RATE(larger->bits_per_second), COUNT(flows->spec->streams),
+                 RATE(flows->bits_per_second));
+    add_advice(finding, "Capture a handshake at both ends, and see where the window scale option "
+                        "goes missing.");
+    return true;
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *flows = &facts->with[VARY_MORE_FLOWS];
     if (!unscaled_window_binds(facts))
-        return false;
+        return facts->test.known && describe_unreported_handshake(facts, finding);
     add_evidence(finding, "Each flow moved %s in a round trip of %s.",
                  BYTES(facts_flight_bytes(facts)),
                  TIME(fmax(f64_or(facts->test.rtt_ns, 0), (double)u64_or(facts->idle_rtt_ns, 0))));
