@@ -77,6 +77,15 @@ def test_a_server_that_jams_a_half_duplex_link_is_still_stopped(network, netproo
     assert [trial["status"] for trial in result.json["trials"]] == ["complete"] * 2
 
 
+def test_udp_that_jams_a_half_duplex_link_is_given_up_on(network, netproof, stock_iperf3):
+    """Nothing can stop it, and the server would only give up by itself after 40 s."""
+    net = network(lab.pair(lab.ethernet(10 * lab.MBIT, rtt_ms=1).duplex_mismatch(None)))
+    stock_iperf3.serve(net.server)
+    result = netproof.test(net.client, net.target, "--udp", "--rate", "20M", "--reverse", *BRIEF,
+                           status=1)
+    assert "the request to stop did not reach it" in result.json["error"]
+
+
 def test_a_small_window_at_the_server_is_diagnosed(network, netproof, stock_iperf3):
     link = lab.ethernet(50 * lab.MBIT, rtt_ms=40).receive_buffer(48 * lab.KIB).congestion("cubic")
     net = network(lab.pair(link), needs_cards=True)

@@ -209,19 +209,42 @@ int iperf3_client_end(struct iperf3_test *test, struct error *err)
     return 0;
 }
 
-/* No queue holds more than the flows' windows, so a server that has sent more than those since the
- * end has not heard of it. */
-static bool server_sends_on(const struct iperf3_test *test, uint64_t bytes_at_end)
+/* The most that can be on its way from the server: TCP's windows, or all that paced UDP has sent.
+ * More than that shows that it goes on sending. */
+static uint64_t most_queued_bytes(const struct iperf3_test *test)
 {
-    if (!test->run || !transport_is_stream(test->spec.transport))
-        return false;
-    uint64_t window_bytes = 0;
+    if (transport_is_datagram(test->spec.transport)) {
+        const uint64_t rate = u64_or(test->spec.rate_bits_per_second, 0);
+        const double sent_s = seconds_of(clock_now_ns() - test->began_ns);
+        return rate > 0 ? round_u64((double)rate / 8 * sent_s) : UINT64_MAX;
+    }
+    uint64_t bytes = 0;
     for (size_t i = 0; i < test->flow_count; i++) {
         struct socket_settings settings = { 0 };
         socket_read_settings(test->fds[i], test->spec.transport, &settings);
-        window_bytes += u64_or(settings.receive_buffer_bytes, SPEC_MAX_BUFFER_BYTES);
+        bytes += u64_or(settings.receive_buffer_bytes, SPEC_MAX_BUFFER_BYTES);
     }
-    return run_progress(test->run).received_bytes > bytes_at_end + window_bytes;
+    return bytes;
+}
+
+static uint64_t received_bytes(const struct iperf3_test *test)
+{
+    return test->run ? run_progress(test->run).received_bytes : 0;
+}
+
+/* On a half-duplex link the server's data keeps the end of the test from reaching it. Closed
+ * windows clear the wire, and TCP's back-off may then take as long again. Nothing holds back UDP,
+ * so its arrival no longer excuses the wait. */
+static void break_jam(struct iperf3_test *test, uint64_t waited_ns, struct iperf3_drain *drain)
+{
+    if (transport_is_datagram(test->spec.transport)) {
+        drain->limit_ns = drain->deadline_ns;
+        return;
+    }
+    iperf3_count(test);
+    iperf3_stop_run(test);
+    *drain = iperf3_drain_begin(test);
+    drain->deadline_ns += waited_ns;
 }
 
 int iperf3_client_await_end(struct iperf3_test *test, struct error *err)
@@ -229,25 +252,26 @@ int iperf3_client_await_end(struct iperf3_test *test, struct error *err)
     if (finish_start(test, err) < 0)
         return -1;
     struct iperf3_drain drain = iperf3_drain_begin(test);
-    const uint64_t bytes_at_end = test->run ? run_progress(test->run).received_bytes : 0;
-    const uint64_t ended_ns = clock_now_ns();
+    const uint64_t ended_ns = clock_now_ns(), bytes_at_end = received_bytes(test);
+    const uint64_t queued_bytes = most_queued_bytes(test);
+    bool jammed = false;
     int status = 1;
     while (status > 0) {
         status = iperf3_drain_step(test, &drain, err);
         const uint64_t waited_ns = clock_now_ns() - ended_ns;
-        /* On a half-duplex link its data keeps the message out. Closed windows clear the wire, and
-         * TCP's back-off may then take as long again. */
         if (status > 0 && waited_ns > END_PATIENCE_NS + 2 * test->rtt_ns &&
-            server_sends_on(test, bytes_at_end)) {
-            iperf3_count(test);
-            iperf3_stop_run(test);
-            drain = iperf3_drain_begin(test);
-            drain.deadline_ns += waited_ns;
+            excess_u64(received_bytes(test), bytes_at_end) > queued_bytes) {
+            jammed = true;
+            break_jam(test, waited_ns, &drain);
         }
     }
     if (status < 0)
         return -1;
-    return iperf3_await_state(test, IPERF3_EXCHANGE_RESULTS, clock_now_ns(), err);
+    status = iperf3_await_state(test, IPERF3_EXCHANGE_RESULTS, clock_now_ns(), err);
+    if (status < 0 && jammed && err->code != EINTR)
+        TEXT_COPY(err->text, "the server went on sending, so the request to stop did not reach it; "
+                             "a duplex mismatch does that");
+    return status;
 }
 
 int iperf3_client_conclude(struct iperf3_test *test, struct error *err)

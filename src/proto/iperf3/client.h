@@ -26,7 +26,8 @@ int iperf3_client_step(struct iperf3_test *test, uint64_t wake_ns, struct error 
 
 /* Stops sending and tells the server so. */
 int iperf3_client_end(struct iperf3_test *test, struct error *err);
-/* Waits for the server's answer to the end of the test. */
+/* Waits for the server's answer to the end of the test. If the server goes on sending TCP instead,
+ * this counts the test and stops the run. */
 int iperf3_client_await_end(struct iperf3_test *test, struct error *err);
 /* Closes the flows, exchanges results and takes leave. */
 int iperf3_client_conclude(struct iperf3_test *test, struct error *err);

@@ -300,7 +300,8 @@ int iperf3_drain_step(struct iperf3_test *test, struct iperf3_drain *drain, stru
     const uint64_t bytes = delivered_bytes(test);
     if (bytes > drain->delivered_bytes)
         drain->deadline_ns =
-            min_u64(clock_now_ns() + IPERF3_REPLY_NS + test->crowd_ns, drain->limit_ns);
+            clamp_u64(clock_now_ns() + IPERF3_REPLY_NS + test->crowd_ns, drain->deadline_ns,
+                      max_u64(drain->limit_ns, drain->deadline_ns));
     drain->delivered_bytes = bytes;
     return clock_now_ns() < drain->deadline_ns;
 }
