@@ -1,6 +1,7 @@
 #include "diagnose/bottleneck.h"
 
 #include "diagnose/loss_split.h"
+#include "diagnose/symptoms.h"
 #include "diagnose/timeline.h"
 #include "stats/moments.h"
 
@@ -151,8 +152,10 @@ static bool flows_are_policed(const struct facts *facts)
     if (!facts->tcp_stream || facts->ramp.steps > 0 || !flows->known)
         return false;
     const double loss = f64_or(metrics_loss(&facts->test), 0);
-    const bool clipped =
-        loss >= NOTABLE_LOSS || f64_or(metrics_loss(flows), 0) >= CLIPPED_FLOWS_LOSS;
+    /* Gaps in what arrives show one loss for each run of them that a policer makes. */
+    const bool clipped = loss >= NOTABLE_LOSS ||
+                         f64_or(metrics_loss(flows), 0) >= CLIPPED_FLOWS_LOSS ||
+                         (facts->test.lost_is_inferred && shows_tcp_loses(facts) == ANSWER_YES);
     const bool below_link = facts->link_source == CEILING_UNKNOWN ||
                             rate_before_loss(facts->best_bits_per_second, loss) <
                                 BELOW_LINK_SHARE * facts->link_bits_per_second;
@@ -408,6 +411,9 @@ void find_bottleneck(struct facts *facts)
     if (ramp->overloads >= 2 && !ramp->plateau_repeats &&
         best_trial >= CLEAR_GAIN * facts->capacity_bits_per_second)
         facts->capacity_bits_per_second = best_trial;
+    const double spread = facts->with[VARY_SPREAD_LOAD].wire_bits_per_second;
+    if (spread >= CLEAR_GAIN * facts->capacity_bits_per_second)
+        facts->capacity_bits_per_second = spread;
     /* Other traffic that leaves one host and reaches the other has crossed the same hop. */
     const struct opt_f64 *other = facts->test.other_bits_per_second;
     const double beside = fmin(f64_or(other[END_CLIENT], 0), f64_or(other[END_SERVER], 0));

@@ -1,6 +1,7 @@
 #include "diagnose/flow_metrics.h"
 
 #include "diagnose/thresholds.h"
+#include "diagnose/timeline.h"
 #include "stats/moments.h"
 
 enum { MOST_WEIGHT = 64 };
@@ -157,11 +158,29 @@ struct flow_metrics metrics_of(const struct result *result, const struct spec *s
     return all;
 }
 
+/* Infinite unless segments arrived out of order just before the window opened. */
+static double rate_since_repair_began(const struct trial *trial, enum end receiver)
+{
+    struct arrivals timeline;
+    if (!timeline_of(trial, receiver, &timeline) || timeline.acknowledged)
+        return INFINITY;
+    const struct sample *const samples = timeline.seen->samples;
+    const uint64_t earliest_ns = excess_u64(timeline.window.from_ns, timeline.bits.rtt_ns);
+    for (size_t i = 1; i < timeline.seen->sample_count; i++)
+        if (samples[i].at_ns >= earliest_ns && samples[i - 1].at_ns < timeline.window.from_ns &&
+            samples[i].out_of_order_segments.value > samples[i - 1].out_of_order_segments.value)
+            return series_rate(&timeline.bits,
+                               (struct interval){ samples[i - 1].at_ns, timeline.window.to_ns });
+    return INFINITY;
+}
+
 struct opt_f64 brief_trial_bits_per_second(const struct trial *trial, enum end receiver)
 {
     const struct opt_f64 read = trial_bits_per_second_to(trial, receiver);
     const struct window *const sent = &trial->ends[other_end(receiver)].steady;
     const double acked = 8e9 * f64_or(opt_ratio(sent->acked_bytes, known_u64(sent->length_ns)), 0);
+    if (read.known && acked <= 0)
+        return known_f64(fmin(read.value, rate_since_repair_began(trial, receiver)));
     const bool differ = PLAUSIBLE_SHARE * fmin(acked, read.value) < fmax(acked, read.value);
     return read.known && u64_or(sent->retransmitted_segments, 0) > 0 && acked > 0 && differ
                ? known_f64(acked)

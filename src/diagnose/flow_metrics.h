@@ -64,7 +64,8 @@ bool trial_was_cut_short(const struct trial *trial, const struct spec *spec);
 
 /* A window that opens during a repair is credited with data that had arrived before it, and one
  * that closes during a repair misses some. Where that shows, this is the sender's count of
- * acknowledgements, selective ones included, which has no such jump. */
+ * acknowledgements, selective ones included, which has no such jump. Of a sender that
+ * reports none, the window is taken from where that repair began. */
 struct opt_f64 brief_trial_bits_per_second(const struct trial *trial, enum end receiver);
 
 /* Leaves the best and the wire's rate, which `metrics_of` adds, at 0. */

@@ -109,10 +109,12 @@ static void add_flight(struct silences *silences, const struct trial *trial, enu
         opt_ratio(sample_at(from, middle_ns(silence))->in_flight_bytes, from->tcp.mss_bytes);
     silences->large_flights += f64_or(flight, INFINITY) >= LARGE_FLIGHT_SEGMENTS;
     silences->whole_flights += f64_or(flight, 0) >= LARGE_FLIGHT_SEGMENTS;
+    const bool backed_off = (double)interval_ns(silence) >= 2 * timeout_ns;
+    silences->backed_off += backed_off;
     silences->beyond_chance +=
         f64_or(flight, from->sample_count == 0 ? flight_seen_arriving(timeline, silence) : 0) >=
             LARGE_FLIGHT_SEGMENTS &&
-        (double)interval_ns(silence) >= 2 * timeout_ns;
+        backed_off;
 }
 
 /* Data goes on arriving for `lag_ns` after the way back has failed, and resumes as much later. */

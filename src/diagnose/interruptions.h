@@ -15,6 +15,7 @@ struct silences {
     size_t large_flights;   /* that began with more in flight than random loss takes at once */
     size_t whole_flights;   /* of those, the ones where the sender's own count shows it */
     size_t beyond_chance;   /* of those, the ones that outlasted a retransmission too */
+    size_t backed_off;      /* of all, the ones that outlasted a retransmission */
     size_t heartbeats_late[END_COUNT]; /* on their way to that end */
     uint64_t total_ns;
     uint64_t longest_ns;

@@ -120,7 +120,7 @@ static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer,
     const bool clear_of_stalls =
         facts_gain(facts, variation) >= LARGE_GAIN
             ? !was_ample_for(facts, buffer, variation)
-            : facts_flight_bytes(facts) >= USUAL_BUFFER_USE * (double)before;
+            : before > 0 && facts_flight_bytes(facts) >= USUAL_BUFFER_USE * (double)before;
     return (steady && !erratic && clear_of_stalls) ||
            (facts_gain(facts, variation) >= (erratic ? GAIN_UNDER_LOSS : LARGE_GAIN) &&
             flight_fills(facts, buffer));

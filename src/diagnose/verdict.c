@@ -11,7 +11,7 @@
 #define MOST_ESTIMATED_LOSS 0.2 /* an estimate is off by half the loss, and so by that margin */
 
 /* A policer, a limit on packets or on each flow, and other traffic are no measure of the path. Nor
- * is what is left after heavy loss at every rate, or a rate that several flows outdid. */
+ * is what is left after heavy loss at every rate. */
 static bool estimate_is_the_ceiling(const struct facts *facts)
 {
     if (facts->capacity_bits_per_second <= 0 || facts->ramp.overflow == OVERFLOW_DROPPED ||
@@ -20,8 +20,7 @@ static bool estimate_is_the_ceiling(const struct facts *facts)
         facts->bottleneck.unit == PLATEAU_OF_EACH_FLOW)
         return false;
     if (facts->link_source == CEILING_UNKNOWN)
-        return facts->with[VARY_SPREAD_LOAD].wire_bits_per_second <
-               CLEAR_GAIN * facts->capacity_bits_per_second;
+        return true;
     const double with_other =
         facts->capacity_bits_per_second + facts_other_bits_per_second(facts, NULL);
     return facts->routed && facts->link_source != CEILING_STATED &&
@@ -58,7 +57,11 @@ static double way_back_bits_per_second(const struct facts *facts, const struct s
 /* Returns the most that is physically possible, which acknowledgements need not reduce. */
 static double set_ceiling(struct summary *summary, const struct facts *facts)
 {
-    const bool estimated = estimate_is_the_ceiling(facts);
+    /* An estimate that the figure exceeds was made from a slower part of the test. */
+    const bool exceeded = facts->spec->direction != DIRECTION_BOTH && facts->tcp_stream &&
+                          f64_or(summary->bits_per_second.mean, 0) / facts->test.efficiency >
+                              SOFT_CEILING_MARGIN * facts->capacity_bits_per_second;
+    const bool estimated = estimate_is_the_ceiling(facts) && !exceeded;
     const enum ceiling_source source = estimated ? CEILING_ESTIMATED : facts->link_source;
     const double wire = estimated ? facts->capacity_bits_per_second : facts->link_bits_per_second;
     double possible = wire * facts->test.efficiency;

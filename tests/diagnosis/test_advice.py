@@ -54,15 +54,20 @@ def test_no_ceiling_is_taken_from_flows_that_outages_held_back(build):
     assert result["summary"]["verdict"] != "healthy"
 
 
-@pytest.mark.parametrize("end, key, confidence, wanted", [
-    ("client", "driver", "confirmed", "Check the speed of each switch port"),
-    ("client", "queue", "likely", "A shaper on client would look the same"),
-    ("server", "kind", "likely", "Check the card in server too"),
+@pytest.mark.parametrize("end, keys, confidence, wanted", [
+    ("client", [], "confirmed", "Check the speed of each switch port"),
+    ("client", ["queue"], "likely", "A shaper on client would look the same"),
+    ("server", ["kind", "bits_per_second"], "likely", "Check the card in server too"),
 ])
 def test_a_hop_is_confirmed_only_if_the_hosts_report_what_looks_the_same(
-        build, end, key, confidence, wanted):
+        build, end, keys, confidence, wanted):
     record = load(STORE / f"netem-netproof-122/narrow-link-1{SUFFIX}")
-    del record.result["hosts"][end]["link"][key]
+    record.result["hosts"][end]["link"].update(dict.fromkeys(keys))
     found = record.replayed(build).result["findings"][0]
     assert (found["cause"], found["confidence"]) == ("narrow-link", confidence)
     assert wanted in found["advice"]
+
+
+def test_a_figure_above_an_estimate_refutes_the_estimate_and_not_the_figure(build):
+    result = load(STORE / f"relay-stock-132/reverse-path-1{SUFFIX}").replayed(build).result
+    assert result["summary"]["verdict"] == "unknown"

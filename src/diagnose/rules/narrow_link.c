@@ -10,18 +10,23 @@ static bool has_narrow_hop(const struct facts *facts)
            facts->capacity_bits_per_second + other < HEALTHY_SHARE * facts->link_bits_per_second;
 }
 
+/* A virtual card is known to have no speed. */
+static bool card_is_reported(const struct facts *facts, enum end end)
+{
+    return link_at(facts, end)->kind != LINK_UNKNOWN || link_at(facts, end)->bits_per_second.known;
+}
+
 /* A slow card, or a shaper on the sender, looks the same as a hop. */
 static bool ends_are_excluded(const struct facts *facts)
 {
-    return link_at(facts, END_CLIENT)->kind != LINK_UNKNOWN &&
-           link_at(facts, END_SERVER)->kind != LINK_UNKNOWN &&
+    return card_is_reported(facts, END_CLIENT) && card_is_reported(facts, END_SERVER) &&
            link_at(facts, facts->sender)->queue[0];
 }
 
 static void describe_unseen_ends(const struct facts *facts, struct finding *finding)
 {
-    const bool client_unseen = link_at(facts, END_CLIENT)->kind == LINK_UNKNOWN;
-    const bool server_unseen = link_at(facts, END_SERVER)->kind == LINK_UNKNOWN;
+    const bool client_unseen = !card_is_reported(facts, END_CLIENT);
+    const bool server_unseen = !card_is_reported(facts, END_SERVER);
     if (client_unseen && server_unseen)
         add_advice(finding, "Check both hosts' cards too, whose speeds are not reported.");
     else if (client_unseen || server_unseen)

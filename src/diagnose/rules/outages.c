@@ -51,6 +51,11 @@ static uint64_t carrier_changes(const struct facts *facts, enum end *end)
     return COUNTED(facts, *end, carrier_changes);
 }
 
+static bool nearly_all(size_t some, const struct silences *silences)
+{
+    return some >= 3 && 4 * some >= 3 * silences->count;
+}
+
 /* Whether the test's own evidence points at the path and away from TCP. */
 static bool is_suspected(const struct facts *facts, const struct silences *silences)
 {
@@ -64,10 +69,12 @@ static bool is_suspected(const struct facts *facts, const struct silences *silen
         return false;
     if (!facts->tcp_stream)
         return true;
-    /* TCP probes after two round trips, and a policer or a queue has room for that one segment. */
+    /* TCP probes after two round trips, and a policer or a queue has room for that one segment.
+     * Chance loss mostly spares the first retransmission too. */
     if (facts->result->stock_server)
         return (silences->beyond_chance >= 2 && 2 * silences->beyond_chance >= silences->count) ||
-               (silences->whole_flights >= 3 && 4 * silences->whole_flights >= 3 * silences->count);
+               nearly_all(silences->whole_flights, silences) ||
+               nearly_all(silences->backed_off, silences);
     if (silences->with_heartbeats == 1)
         return silences->count == 1 && silences->longest_ns >= LONE_SILENCE_NS;
     return 2 * silences->with_heartbeats > silences->count;
@@ -129,6 +136,9 @@ static void describe_heartbeats(const struct facts *facts, const struct silences
     else if (silences->whole_flights + silences->beyond_chance > 0)
         add_evidence(finding, "Whole windows vanished, and TCP's probes after them. Long bursts "
                               "of loss, or a paused server, would look the same.");
+    else if (silences->backed_off > 0)
+        add_evidence(finding, "TCP's retransmissions vanished too. Long bursts of loss, or a "
+                              "paused server, would look the same.");
 }
 
 static void describe_cards(const struct facts *facts, struct finding *finding)

@@ -193,11 +193,15 @@ static bool describe_loss_at_each_socket(const struct facts *facts, struct findi
 {
     const struct flow_metrics *const spread = &facts->with[VARY_SPREAD_LOAD];
     const double plateau = facts->ramp.plateau_bits_per_second;
-    if (facts->tcp_stream || facts->test.receiver_drops.known || facts->ramp.overloads < 2 ||
-        f64_or(metrics_loss(&facts->test), 0) < PACED_LOSS ||
-        !shows_outruns(facts, plateau * (double)facts->spec->streams) ||
-        f64_or(metrics_loss(spread), 1) >= PACED_LOSS ||
-        spread->wire_bits_per_second < CLEAR_GAIN * plateau)
+    const bool unreported =
+        !facts->test.receiver_drops.known && buffer_bytes(facts, &facts->test, BUFFER_RECEIVE) == 0;
+    const bool one_socket_always_loses = facts->ramp.overloads >= 2 &&
+                                         facts->ramp.light_lost >= MIN_LOST_DATAGRAMS &&
+                                         f64_or(metrics_loss(&facts->test), 0) >= PACED_LOSS;
+    const bool several_do_not = f64_or(metrics_loss(spread), 1) < PACED_LOSS &&
+                                spread->wire_bits_per_second >= CLEAR_GAIN * plateau;
+    if (facts->tcp_stream || !unreported || !one_socket_always_loses || !several_do_not ||
+        !shows_outruns(facts, plateau * (double)facts->spec->streams))
         return false;
     finding->end = facts->receiver;
     HEADLINE(finding, "The socket's receive buffer on %s seems too small",
