@@ -3,8 +3,9 @@
 #include "diagnose/thresholds.h"
 #include "diagnose/timeline.h"
 
-#define SAME_LEVEL 1.1   /* between flows that one limit holds */
-#define HIGHER_LEVEL 1.6 /* more than a queue or a bucket adds to a short window */
+#define SAME_LEVEL 1.1       /* between flows that one limit holds */
+#define HIGHER_LEVEL 1.6     /* more than a queue or a bucket adds to a short window */
+#define MOST_QUEUE_LOSS 0.02 /* leaves a window of nine segments */
 
 enum { MOST_FLOWS = 64 };
 
@@ -22,6 +23,15 @@ struct flow_rates {
     size_t count;
 };
 
+/* A queue that TCP fills now and then holds some packets. A flow that keeps losing is slow without
+ * one, and has so few round trips to time that one late acknowledgement makes a peak. */
+static bool queue_peaked(const struct facts *facts, const struct flow_metrics *run)
+{
+    const double least_ns = facts->ramp.jitter_ns + fmax(QUEUE_MIN_NS, metrics_packet_ns(run));
+    return f64_or(metrics_loss(run), 0) < MOST_QUEUE_LOSS &&
+           f64_or(run->peak_queue_ns, 0) >= 2 * least_ns;
+}
+
 static void add_flow(struct flow_rates *rates, const struct facts *facts,
                      const struct flow_metrics *run, bool helped)
 {
@@ -29,10 +39,7 @@ static void add_flow(struct flow_rates *rates, const struct facts *facts,
         run->spec->direction != facts->spec->direction || rates->count == MOST_FLOWS)
         return;
     const bool udp = transport_is_datagram(run->spec->transport), alone = run->spec->streams == 1;
-    const bool queued =
-        facts_queue_stands(facts, run) ||
-        (!udp && f64_or(metrics_loss(run), 0) < CLIPPED_LOSS &&
-         f64_or(run->peak_queue_ns, 0) >= 2 * (facts->ramp.jitter_ns + QUEUE_MIN_NS));
+    const bool queued = facts_queue_stands(facts, run) || (!udp && queue_peaked(facts, run));
     rates->items[rates->count++] = (struct flow_rate){
         .bits_per_second =
             alone ? run->wire_bits_per_second : metrics_fastest_flow(run, facts->receiver),

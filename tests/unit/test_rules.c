@@ -1,4 +1,5 @@
 
+#include "diagnose/flow_levels.h"
 #include "made_up.h"
 
 static const struct finding *finding_of(struct result *result, enum cause cause)
@@ -162,6 +163,29 @@ TEST(without_limit_timers_the_window_is_inferred_from_samples)
     result_free(&result);
 }
 
+/* Of five connections, every other gets half as much, and has its round trip peak by so much. */
+static bool blames_a_slow_path(double loss_share, uint64_t peak_ms)
+{
+    struct result result = two_hosts(100);
+    for (size_t i = 0; i < 5; i++) {
+        struct observation *from = &add_trial(&result, i % 2 ? 4 : 2)->ends[END_CLIENT];
+        from->steady.sent_segments = known_u64(1000);
+        from->steady.retransmitted_segments = known_u64(round_u64(1000 * loss_share));
+        add_samples(from, (struct sample){ .rtt_ns = known_u64(6400000 + peak_ms * NS_PER_MS) });
+    }
+    const struct facts facts = facts_of(&result);
+    const bool differ = flow_levels_of(&facts).differ;
+    result_free(&result);
+    return differ;
+}
+
+TEST(flows_that_loss_slows_by_chance_are_held_by_no_queue)
+{
+    assert_true(blames_a_slow_path(0.005, 30));
+    assert_false(blames_a_slow_path(0.005, 5));
+    assert_false(blames_a_slow_path(0.036, 30));
+}
+
 /* A steady lasting flow of 40 Mbit/s over 200 ms, where UDP is blocked. */
 static struct result long_path(const char *congestion, uint64_t queue_ms, uint64_t peak_ms)
 {
@@ -298,6 +322,7 @@ int main(void)
         cmocka_unit_test(advice_speaks_the_language_of_that_host),
         cmocka_unit_test(a_peers_interface_name_cannot_add_to_a_command),
         cmocka_unit_test(without_limit_timers_the_window_is_inferred_from_samples),
+        cmocka_unit_test(flows_that_loss_slows_by_chance_are_held_by_no_queue),
         cmocka_unit_test(on_a_long_path_the_lasting_flow_may_be_what_fills_the_hop),
         cmocka_unit_test(a_quota_or_a_hypervisor_is_named_and_a_spinning_thread_is_not),
         cmocka_unit_test(a_queue_suggests_a_narrow_link_and_its_absence_a_policer),
