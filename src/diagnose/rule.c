@@ -68,6 +68,20 @@ void describe_plateau_unit(const struct facts *facts, struct finding *finding)
             "A limit on packets a second was not ruled out: smaller packets would get less.");
 }
 
+void describe_hypervisor(const struct facts *facts, struct finding *finding)
+{
+    const struct thread_load *const load = facts->test.load;
+    const enum end end = f64_or(load[END_SERVER].stolen, 0) > f64_or(load[END_CLIENT].stolen, 0)
+                             ? END_SERVER
+                             : END_CLIENT;
+    if (f64_or(load[end].stolen, 0) < NOTABLE_HOLDUP)
+        return;
+    add_evidence(finding,
+                 "The hypervisor took %s of the CPU time on %s, which may be the cause: a host "
+                 "that is kept waiting sends late and drops packets.",
+                 PERCENT(load[end].stolen.value), host_name(facts, end));
+}
+
 void advise_shaping(const struct facts *facts, double bits_per_second, struct finding *finding)
 {
     const uint64_t step = 10000;

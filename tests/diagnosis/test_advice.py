@@ -71,3 +71,19 @@ def test_a_hop_is_confirmed_only_if_the_hosts_report_what_looks_the_same(
 def test_a_figure_above_an_estimate_refutes_the_estimate_and_not_the_figure(build):
     result = load(STORE / f"relay-stock-132/reverse-path-1{SUFFIX}").replayed(build).result
     assert result["summary"]["verdict"] == "unknown"
+
+
+def test_loss_is_not_confirmed_where_a_hypervisor_could_be_the_cause(build):
+    record = load(STORE / f"netem-netproof-122/loss-0{SUFFIX}")
+    assert record.replayed(build).result["findings"][0]["confidence"] == "confirmed"
+    for trial in record.result["trials"]:
+        trial["ends"]["server"]["cpu"]["steal_share"] = 0.5
+    found = record.replayed(build).result["findings"][0]
+    assert (found["cause"], found["confidence"]) == ("loss", "likely")
+    assert "The hypervisor took 50%" in found["evidence"]
+
+
+def test_lost_acknowledgements_are_no_changing_capacity(build):
+    """A duplex mismatch lengthened TCP's round trip, and the heartbeats met no queue."""
+    result = load(STORE / f"relay-netproof-128/duplex-mismatch-3{SUFFIX}").replayed(build).result
+    assert "varying-capacity" not in [found["cause"] for found in result["findings"]]

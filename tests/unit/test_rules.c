@@ -169,9 +169,12 @@ static bool blames_a_slow_path(double loss_share, uint64_t peak_ms)
     struct result result = two_hosts(100);
     for (size_t i = 0; i < 5; i++) {
         struct observation *from = &add_trial(&result, i % 2 ? 4 : 2)->ends[END_CLIENT];
+        from->tcp.mss_bytes = known_u64(1448);
         from->steady.sent_segments = known_u64(1000);
         from->steady.retransmitted_segments = known_u64(round_u64(1000 * loss_share));
-        add_samples(from, (struct sample){ .rtt_ns = known_u64(6400000 + peak_ms * NS_PER_MS) });
+        add_samples(from, (struct sample){ .rtt_ns = known_u64(6400000) });
+        for (size_t late = 2; late < 5; late++)
+            from->samples[late].rtt_ns.value += peak_ms * NS_PER_MS;
     }
     const struct facts facts = facts_of(&result);
     const bool differ = flow_levels_of(&facts).differ;

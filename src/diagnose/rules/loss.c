@@ -1,4 +1,5 @@
 /* Packets are lost although the path has room for them. */
+#include "diagnose/interruptions.h"
 #include "diagnose/loss_split.h"
 #include "diagnose/paced.h"
 #include "diagnose/rule.h"
@@ -98,10 +99,15 @@ static bool limit(const struct facts *facts, struct finding *finding)
          */
         const bool sole = !shows_policed(facts) && !shows_half_duplex(facts) &&
                           !shows_return_jammed(facts) && facts->with[VARY_MANY_PATHS].known;
-        finding->confidence = sole ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
+        const bool may_be_stalls =
+            path > 0 &&
+            hypervisor_explains(facts->test.last, facts->test.wire_bits_per_second / path);
+        finding->confidence = sole && !may_be_stalls ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
         add_evidence(finding, "Paced UDP lost %s at rates from %s to %s, where the path had room.",
                      PERCENT(ramp_loss(ramp)), RATE(ramp->light_low_bits_per_second),
                      RATE(ramp->light_high_bits_per_second));
+        if (may_be_stalls)
+            describe_hypervisor(facts, finding);
     } else if (ramp->light_steps > 0) {
         finding->confidence = ramp->light_lost > 0 ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE;
         add_evidence(finding, "Paced UDP lost %s of %s datagrams, too few to tell.",

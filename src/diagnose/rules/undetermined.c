@@ -31,20 +31,6 @@ static bool cpu_is_ruled_out(const struct flow_metrics *test, enum end end)
            f64_or(test->load[end].stolen, 0) < NOTABLE_HOLDUP;
 }
 
-static void describe_hypervisor(const struct facts *facts, struct finding *finding)
-{
-    const struct thread_load *const load = facts->test.load;
-    const enum end end = f64_or(load[END_SERVER].stolen, 0) > f64_or(load[END_CLIENT].stolen, 0)
-                             ? END_SERVER
-                             : END_CLIENT;
-    if (f64_or(load[end].stolen, 0) < NOTABLE_HOLDUP)
-        return;
-    add_evidence(finding,
-                 "The hypervisor took %s of the CPU time on %s, which may be the cause: a host "
-                 "that is kept waiting sends late and drops packets.",
-                 PERCENT(load[end].stolen.value), host_name(facts, end));
-}
-
 static void describe_ruled_out(const struct facts *facts, struct finding *finding)
 {
     const struct flow_metrics *test = &facts->test;

@@ -146,6 +146,18 @@ static bool has_visible_reason(const struct facts *facts, double range_bits_per_
            rate_fall_of(facts->result, facts->receiver).found;
 }
 
+/* Lost acknowledgements lengthen the round trip that TCP reports. Heartbeats are then lost too, and
+ * those that pass meet no queue. */
+static bool heartbeats_met_no_queue(const struct facts *facts, double slow_rtt_ns)
+{
+    const struct trial *const last = facts->test.last;
+    const struct opt_u64 growth_ns = facts->sender == END_CLIENT ? last->delays.forward_growth_ns
+                                                                 : last->delays.reverse_growth_ns;
+    const double queue_ns = slow_rtt_ns - (double)u64_or(facts->idle_rtt_ns, 0);
+    return last->late_beat_count >= 2 && growth_ns.known &&
+           (double)growth_ns.value < fmin(QUEUE_NS, QUEUE_MIN_RTT_SHARE * queue_ns);
+}
+
 /* A managed queue is as long in a fast moment as in a slow one, so there UDP has to tell. */
 static bool udp_varied(const struct facts *facts)
 {
@@ -213,6 +225,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
     if (!udp_varied(facts) && !slow_slices_queued(facts, &slices, &all, waits_longer))
         return false;
     if (has_visible_reason(facts, fast.rate.mean - slow.rate.mean) || udp_had_room(facts, high) ||
+        heartbeats_met_no_queue(facts, slow.rtt_ns.mean) ||
         hypervisor_explains(facts->test.last, slow.rate.mean / fast.rate.mean))
         return false;
     /* A rate that rises with the wait follows the window, as when acknowledgements are what queues.
