@@ -99,7 +99,7 @@ static double capacity_from_flows(const struct facts *facts)
                                f64_or(flows->sender_empty, 0) < LIMITED_TIME_SHARE;
     const bool udp_did_better =
         facts->ramp.top_bits_per_second > SAME_RATE_SPREAD * facts->best_bits_per_second;
-    /* No queue passes more than its hop's rate, as a path does between its outages. */
+    /* A hop that flows had filled cannot pass far more later. A path between two outages can. */
     const bool tcp_did_better = facts->with[VARY_SPREAD_LOAD].wire_bits_per_second >
                                 LARGE_GAIN * facts->best_bits_per_second;
     const double with_lost = rate_before_loss(

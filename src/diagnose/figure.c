@@ -259,6 +259,11 @@ static struct flow_reading read_lasting(const struct result *result, const struc
     /* That transfer has its own luck, as this flow had. */
     reading.margin.value *= sqrt(1 + fmin(seconds / TRANSFER_S, 1));
     reading.peak = peak_of(&timeline.bits, part);
+    /* A true peak shows in the counts of both ends, and a repair's lump in one. */
+    struct arrivals acknowledged;
+    if (timeline.had_holes &&
+        timeline_of_selective_acknowledgements(lasting, receiver, &acknowledged))
+        reading.peak = fmin(reading.peak, peak_of(&acknowledged.bits, part));
     /* A transfer also waits for its handshake, and for the last of its data to leave the queue. */
     const uint64_t idle_ns = u64_or(lasting->delays.idle_rtt_ns, 0);
     const uint64_t settled_ns = part.from_ns + idle_ns + max_u64(timeline.bits.rtt_ns, idle_ns);
@@ -313,7 +318,9 @@ static void set_extremes(const struct result *result, enum end receiver, struct 
     for (size_t t = 0; t < result->trial_count && result->trial_count > 1; t++) {
         if (!is_measured_by(result, t) || !shows_a_rate(&result->trials[t]))
             continue;
-        const double rate = rate_of(result, &result->trials[t], receiver);
+        const struct trial *const trial = &result->trials[t];
+        const double rate = fmin(rate_of(result, trial, receiver),
+                                 f64_or(brief_trial_bits_per_second(trial, receiver), INFINITY));
         estimate->min.value = fmin(estimate->min.value, rate);
         estimate->max.value = fmax(estimate->max.value, rate);
     }

@@ -166,7 +166,8 @@ static double rate_since_repair_began(const struct trial *trial, enum end receiv
         return INFINITY;
     const struct sample *const samples = timeline.seen->samples;
     const uint64_t earliest_ns = excess_u64(timeline.window.from_ns, timeline.bits.rtt_ns);
-    for (size_t i = 1; i < timeline.seen->sample_count; i++)
+    for (size_t i = 1; i < timeline.seen->sample_count && samples[i].at_ns <= timeline.window.to_ns;
+         i++)
         if (samples[i].at_ns >= earliest_ns && samples[i - 1].at_ns < timeline.window.from_ns &&
             samples[i].out_of_order_segments.value > samples[i - 1].out_of_order_segments.value)
             return series_rate(&timeline.bits,

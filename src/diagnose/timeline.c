@@ -113,19 +113,24 @@ static bool read_end(const struct trial *trial, enum end receiver, bool acknowle
     return true;
 }
 
+bool timeline_of_selective_acknowledgements(const struct trial *trial, enum end receiver,
+                                            struct arrivals *timeline)
+{
+    const struct observation *const from = &trial->ends[other_end(receiver)];
+    return samples_hold_acknowledgements(from) && from->tcp.sack == ANSWER_YES &&
+           !was_stopped(from) && read_end(trial, receiver, true, timeline);
+}
+
 /* During a repair a receiver may count a bundle of segments as one, and the rest then shows as a
  * lump. Selective acknowledgements count it all, but bunch on their way. Both count the same
  * arrivals, so the smoother count is the truer. On a long path a repair is no brief lump. */
 static void take_truer_count(const struct trial *trial, enum end receiver,
                              struct arrivals *timeline)
 {
-    const struct observation *const from = &trial->ends[other_end(receiver)];
     struct arrivals acknowledged;
-    if (from->tcp.sack != ANSWER_YES || was_stopped(from) ||
-        !read_end(trial, receiver, true, &acknowledged))
-        return;
-    if (u64_or(trial->delays.idle_rtt_ns, 0) > LONG_RTT_NS ||
-        lumpiness(&timeline->bits) > LUMPIER_RATIO * lumpiness(&acknowledged.bits))
+    if (timeline_of_selective_acknowledgements(trial, receiver, &acknowledged) &&
+        (u64_or(trial->delays.idle_rtt_ns, 0) > LONG_RTT_NS ||
+         lumpiness(&timeline->bits) > LUMPIER_RATIO * lumpiness(&acknowledged.bits)))
         *timeline = acknowledged;
 }
 
@@ -138,7 +143,7 @@ bool timeline_of(const struct trial *trial, enum end receiver, struct arrivals *
         return read_end(trial, receiver, true, timeline);
     if (!read_end(trial, receiver, false, timeline))
         return false;
-    if (has_acknowledgements && timeline->had_holes)
+    if (timeline->had_holes)
         take_truer_count(trial, receiver, timeline);
     return true;
 }

@@ -19,6 +19,9 @@ struct arrivals {
 
 /* Returns false where neither end's samples tell what arrived. */
 bool timeline_of(const struct trial *trial, enum end receiver, struct arrivals *timeline);
+/* The same by the sender's count alone. Returns false where that misses what lies behind a hole. */
+bool timeline_of_selective_acknowledgements(const struct trial *trial, enum end receiver,
+                                            struct arrivals *timeline);
 
 /* The first stretch of at least `least_ns` that begins at or after `from_ns`, and in which nothing
  * arrived, in order or out of it. The wait for the first byte is none, nor is the gap between the

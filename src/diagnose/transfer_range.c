@@ -16,6 +16,8 @@
 #define LOSS_EXPONENT 0.6
 #define BACK_OFF_SHARE 0.3 /* of its rate, which a CUBIC flow gives up at a loss */
 
+#define COLLISION_SPREAD 3 /* two flows on one half-duplex link commonly differ by this factor */
+
 #define HEARTBEAT_PACKETS_PER_SECOND 30.0 /* up to 25, and those that acknowledge the answers */
 #define ANSWER_BITS_PER_SECOND 40e3
 #define USUAL_WRITE_BYTES (16.0 * KIB)
@@ -165,6 +167,10 @@ void widen_for_transfer(struct estimate *estimate, const struct facts *facts)
     const double factor =
         exp(fmax(chance_share(facts, &history), fmax(write_share(facts), segment_share(facts))));
     reach(estimate, mean / factor, fmin(mean * factor, most));
+    /* Collisions take acknowledgements for as long as the timing of the two ends stays in step, so
+     * one flow runs freely for seconds and the next waits out timeout after timeout. */
+    if (shows_half_duplex(facts) && shows_tcp_backed_off(facts))
+        reach(estimate, mean / COLLISION_SPREAD, fmin(mean * COLLISION_SPREAD, most));
     estimate->high.value = without_heartbeats(facts, lasting, estimate->high.value);
     if (window_still_grew(facts)) {
         const double seen = fmin(history.seconds / TRANSFER_S, 1);

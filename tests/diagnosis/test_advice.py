@@ -87,3 +87,15 @@ def test_lost_acknowledgements_are_no_changing_capacity(build):
     """A duplex mismatch lengthened TCP's round trip, and the heartbeats met no queue."""
     result = load(STORE / f"relay-netproof-128/duplex-mismatch-3{SUFFIX}").replayed(build).result
     assert "varying-capacity" not in [found["cause"] for found in result["findings"]]
+
+
+def test_the_fastest_trial_is_not_lifted_above_the_wire_by_a_repair(build):
+    """The reader of one brief trial counted 51.1 Mbit/s, where the hop carries 45."""
+    record = load(STORE / f"netem-netproof-135/narrow-link-1{SUFFIX}").replayed(build)
+    assert record.result["summary"]["bits_per_second"]["max"] <= 1.005 * record.truth.wire_bps
+
+
+def test_a_half_duplex_card_widens_the_interval(build):
+    record = load(STORE / f"relay-netproof-120/duplex-mismatch-0{SUFFIX}")
+    figure = record.replayed(build).result["summary"]["bits_per_second"]
+    assert figure["low"] == pytest.approx(figure["mean"] / 3)
