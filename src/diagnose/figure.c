@@ -15,6 +15,11 @@
 
 #define LONGER_BATCH_MARGIN 1.005 /* for a true peak that such a batch smooths away */
 
+/* A rate that does not settle also moves more slowly than the flow is long, which its batches
+ * cannot show. Calibrated on emulated paths, where the plain interval covered nine transfers in
+ * ten. */
+#define UNSETTLED_MARGIN_FACTOR 1.4
+
 #define BBR_DRAIN_PERIOD_S 10.0
 #define BBR_DRAIN_S 0.2
 #define BBR_DRAINED_BYTES (4 * 1448.0)
@@ -287,7 +292,9 @@ static struct flow_reading read_lasting(const struct result *result, const struc
 static struct estimate estimate_of(const struct flow_reading *reading,
                                    const struct connection_spread *spread)
 {
-    const double mean = reading->mean, margin = reading->margin.value;
+    const double mean = reading->mean;
+    const bool settled = reading->margin.value <= WANTED_PRECISION * mean;
+    const double margin = (settled ? 1 : UNSETTLED_MARGIN_FACTOR) * reading->margin.value;
     struct estimate estimate = { .mean = known_f64(mean) };
     if (reading->margin.known) {
         estimate.low = known_f64(fmax(
