@@ -96,6 +96,6 @@ def test_the_fastest_trial_is_not_lifted_above_the_wire_by_a_repair(build):
 
 
 def test_a_half_duplex_card_widens_the_interval(build):
-    record = load(STORE / f"relay-netproof-120/duplex-mismatch-0{SUFFIX}")
+    record = load(STORE / f"relay-netproof-120/duplex-mismatch-1{SUFFIX}")
     figure = record.replayed(build).result["summary"]["bits_per_second"]
     assert figure["low"] == pytest.approx(figure["mean"] / 3)
