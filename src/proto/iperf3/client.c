@@ -211,11 +211,11 @@ int iperf3_client_end(struct iperf3_test *test, struct error *err)
 
 /* The most that can be on its way from the server: TCP's windows, or all that paced UDP has sent.
  * More than that shows that it goes on sending. */
-static uint64_t most_queued_bytes(const struct iperf3_test *test)
+static uint64_t most_queued_bytes(const struct iperf3_test *test, uint64_t ended_ns)
 {
     if (transport_is_datagram(test->spec.transport)) {
         const uint64_t rate = u64_or(test->spec.rate_bits_per_second, 0);
-        const double sent_s = seconds_of(clock_now_ns() - test->began_ns);
+        const double sent_s = seconds_of(ended_ns - test->began_ns);
         return rate > 0 ? round_u64((double)rate / 8 * sent_s) : UINT64_MAX;
     }
     uint64_t bytes = 0;
@@ -225,11 +225,6 @@ static uint64_t most_queued_bytes(const struct iperf3_test *test)
         bytes += u64_or(settings.receive_buffer_bytes, SPEC_MAX_BUFFER_BYTES);
     }
     return bytes;
-}
-
-static uint64_t received_bytes(const struct iperf3_test *test)
-{
-    return test->run ? run_progress(test->run).received_bytes : 0;
 }
 
 /* On a half-duplex link the server's data keeps the end of the test from reaching it. Closed
@@ -252,15 +247,15 @@ int iperf3_client_await_end(struct iperf3_test *test, struct error *err)
     if (finish_start(test, err) < 0)
         return -1;
     struct iperf3_drain drain = iperf3_drain_begin(test);
-    const uint64_t ended_ns = clock_now_ns(), bytes_at_end = received_bytes(test);
-    const uint64_t queued_bytes = most_queued_bytes(test);
+    const uint64_t ended_ns = clock_now_ns(), bytes_at_end = iperf3_received_bytes(test);
     bool jammed = false;
     int status = 1;
     while (status > 0) {
         status = iperf3_drain_step(test, &drain, err);
         const uint64_t waited_ns = clock_now_ns() - ended_ns;
-        if (status > 0 && waited_ns > END_PATIENCE_NS + 2 * test->rtt_ns &&
-            excess_u64(received_bytes(test), bytes_at_end) > queued_bytes) {
+        if (status > 0 && !jammed && waited_ns > END_PATIENCE_NS + 2 * test->rtt_ns &&
+            excess_u64(iperf3_received_bytes(test), bytes_at_end) >
+                most_queued_bytes(test, ended_ns)) {
             jammed = true;
             break_jam(test, waited_ns, &drain);
         }

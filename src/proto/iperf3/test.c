@@ -274,10 +274,14 @@ void iperf3_end_output(const struct iperf3_test *test)
             (void)shutdown(test->fds[i], SHUT_WR);
 }
 
+uint64_t iperf3_received_bytes(const struct iperf3_test *test)
+{
+    return test->run ? run_progress(test->run).received_bytes : test->seen.totals.received_bytes;
+}
+
 static uint64_t delivered_bytes(const struct iperf3_test *test)
 {
-    uint64_t bytes =
-        test->run ? run_progress(test->run).received_bytes : test->seen.totals.received_bytes;
+    uint64_t bytes = iperf3_received_bytes(test);
     for (size_t i = 0; i < test->flow_count && transport_is_stream(test->spec.transport); i++)
         bytes += socket_state(test->fds[i], test->spec.transport).acked_bytes.value;
     return bytes;

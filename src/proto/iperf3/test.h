@@ -99,6 +99,8 @@ int iperf3_start(struct iperf3_test *test, struct error *err);
 int iperf3_step(struct iperf3_test *test, uint64_t wake_ns, struct error *err);
 /* Since the start, omitted seconds included. */
 struct iperf3_counts iperf3_flow_counts(const struct iperf3_test *test, size_t flow);
+/* By all flows together, since the start. */
+uint64_t iperf3_received_bytes(const struct iperf3_test *test);
 /* Half-closes the TCP flows that this end sends on, once it has stopped. Some releases wait for the
  * rest of a block before they read another message. */
 void iperf3_end_output(const struct iperf3_test *test);
