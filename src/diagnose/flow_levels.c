@@ -1,5 +1,6 @@
 #include "diagnose/flow_levels.h"
 
+#include "diagnose/symptoms.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/timeline.h"
 
@@ -14,7 +15,7 @@ struct flow_rate {
     bool udp;
     bool held; /* it wanted more, and waited in a queue */
     bool lasting;
-    bool helped; /* by a change to the sender, which is a second reason to be faster */
+    bool helped; /* by a larger buffer, which is a second reason to be faster */
 };
 
 /* In order of time. */
@@ -55,6 +56,8 @@ static void add_flow(struct flow_rates *rates, const struct facts *facts,
 static void gather(const struct facts *facts, struct flow_rates *rates)
 {
     const struct result *const result = facts->result;
+    const bool buffers_had_room = shows_buffer_full(facts, BUFFER_SEND) == ANSWER_NO &&
+                                  shows_buffer_full(facts, BUFFER_RECEIVE) == ANSWER_NO;
     rates->count = 0;
     for (size_t i = 0; i < result->trial_count; i++) {
         const struct flow_metrics run =
@@ -66,7 +69,8 @@ static void gather(const struct facts *facts, struct flow_rates *rates)
         const struct flow_metrics run = metrics_of_experiment(result, experiment, facts->sender);
         if (experiment->change == CHANGE_PACED_UDP || experiment->change == CHANGE_NEW_CONNECTION ||
             experiment->change == CHANGE_MORE_FLOWS || experiment->change == CHANGE_LARGER_BUFFER)
-            add_flow(rates, facts, &run, experiment->change == CHANGE_LARGER_BUFFER);
+            add_flow(rates, facts, &run,
+                     experiment->change == CHANGE_LARGER_BUFFER && !buffers_had_room);
     }
 }
 
