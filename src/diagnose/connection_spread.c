@@ -124,10 +124,9 @@ struct connection_spread connection_spread_of(const struct result *result, enum 
               trial == yardstick))
             continue;
         add_connection(&spread, t, other.mean);
-        spread.disagree |= (is_held_back(&other, &usual) &&
-                            !hypervisor_explains(trial, other.mean / usual.mean)) ||
-                           (is_held_back(&usual, &other) &&
-                            !hypervisor_explains(yardstick, usual.mean / other.mean));
+        spread.disagree |=
+            (is_held_back(&other, &usual) && !holdup_explains(trial, other.mean / usual.mean)) ||
+            (is_held_back(&usual, &other) && !holdup_explains(yardstick, usual.mean / other.mean));
     }
     return spread;
 }

@@ -288,13 +288,18 @@ static struct flow_reading read_lasting(const struct result *result, const struc
     return reading;
 }
 
+static bool is_settled(const struct flow_reading *reading)
+{
+    return f64_or(reading->margin, INFINITY) <= WANTED_PRECISION * reading->mean;
+}
+
 /* Where connections disagree, a transfer may get what any of them got. */
 static struct estimate estimate_of(const struct flow_reading *reading,
                                    const struct connection_spread *spread)
 {
     const double mean = reading->mean;
-    const bool settled = reading->margin.value <= WANTED_PRECISION * mean;
-    const double margin = (settled ? 1 : UNSETTLED_MARGIN_FACTOR) * reading->margin.value;
+    const double margin =
+        (is_settled(reading) ? 1 : UNSETTLED_MARGIN_FACTOR) * reading->margin.value;
     struct estimate estimate = { .mean = known_f64(mean) };
     if (reading->margin.known) {
         estimate.low = known_f64(fmax(
@@ -363,8 +368,7 @@ struct stream_figure stream_figure_of(const struct result *result, double carrie
         set_extremes(result, end, &figure.to[end]);
         figure.total =
             figure.total.mean.known ? both_ways(&figure.total, &figure.to[end]) : figure.to[end];
-        figure.precise &=
-            !spread.disagree && f64_or(reading.margin, INFINITY) <= WANTED_PRECISION * reading.mean;
+        figure.precise &= !spread.disagree && is_settled(&reading);
     }
     return figure;
 }

@@ -20,7 +20,7 @@ struct fold {
 #define OF_END(end)                                                                                \
     MEAN(load[end].running), MEAN(load[end].waiting), MEAN(load[end].throttled),                   \
         MEAN(load[end].stolen), MEAN(load[end].busiest_core), MEAN(load[end].softirq),             \
-        AT_LEAST(other_bits_per_second[end])
+        MEAN(load[end].late), AT_LEAST(other_bits_per_second[end])
 
 static const struct fold folds[] = {
     MEAN(offered_bits_per_second),
@@ -93,10 +93,24 @@ const struct observation *timing_end(const struct trial *trial, enum end sender)
     return &trial->ends[trial->ends[sender].sample_count > 0 ? sender : other_end(sender)];
 }
 
+struct opt_u64 heartbeat_growth_ns(const struct trial *trial, enum end from)
+{
+    return from == END_CLIENT ? trial->delays.forward_growth_ns : trial->delays.reverse_growth_ns;
+}
+
 bool sample_is_steady(const struct observation *seen, const struct sample *sample)
 {
     return sample->at_ns >= seen->steady.from_ns &&
            sample->at_ns - seen->steady.from_ns <= observed_ns(seen);
+}
+
+const struct sample *sample_at(const struct observation *seen, uint64_t at_ns)
+{
+    static const struct sample none;
+    const struct sample *found = &none;
+    for (size_t i = 0; i < seen->sample_count && seen->samples[i].at_ns <= at_ns; i++)
+        found = &seen->samples[i];
+    return found;
 }
 
 static struct opt_f64 *member_of(struct flow_metrics *metrics, const struct fold *fold)
@@ -223,9 +237,15 @@ bool metrics_throttled(const struct flow_metrics *metrics, enum end end)
     return f64_or(metrics->load[end].throttled, 0) >= MOST_OF_THE_TIME;
 }
 
+double metrics_untimed_waiting(const struct flow_metrics *metrics, enum end end)
+{
+    return metrics->load[end].waiting.known ? 0 : f64_or(metrics->load[end].late, 0);
+}
+
 bool metrics_starved(const struct flow_metrics *metrics, enum end end)
 {
-    return metrics_throttled(metrics, end) || f64_or(metrics->load[end].waiting, 0) >= BUSY_CPU;
+    return metrics_throttled(metrics, end) || f64_or(metrics->load[end].waiting, 0) >= BUSY_CPU ||
+           metrics_untimed_waiting(metrics, end) >= MOST_OF_THE_TIME;
 }
 
 /* The flows' own counts cover a slightly different time, so only their shares are used. */

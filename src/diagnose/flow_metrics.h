@@ -10,6 +10,7 @@ struct thread_load {
     struct opt_f64 waiting; /* runnable, with no core to run on */
     struct opt_f64 throttled;
     struct opt_f64 stolen;
+    struct opt_f64 late; /* of that end's samples, which any system shows */
     struct opt_f64 busiest_core;
     struct opt_f64 softirq; /* of that core */
 };
@@ -89,6 +90,9 @@ double metrics_demand(const struct flow_metrics *metrics, enum end end);
 
 /* Whether a quota stopped that thread for most of the time. */
 bool metrics_throttled(const struct flow_metrics *metrics, enum end end);
+/* Where the system does not time that thread's waits for a core: how often the end woke late. Else
+ * 0. */
+double metrics_untimed_waiting(const struct flow_metrics *metrics, enum end end);
 /* Whether a quota or other work kept that thread from a core for most of the time. */
 bool metrics_starved(const struct flow_metrics *metrics, enum end end);
 /* On the wire; 0 where the receiver did not count each flow. */
@@ -96,8 +100,12 @@ double metrics_fastest_flow(const struct flow_metrics *metrics, enum end receive
 
 /* The end whose samples hold the round trip: the sender, unless it reports nothing. */
 const struct observation *timing_end(const struct trial *trial, enum end sender);
+/* The delay that the load added to heartbeats on their way from that end. */
+struct opt_u64 heartbeat_growth_ns(const struct trial *trial, enum end from);
 /* The time that an observation's counters cover. */
 uint64_t observed_ns(const struct observation *seen);
 bool sample_is_steady(const struct observation *seen, const struct sample *sample);
+/* The last sample up to that time, or else one in which nothing is known. */
+const struct sample *sample_at(const struct observation *seen, uint64_t at_ns);
 
 #endif

@@ -1,15 +1,21 @@
 #include "diagnose/interruptions.h"
 
+#include "diagnose/flow_metrics.h"
 #include "diagnose/thresholds.h"
+#include "stats/moments.h"
 
 /* A busy or throttled host gets its turn sooner than this. */
 #define PAUSE_LEAST_NS (500 * NS_PER_MS)
 #define LARGE_FLIGHT_SEGMENTS 12 /* random loss that can take them all allows no such flight */
-/* The stolen share is of all cores, and one of two can bear all of it. */
-#define STEAL_COST_FACTOR 2
+/* The stolen share is of all cores, and one of two can bear all of it. Late samples miss the start
+ * of each hold-up. */
+#define HOLDUP_COST_FACTOR 2
+#define LATE_NS (5 * NS_PER_MS)
+/* A coarse timer delays most samples alike. With LATE_NS this allows for a tick of 10 ms. */
+#define MOST_TIMER_DELAY_NS (7 * NS_PER_MS)
 #define JUST_BEFORE_NS (400 * NS_PER_MS)
 
-enum { PAUSE_SAMPLES = 4 };
+enum { PAUSE_SAMPLES = 4, FEWEST_TIMED_SAMPLES = 8 };
 
 /* Before its first sample a client waits for the server to start, which a dead path can prolong.
  * But then a sender has had to retransmit. */
@@ -42,11 +48,30 @@ struct interval next_pause(const struct observation *seen, uint64_t from_ns)
     return (struct interval){ 0 };
 }
 
-bool hypervisor_explains(const struct trial *trial, double rate_share)
+struct opt_f64 late_sample_share(const struct observation *seen)
 {
-    const double stolen = fmax(f64_or(trial->ends[END_CLIENT].cpu.steal_share, 0),
-                               f64_or(trial->ends[END_SERVER].cpu.steal_share, 0));
-    return stolen >= NOTABLE_HOLDUP && rate_share >= 1 - STEAL_COST_FACTOR * stolen;
+    uint64_t delays_ns[OBSERVATION_MAX_SAMPLES];
+    /* The last sample is taken when the trial ends. */
+    const size_t count = (size_t)min_u64(excess_u64(seen->sample_count, 1), COUNT_OF(delays_ns));
+    if (count < FEWEST_TIMED_SAMPLES)
+        return UNKNOWN_F64;
+    for (size_t i = 0; i < count; i++)
+        delays_ns[i] = seen->samples[i].at_ns % SAMPLE_INTERVAL_NS;
+    (void)median_u64(delays_ns, count); /* which sorts them */
+    const uint64_t late_ns = min_u64(delays_ns[count / 4], MOST_TIMER_DELAY_NS) + LATE_NS;
+    size_t late = 0;
+    for (size_t i = 0; i < count; i++)
+        late += delays_ns[i] >= late_ns;
+    return known_f64(late > 1 ? (double)late / (double)count : 0); /* one is a hiccup */
+}
+
+bool holdup_explains(const struct trial *trial, double rate_share)
+{
+    double held = 0;
+    for (const struct observation *seen = trial->ends; seen < trial->ends + END_COUNT; seen++)
+        held =
+            fmax(held, fmax(f64_or(seen->cpu.steal_share, 0), f64_or(late_sample_share(seen), 0)));
+    return held >= NOTABLE_HOLDUP && rate_share >= 1 - HOLDUP_COST_FACTOR * held;
 }
 
 static uint64_t overlap_ns(struct interval a, struct interval b)
@@ -62,15 +87,6 @@ static bool host_paused(const struct trial *trial, struct interval silence)
             if (overlap_ns(pause, silence) > 0)
                 return true;
     return false;
-}
-
-static const struct sample *sample_at(const struct observation *seen, uint64_t at_ns)
-{
-    static const struct sample none;
-    const struct sample *found = &none;
-    for (size_t i = 0; i < seen->sample_count && seen->samples[i].at_ns <= at_ns; i++)
-        found = &seen->samples[i];
-    return found;
 }
 
 static uint64_t middle_ns(struct interval interval)

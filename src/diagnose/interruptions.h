@@ -30,8 +30,12 @@ struct silences {
 void silences_add(struct silences *silences, const struct spec *spec, const struct trial *trial,
                   enum end receiver, uint64_t least_ns);
 
-/* Whether a hypervisor took enough of a host to leave the trial only that share of its rate. A host
- * that is kept waiting sends late, and drops packets. */
-bool hypervisor_explains(const struct trial *trial, double rate_share);
+/* The share of its samples that an end took late, because it could not run. They are due at fixed
+ * times, so this estimates a share of the time, on any system. Unknown with too few of them. */
+struct opt_f64 late_sample_share(const struct observation *seen);
+
+/* Whether a hypervisor or other work held a host up enough to leave the trial only that share of
+ * its rate. A host that is kept waiting sends late, and drops packets. */
+bool holdup_explains(const struct trial *trial, double rate_share);
 
 #endif

@@ -68,18 +68,24 @@ void describe_plateau_unit(const struct facts *facts, struct finding *finding)
             "A limit on packets a second was not ruled out: smaller packets would get less.");
 }
 
-void describe_hypervisor(const struct facts *facts, struct finding *finding)
+static double holdup_share(const struct thread_load *load)
 {
+    return fmax(f64_or(load->stolen, 0), f64_or(load->late, 0));
+}
+
+void describe_holdup(const struct facts *facts, struct finding *finding)
+{
+    static const char effect[] =
+        "which may be the cause: a host that is kept waiting sends late and drops packets";
     const struct thread_load *const load = facts->test.load;
-    const enum end end = f64_or(load[END_SERVER].stolen, 0) > f64_or(load[END_CLIENT].stolen, 0)
-                             ? END_SERVER
-                             : END_CLIENT;
-    if (f64_or(load[end].stolen, 0) < NOTABLE_HOLDUP)
-        return;
-    add_evidence(finding,
-                 "The hypervisor took %s of the CPU time on %s, which may be the cause: a host "
-                 "that is kept waiting sends late and drops packets.",
-                 PERCENT(load[end].stolen.value), host_name(facts, end));
+    const enum end end =
+        holdup_share(&load[END_SERVER]) > holdup_share(&load[END_CLIENT]) ? END_SERVER : END_CLIENT;
+    if (f64_or(load[end].stolen, 0) >= NOTABLE_HOLDUP)
+        add_evidence(finding, "The hypervisor took %s of the CPU time on %s, %s.",
+                     PERCENT(load[end].stolen.value), host_name(facts, end), effect);
+    else if (f64_or(load[end].late, 0) >= NOTABLE_HOLDUP)
+        add_evidence(finding, "netproof on %s woke late from %s of its sleeps, %s.",
+                     host_name(facts, end), PERCENT(load[end].late.value), effect);
 }
 
 void advise_shaping(const struct facts *facts, double bits_per_second, struct finding *finding)

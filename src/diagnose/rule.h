@@ -79,8 +79,8 @@ void describe_tcp_loss(const struct facts *facts, struct finding *finding);
 void describe_overload(const struct facts *facts, struct finding *finding);
 /* Adds which other kinds of plateau were ruled out, or that none was. */
 void describe_plateau_unit(const struct facts *facts, struct finding *finding);
-/* Adds the time that a hypervisor took from a host, if that was notable. */
-void describe_hypervisor(const struct facts *facts, struct finding *finding);
+/* Adds how much a hypervisor or other work held a host up, if that was notable. */
+void describe_holdup(const struct facts *facts, struct finding *finding);
 /* Advises the sender to stay just below that rate. */
 void advise_shaping(const struct facts *facts, double bits_per_second, struct finding *finding);
 /* The end that counts the headline's bits or transactions, and its count at a sample. */

@@ -1,6 +1,6 @@
 /* The symptoms of a buffer that is too small. */
+#include "diagnose/interruptions.h"
 #include "diagnose/symptoms.h"
-#include "diagnose/timeline.h"
 
 #define USUAL_BUFFER_USE 0.45 /* what bookkeeping leaves of a buffer that is always full */
 
@@ -116,14 +116,15 @@ static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer,
     if (full == ANSWER_NO)
         return steady && !erratic && buffer_at_limit(facts, buffer) != ANSWER_NO &&
                facts_gain(facts, variation) >= LARGE_GAIN;
-    /* Hosts that stalled for less of the experiment than of the test also give a small gain. */
-    const bool clear_of_stalls =
-        facts_gain(facts, variation) >= LARGE_GAIN
-            ? !was_ample_for(facts, buffer, variation)
-            : before > 0 && facts_flight_bytes(facts) >= USUAL_BUFFER_USE * (double)before;
-    return (steady && !erratic && clear_of_stalls) ||
-           (facts_gain(facts, variation) >= (erratic ? GAIN_UNDER_LOSS : LARGE_GAIN) &&
-            flight_fills(facts, buffer));
+    /* Hosts that stalled for less of the experiment than of the test also give a gain. */
+    const double gain = facts_gain(facts, variation);
+    if (holdup_explains(facts->test.last, 1 / gain) ||
+        (gain >= LARGE_GAIN && was_ample_for(facts, buffer, variation)))
+        return false;
+    const bool was_used =
+        before > 0 && facts_flight_bytes(facts) >= USUAL_BUFFER_USE * (double)before;
+    return (steady && !erratic && (gain >= LARGE_GAIN || was_used)) ||
+           (gain >= (erratic ? GAIN_UNDER_LOSS : LARGE_GAIN) && flight_fills(facts, buffer));
 }
 
 /* A reader that waits for a core fills its window too, and more flows give it more room. Where it

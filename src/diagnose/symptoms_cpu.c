@@ -43,6 +43,13 @@ static bool path_is_full(const struct facts *facts)
            shows_fills(facts, facts->capacity_bits_per_second);
 }
 
+/* Whether an end often woke late, and neither its system nor its socket says more. */
+static bool only_lateness_tells(const struct facts *facts, enum end end)
+{
+    return metrics_untimed_waiting(&facts->test, end) >= LIMITED_TIME_SHARE &&
+           metrics_demand(&facts->test, end) < BUSY_CPU && falls_behind(facts, end) != ANSWER_YES;
+}
+
 /* A thread that always runs is the limit. On a busy machine any thread waits for a core, so
  * waiting counts only if the thread falls behind. */
 static double cpu_pressure(const struct facts *facts, enum end end)
@@ -70,7 +77,9 @@ static double cpu_pressure(const struct facts *facts, enum end end)
         return demand;
     const bool interrupts_fill_a_core = f64_or(load->busiest_core, 0) >= FULL_SHARE &&
                                         f64_or(load->softirq, 0) >= SOFTIRQ_BOUND_SHARE;
-    return interrupts_fill_a_core ? SPARE_CPU : 0;
+    if (interrupts_fill_a_core)
+        return SPARE_CPU;
+    return only_lateness_tells(facts, end) ? metrics_untimed_waiting(&facts->test, end) : 0;
 }
 
 enum end shows_cpu_bound(const struct facts *facts)
@@ -86,6 +95,9 @@ bool shows_cpu_falls_behind(const struct facts *facts, enum end end)
 {
     const struct flow_metrics *test = &facts->test;
     const enum answer behind = falls_behind(facts, end);
+    /* Buffers tide a flow over a host that is late only now and then. */
+    if (only_lateness_tells(facts, end))
+        return metrics_starved(test, end);
     const bool path_pushes_back =
         facts_queue_stands(facts, test) || shows_tcp_loses(facts) == ANSWER_YES;
     const bool never_rests = metrics_demand(test, end) >= STARVED_DEMAND &&

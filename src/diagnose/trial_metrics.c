@@ -1,6 +1,7 @@
 /* Reads the metrics of one direction of one trial from its counters and samples. */
 #include "diagnose/flow_metrics.h"
 #include "diagnose/host_evidence.h"
+#include "diagnose/interruptions.h"
 #include "stats/moments.h"
 
 /* A window counts as used up from here: senders hold back less than a burst. */
@@ -41,6 +42,7 @@ static struct thread_load load_of(const struct observation *seen)
         .waiting = opt_ratio(cpu->worker_wait_ns, window_ns),
         .throttled = opt_ratio(cpu->throttled_ns, window_ns),
         .stolen = cpu->steal_share,
+        .late = late_sample_share(seen),
         .busiest_core = cpu->busiest_core_share,
         .softirq = cpu->busiest_core_softirq_share,
     };
@@ -187,7 +189,6 @@ static void read_delays(struct flow_metrics *metrics, const struct result *resul
 {
     const struct delays *delays = &trial->delays;
     const struct observation *from = timing_end(trial, sender);
-    const bool forward = sender == END_CLIENT;
     const struct opt_f64 tcp_rtt_ns = STEADY(from, rtt_ns, MEDIAN);
     struct opt_u64 idle_ns =
         from->tcp.min_rtt_ns.known ? from->tcp.min_rtt_ns : delays->idle_rtt_ns;
@@ -197,9 +198,8 @@ static void read_delays(struct flow_metrics *metrics, const struct result *resul
                                 min_u64(quickest_handshake_ns(result, trial), 2 * idle_ns.value));
 
     metrics->rtt_ns = delays->loaded_rtt_ns.known ? as_f64(delays->loaded_rtt_ns) : tcp_rtt_ns;
-    metrics->queue_ns = as_f64(forward ? delays->forward_growth_ns : delays->reverse_growth_ns);
-    metrics->return_queue_ns =
-        as_f64(forward ? delays->reverse_growth_ns : delays->forward_growth_ns);
+    metrics->queue_ns = as_f64(heartbeat_growth_ns(trial, sender));
+    metrics->return_queue_ns = as_f64(heartbeat_growth_ns(trial, other_end(sender)));
     if (!tcp_rtt_ns.known || !idle_ns.known)
         return;
     metrics->peak_queue_ns =

@@ -3,11 +3,14 @@
 #define NETPROOF_MODEL_TRIAL_H
 
 #include "base/error.h"
+#include "base/number.h"
 #include "model/evidence.h"
 #include "model/histogram.h"
 #include "model/host.h"
 #include "model/light_flow.h"
 #include "model/marks.h"
+
+#define SAMPLE_INTERVAL_NS (50 * NS_PER_MS) /* samples are due at its multiples */
 
 enum { OBSERVATION_MAX_SAMPLES = 256, OBSERVATION_MAX_FLOWS = 128 };
 

@@ -11,8 +11,6 @@
 #include "run/sample_log.h"
 #include "run/tracer.h"
 
-#define SAMPLE_INTERVAL_NS (50 * NS_PER_MS)
-
 struct run {
     struct run_config config;
     struct link link;

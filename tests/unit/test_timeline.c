@@ -1,6 +1,6 @@
 /* The figure of a lasting flow, and the causes that lie in time, on simulated paths. */
 #include "base/random.h"
-#include "diagnose/timeline.h"
+#include "diagnose/interruptions.h"
 #include "made_up.h"
 #include "stats/stop_rule.h"
 
@@ -291,6 +291,26 @@ TEST(a_connection_that_a_hypervisor_slowed_took_no_other_path)
     }
 }
 
+/* Every sample is delayed by `timer_ms`, and each `every`th by `late_ms` more. */
+static struct opt_f64 late_share_of(size_t count, uint64_t timer_ms, size_t every, uint64_t late_ms)
+{
+    struct sample samples[101] = { 0 };
+    for (size_t i = 0; i < count; i++)
+        samples[i].at_ns =
+            (i + 1) * SAMPLE_INTERVAL_NS + (timer_ms + (i % every == 0 ? late_ms : 0)) * NS_PER_MS;
+    return late_sample_share(&(struct observation){ .samples = samples, .sample_count = count });
+}
+
+TEST(late_samples_count_and_a_coarse_timer_or_one_hiccup_does_not)
+{
+    assert_near(late_share_of(101, 0, 4, 6).value, 0.25, 1e-9);
+    assert_near(late_share_of(101, 0, 1, 30).value, 1, 1e-9);
+    assert_near(late_share_of(101, 9, 5, 10).value, 0.2, 1e-9);
+    assert_near(late_share_of(101, 10, 2, 1).value, 0, 1e-9);
+    assert_near(late_share_of(12, 0, 100, 30).value, 0, 1e-9);
+    assert_false(late_share_of(5, 0, 1, 30).known);
+}
+
 TEST(the_smoother_of_the_two_ends_counts_is_the_timeline)
 {
     for (int lumpy_end = END_CLIENT; lumpy_end <= END_SERVER; lumpy_end++) {
@@ -491,6 +511,7 @@ int main(void)
         cmocka_unit_test(data_behind_a_hole_counts_when_it_arrives),
         cmocka_unit_test(a_connection_on_a_slower_path_disagrees),
         cmocka_unit_test(a_connection_that_a_hypervisor_slowed_took_no_other_path),
+        cmocka_unit_test(late_samples_count_and_a_coarse_timer_or_one_hiccup_does_not),
         cmocka_unit_test(the_smoother_of_the_two_ends_counts_is_the_timeline),
         cmocka_unit_test(a_fall_between_connections_is_a_credit_unless_another_is_fast),
         cmocka_unit_test(outages_are_confirmed_by_udp_with_or_without_a_ceiling),

@@ -117,13 +117,27 @@ static bool may_be_chance(const struct facts *facts, const struct rate_fall *ste
            !lower_rate_is_held(facts, step) && !shows_pinned_rate(facts);
 }
 
+/* A spent credit queues or drops the excess. Linux can overshoot a small send buffer for a while,
+ * and the rate then falls to what the buffer allows, with neither. */
+static bool fell_to_a_buffer(const struct facts *facts, const struct rate_fall *step)
+{
+    if (!step->found || !shows_window_may_bind(facts) || facts_queue_stands(facts, &facts->test))
+        return false;
+    const struct observation *const from = &facts->result->trials[step->trial].ends[facts->sender];
+    const struct opt_u64 lost =
+        counter_delta(sample_at(from, step->settled_ns)->retransmitted_segments,
+                      sample_at(from, UINT64_MAX)->retransmitted_segments);
+    return u64_or(lost, 1) == 0;
+}
+
 static bool is_suspected(const struct facts *facts, const struct rate_fall *step)
 {
     const bool another_was_fast = step->between_connections &&
                                   retries_of(facts).fastest_at_once_bits_per_second >
                                       sqrt(step->high_bits_per_second * step->low_bits_per_second);
-    return step->found && !another_was_fast && !shows_shares_the_link(facts) &&
-           !shows_return_queue(facts) && !metrics_starved(&facts->test, END_CLIENT) &&
+    return step->found && !another_was_fast && !fell_to_a_buffer(facts, step) &&
+           !shows_shares_the_link(facts) && !shows_return_queue(facts) &&
+           !metrics_starved(&facts->test, END_CLIENT) &&
            !metrics_starved(&facts->test, END_SERVER) && !is_undone_by_new_connection(facts, step);
 }
 

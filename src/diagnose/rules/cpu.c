@@ -29,6 +29,9 @@ static void describe_load(const struct facts *facts, enum end end, struct findin
             finding,
             "Its window was all but closed in %s of the samples, so data waited there to be read.",
             PERCENT(facts->test.window_closed.value));
+    if (metrics_untimed_waiting(&facts->test, end) >= NOTABLE_HOLDUP)
+        add_evidence(finding, "netproof woke late from %s of its sleeps there.",
+                     PERCENT(load->late.value));
     if (load->busiest_core.known)
         add_evidence(finding, "The busiest core was %s busy, %s with packets and other interrupts.",
                      PERCENT(load->busiest_core.value), PERCENT(f64_or(load->softirq, 0)));
@@ -51,7 +54,7 @@ static void advise_on_load(const struct facts *facts, enum end end, struct findi
         add_advice(finding, "Raise the CPU quota of the container or service.");
     } else if (f64_or(load->stolen, 0) > fmax(running, f64_or(load->waiting, 0))) {
         add_advice(finding, "Give the virtual machine cores of its own.");
-    } else if (f64_or(load->waiting, 0) > running) {
+    } else if (f64_or(load->waiting, f64_or(load->late, 0)) > running) {
         add_advice(finding,
                    "Free a core, raise the test's priority, or choose an idle core with `--pin`.");
         advise(finding, facts->result, end, REMEDY_SHOW_CPU, 0);

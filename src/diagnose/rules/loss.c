@@ -100,14 +100,13 @@ static bool limit(const struct facts *facts, struct finding *finding)
         const bool sole = !shows_policed(facts) && !shows_half_duplex(facts) &&
                           !shows_return_jammed(facts) && facts->with[VARY_MANY_PATHS].known;
         const bool may_be_stalls =
-            path > 0 &&
-            hypervisor_explains(facts->test.last, facts->test.wire_bits_per_second / path);
+            path > 0 && holdup_explains(facts->test.last, facts->test.wire_bits_per_second / path);
         finding->confidence = sole && !may_be_stalls ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
         add_evidence(finding, "Paced UDP lost %s at rates from %s to %s, where the path had room.",
                      PERCENT(ramp_loss(ramp)), RATE(ramp->light_low_bits_per_second),
                      RATE(ramp->light_high_bits_per_second));
         if (may_be_stalls)
-            describe_hypervisor(facts, finding);
+            describe_holdup(facts, finding);
     } else if (ramp->light_steps > 0) {
         finding->confidence = ramp->light_lost > 0 ? CONFIDENCE_LIKELY : CONFIDENCE_POSSIBLE;
         add_evidence(finding, "Paced UDP lost %s of %s datagrams, too few to tell.",

@@ -28,7 +28,8 @@ static void describe_experiments(const struct facts *facts, struct finding *find
 static bool cpu_is_ruled_out(const struct flow_metrics *test, enum end end)
 {
     return test->load[end].waiting.known && metrics_demand(test, end) < IDLE_DEMAND &&
-           f64_or(test->load[end].stolen, 0) < NOTABLE_HOLDUP;
+           fmax(f64_or(test->load[end].stolen, 0), f64_or(test->load[end].late, 0)) <
+               NOTABLE_HOLDUP;
 }
 
 static void describe_ruled_out(const struct facts *facts, struct finding *finding)
@@ -80,7 +81,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
                             "server's address on it.");
         return true;
     }
-    describe_hypervisor(facts, finding);
+    describe_holdup(facts, finding);
     describe_ruled_out(facts, finding);
     describe_experiments(facts, finding);
     if (!finding->evidence[0])

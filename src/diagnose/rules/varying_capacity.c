@@ -151,8 +151,7 @@ static bool has_visible_reason(const struct facts *facts, double range_bits_per_
 static bool heartbeats_met_no_queue(const struct facts *facts, double slow_rtt_ns)
 {
     const struct trial *const last = facts->test.last;
-    const struct opt_u64 growth_ns = facts->sender == END_CLIENT ? last->delays.forward_growth_ns
-                                                                 : last->delays.reverse_growth_ns;
+    const struct opt_u64 growth_ns = heartbeat_growth_ns(last, facts->sender);
     const double queue_ns = slow_rtt_ns - (double)u64_or(facts->idle_rtt_ns, 0);
     return last->late_beat_count >= 2 && growth_ns.known &&
            (double)growth_ns.value < fmin(QUEUE_NS, QUEUE_MIN_RTT_SHARE * queue_ns);
@@ -226,7 +225,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
         return false;
     if (has_visible_reason(facts, fast.rate.mean - slow.rate.mean) || udp_had_room(facts, high) ||
         heartbeats_met_no_queue(facts, slow.rtt_ns.mean) ||
-        hypervisor_explains(facts->test.last, slow.rate.mean / fast.rate.mean))
+        holdup_explains(facts->test.last, slow.rate.mean / fast.rate.mean))
         return false;
     /* A rate that rises with the wait follows the window, as when acknowledgements are what queues.
      */

@@ -1,0 +1,63 @@
+"""Causes that look alike, on results that were stored from the scoring runs."""
+
+import pytest
+
+from accuracy.__main__ import STORE
+from accuracy.record import SUFFIX, load
+
+
+def test_no_hop_is_named_that_the_test_itself_outran(build):
+    """An outage left one step of UDP with 4.9 Mbit/s, and TCP got 69."""
+    result = load(STORE / f"relay-iperf3-124/outages-0{SUFFIX}").replayed(build).result
+    assert [found["cause"] for found in result["findings"] if found["role"] == "limit"] in (
+        ["undetermined"], ["outages"])
+
+
+@pytest.mark.parametrize("end, keys, confidence, wanted", [
+    ("client", [], "confirmed", "Check the speed of each switch port"),
+    ("client", ["queue"], "likely", "A shaper on client would look the same"),
+    ("server", ["kind", "bits_per_second"], "likely", "Check the card in server too"),
+])
+def test_a_hop_is_confirmed_only_if_the_hosts_report_what_looks_the_same(
+        build, end, keys, confidence, wanted):
+    record = load(STORE / f"netem-netproof-122/narrow-link-1{SUFFIX}")
+    record.result["hosts"][end]["link"].update(dict.fromkeys(keys))
+    found = record.replayed(build).result["findings"][0]
+    assert (found["cause"], found["confidence"]) == ("narrow-link", confidence)
+    assert wanted in found["advice"]
+
+
+def test_loss_is_not_confirmed_where_a_hypervisor_could_be_the_cause(build):
+    record = load(STORE / f"netem-netproof-122/loss-0{SUFFIX}")
+    assert record.replayed(build).result["findings"][0]["confidence"] == "confirmed"
+    for trial in record.result["trials"]:
+        trial["ends"]["server"]["cpu"]["steal_share"] = 0.5
+    found = record.replayed(build).result["findings"][0]
+    assert (found["cause"], found["confidence"]) == ("loss", "likely")
+    assert "The hypervisor took 50%" in found["evidence"]
+
+
+def test_lost_acknowledgements_are_no_changing_capacity(build):
+    """A duplex mismatch lengthened TCP's round trip, and the heartbeats met no queue."""
+    result = load(STORE / f"relay-netproof-128/duplex-mismatch-3{SUFFIX}").replayed(build).result
+    assert "varying-capacity" not in [found["cause"] for found in result["findings"]]
+
+
+@pytest.mark.parametrize("case, end, confidence", [
+    ("receiver-cpu-2", "server", "likely"),
+    ("sender-cpu-1", "server", "possible"),
+])
+def test_late_samples_show_a_starved_host_whose_system_tells_nothing(build, case, end, confidence):
+    result = load(STORE / f"relay-generic-142/{case}{SUFFIX}").replayed(build).result
+    found = result["findings"][0]
+    assert (found["cause"], found["end"], found["confidence"]) == (case[:-2], end, confidence)
+    assert "woke late" in found["evidence"]
+    assert "Free a core" in found["advice"]
+
+
+def test_a_fall_to_what_the_send_buffer_allows_is_no_spent_credit(build):
+    """Linux overshot a buffer of 16 KiB for the first 0.6 s of the lasting flow."""
+    result = load(STORE / f"relay-netproof-141/send-buffer-0{SUFFIX}").replayed(build).result
+    causes = [found["cause"] for found in result["findings"]]
+    assert "send-buffer" in causes
+    assert "burst-credit" not in causes
