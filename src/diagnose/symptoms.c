@@ -10,7 +10,6 @@
 #define SHARED_FULL_SHARE 0.75   /* of the path, together: our own part is counted generously */
 #define LOSS_WINDOW_MARGIN 5     /* the model is for Reno; CUBIC and stretched ACKs do better */
 #define LOSS_THAT_SLOWS_BBR 0.03 /* it loses what is dropped, and more in repairs */
-#define RETURN_QUEUE_MIN_NS 3e6  /* above what a delayed acknowledgement's bunching adds */
 /* Of the spread that chance gives: eight batches fall below it once in a hundred runs. */
 #define PINNED_SPREAD 0.42
 #define PINNED_LOSSES 25 /* in a batch: with fewer, the even sawtooth of a queue would pass too */
@@ -48,6 +47,14 @@ bool shows_known_limit_at(const struct facts *facts, double wire_bits_per_second
     const double shaper = facts->shaper_bits_per_second;
     return (card != END_PATH && wire_bits_per_second >= FILLED_SHARE * card_speed(facts, card)) ||
            (shaper > 0 && wire_bits_per_second >= FILLED_SHARE * shaper);
+}
+
+/* On a long path they may end before their slow start does. */
+bool shows_more_flows_collapse(const struct facts *facts)
+{
+    const struct flow_metrics *const flows = &facts->with[VARY_MORE_FLOWS];
+    return flows->known && u64_or(facts->idle_rtt_ns, UINT64_MAX) < LONG_RTT_NS &&
+           flows->bits_per_second < DEGRADED_SHARE * facts->test.bits_per_second;
 }
 
 bool shows_shares_the_link(const struct facts *facts)
@@ -181,48 +188,4 @@ bool shows_half_duplex(const struct facts *facts)
     const struct host *hosts = facts->result->hosts;
     return hosts[END_CLIENT].link.duplex == DUPLEX_MODE_HALF ||
            hosts[END_SERVER].link.duplex == DUPLEX_MODE_HALF;
-}
-
-bool shows_return_jammed(const struct facts *facts)
-{
-    const struct flow_metrics *test = &facts->test;
-    return f64_or(test->return_holdup_ns, 0) >
-               fmax(MIN_RETRANSMISSION_TIMEOUT_NS,
-                    (TIMEOUT_ROUND_TRIPS - 1) * f64_or(test->rtt_ns, 0)) &&
-           fmax(metrics_demand(test, END_CLIENT), metrics_demand(test, END_SERVER)) < SPARE_CPU;
-}
-
-bool shows_return_queue(const struct facts *facts)
-{
-    /* Heartbeats that are lost on the way back look like a queue, until UDP finds room there. */
-    const bool has_room =
-        facts->return_ramp.top_bits_per_second >= 2 * acknowledgement_bits_per_second(facts);
-    const double back_ns = f64_or(facts->test.return_queue_ns, 0) - facts_jitter_ns(facts);
-    return facts->tcp_stream && facts->spec->direction != DIRECTION_BOTH &&
-           back_ns >= RETURN_QUEUE_MIN_NS &&
-           back_ns >= QUEUE_MIN_RTT_SHARE * (double)u64_or(facts->idle_rtt_ns, 0) &&
-           back_ns >= 2 * f64_or(facts->test.queue_ns, 0) && !has_room;
-}
-
-double acknowledgement_bits_per_second(const struct facts *facts)
-{
-    const double path = facts_path_bits_per_second(facts);
-    return acknowledgement_load(&facts->test.framing) *
-           (path > 0 ? path : UNKNOWN_PATH_FACTOR * facts->test.wire_bits_per_second);
-}
-
-bool shows_return_too_narrow(const struct facts *facts)
-{
-    const struct udp_ramp *back = &facts->return_ramp;
-    /* With selective acknowledgement or none delayed, they take up to twice the usual room. A host
-     * that stalls spoils one step, and costs it a part of its rate. */
-    const bool sure = back->overloads >= 2 || back->plateau_bits_per_second <
-                                                  DEGRADED_SHARE * back->overload_bits_per_second;
-    /* Acknowledgements that overload a queue wait in it, whichever way the heartbeats put that. */
-    const bool never_waited = back->overflow == OVERFLOW_QUEUED &&
-                              f64_or(facts->test.peak_queue_ns, INFINITY) < RETURN_QUEUE_MIN_NS;
-    return facts->tcp_stream && back->overflow != OVERFLOW_NONE_SEEN && sure && !never_waited &&
-           back->top_bits_per_second < 2 * acknowledgement_bits_per_second(facts) &&
-           back->capacity_bits_per_second < 2 * acknowledgement_bits_per_second(facts) &&
-           !shows_fills(facts, facts->capacity_bits_per_second);
 }

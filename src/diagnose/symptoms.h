@@ -17,6 +17,9 @@ enum end shows_card_below_link(const struct facts *facts);
 /* Whether a card or a shaper that the hosts report accounts for this speed. */
 bool shows_known_limit_at(const struct facts *facts, double wire_bits_per_second);
 
+/* Whether more flows got far less than the test, which a mere hop would not do to them. */
+bool shows_more_flows_collapse(const struct facts *facts);
+
 /* Whether a flow was so fast, with no ceiling known, that only the hosts can be its limit. */
 bool shows_no_wire(const struct facts *facts, const struct flow_metrics *metrics);
 /* The end that is short of CPU, else END_PATH. */
@@ -67,6 +70,8 @@ bool shows_half_duplex(const struct facts *facts);
 bool shows_return_jammed(const struct facts *facts);
 /* Whether a queue stands on the way of the acknowledgements. */
 bool shows_return_queue(const struct facts *facts);
+/* With no delays by direction: whether the rate rose behind a full queue, and no data was lost. */
+bool shows_full_queue_spares_data(const struct facts *facts);
 /* The wire rate that acknowledgements need when the path is full. */
 double acknowledgement_bits_per_second(const struct facts *facts);
 /* Whether the way back was measured, and is too narrow for that. */

@@ -61,3 +61,22 @@ def test_a_fall_to_what_the_send_buffer_allows_is_no_spent_credit(build):
     causes = [found["cause"] for found in result["findings"]]
     assert "send-buffer" in causes
     assert "burst-credit" not in causes
+
+
+@pytest.mark.parametrize("case", [
+    "relay-stock-132/reverse-path-1", "relay-stock-143/reverse-path-2",
+    "relay-iperf3-144/reverse-path-0",
+])
+def test_a_full_queue_that_loses_no_data_is_on_the_way_back(build, case):
+    findings = load(STORE / f"{case}{SUFFIX}").replayed(build).result["findings"]
+    assert findings[0]["cause"] == "reverse-path"
+    assert "drops acknowledgements" in findings[0]["evidence"]
+    assert "varying-capacity" not in [found["cause"] for found in findings]
+
+
+def test_a_hop_is_in_doubt_where_more_flows_get_far_less(build):
+    """One flow got 221 Mbit/s and four got 50, because their acknowledgements had no room."""
+    record = load(STORE / f"relay-iperf3-144/reverse-path-1{SUFFIX}")
+    found = record.replayed(build).result["findings"][0]
+    assert found["confidence"] == "possible"
+    assert "a narrow way back" in found["evidence"]

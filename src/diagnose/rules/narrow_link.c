@@ -54,6 +54,10 @@ static void describe_narrow_hop(const struct facts *facts, double bits_per_secon
     if (flows->known)
         add_evidence(finding, "With %s flows the test ran at %s.", COUNT(flows->spec->streams),
                      RATE(flows->bits_per_second));
+    if (shows_more_flows_collapse(facts))
+        add_evidence(
+            finding,
+            "A hop alone would not slow them so; a narrow way back or a duplex mismatch would.");
     add_advice(finding,
                "Check the speed of each switch port, uplink and tunnel between them. If that "
                "speed is meant, say so with `--link %.3gM`.",
@@ -75,8 +79,11 @@ static bool looks_narrow(const struct facts *facts)
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const double capacity = facts->capacity_bits_per_second;
+    if (facts->ramp.overloads == 0 && shows_more_flows_collapse(facts))
+        finding->confidence = CONFIDENCE_POSSIBLE;
     if (looks_narrow(facts)) {
-        finding->confidence = facts->routed ? CONFIDENCE_POSSIBLE : CONFIDENCE_LIKELY;
+        if (facts->routed)
+            finding->confidence = CONFIDENCE_POSSIBLE;
         describe_narrow_hop(facts, facts->test.wire_bits_per_second, finding);
         return true;
     }

@@ -24,7 +24,9 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const bool narrow = shows_return_too_narrow(facts);
     const bool behind_data =
         two_way && facts->tcp_stream && f64_or(test->return_queue_ns, 0) >= QUEUE_MIN_NS;
-    if (!(narrow || behind_data || shows_return_queue(facts) || queue_is_elsewhere(facts)))
+    const bool spares_data = shows_full_queue_spares_data(facts);
+    if (!(narrow || behind_data || spares_data || shows_return_queue(facts) ||
+          queue_is_elsewhere(facts)))
         return false;
     HEADLINE(finding, "The way back from %s holds up the acknowledgements",
              host_name(facts, facts->receiver));
@@ -32,6 +34,12 @@ static bool limit(const struct facts *facts, struct finding *finding)
         add_evidence(finding,
                      "Under load the delay grew by %s on the way back and by %s on the way out.",
                      TIME(test->return_queue_ns.value), TIME(f64_or(test->queue_ns, 0)));
+    else if (spares_data)
+        add_evidence(
+            finding,
+            "The round trip grew by %s and no further, as behind a full queue. Yet the rate "
+            "went on rising and no data was lost, so that queue drops acknowledgements.",
+            TIME(f64_or(test->peak_queue_ns, 0)));
     else
         add_evidence(finding,
                      "The round trip grew by %s, though paced UDP carried %s on the way out.",

@@ -139,6 +139,7 @@ static bool has_visible_reason(const struct facts *facts, double range_bits_per_
                            f64_or(test->sender_idle, 0) > MOST_OF_THE_TIME;
     const bool on_the_way_back =
         facts->spec->direction == DIRECTION_BOTH || shows_half_duplex(facts) || heartbeats_lost ||
+        shows_full_queue_spares_data(facts) ||
         f64_or(test->return_queue_ns, 0) > LARGE_GAIN * f64_or(test->queue_ns, 0) + QUEUE_NS;
     const bool other_traffic =
         facts_other_bits_per_second(facts, NULL) > range_bits_per_second / (double)TAIL_DIVISOR;
