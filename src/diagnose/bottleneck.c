@@ -256,8 +256,7 @@ static bool plateau_holds_one_flow(const struct facts *facts)
 static enum plateau_unit unit_of(const struct facts *facts, double plateau, double packet_bytes)
 {
     const struct flow_metrics *spread = &facts->with[VARY_SPREAD_LOAD];
-    if (!spread->known || plateau <= 0 ||
-        f64_or(spread->receiver_drops, 0) > PLATEAU_SPREAD * spread->packets)
+    if (!spread->known || plateau <= 0 || metrics_receiver_set_the_rate(spread))
         return PLATEAU_UNTESTED;
     const double gain = spread->wire_bits_per_second / plateau;
     const double shrink = (double)packet_cost_of(&spread->framing).wire_bytes / packet_bytes;

@@ -4,6 +4,9 @@
 #include "diagnose/timeline.h"
 #include "stats/moments.h"
 
+#define DISTORTING_DROP_SHARE 0.1 /* of what was delivered: more than two plateaus may differ by   \
+                                   */
+
 enum { MOST_WEIGHT = 64 };
 
 /* One member of the metrics, folded over the trials. */
@@ -222,6 +225,12 @@ struct flow_metrics metrics_of_experiment(const struct result *result,
 struct opt_f64 metrics_loss(const struct flow_metrics *metrics)
 {
     return metrics->lost.known ? known_f64(metrics->lost.value / metrics->packets) : UNKNOWN_F64;
+}
+
+bool metrics_receiver_set_the_rate(const struct flow_metrics *metrics)
+{
+    return f64_or(metrics->receiver_drops, 0) >
+           DISTORTING_DROP_SHARE * (metrics->packets - f64_or(metrics->lost, 0));
 }
 
 double metrics_demand(const struct flow_metrics *metrics, enum end end)

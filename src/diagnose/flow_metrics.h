@@ -85,6 +85,8 @@ double metrics_packet_ns(const struct flow_metrics *metrics);
 double needed_retransmission_share(const struct tcp_state *tcp);
 /* The share of the packets that were lost. */
 struct opt_f64 metrics_loss(const struct flow_metrics *metrics);
+/* Whether the receiving host dropped so much of what reached it that the rate is not the path's. */
+bool metrics_receiver_set_the_rate(const struct flow_metrics *metrics);
 /* The share of the time that an end's busiest thread wanted a core; 0 when unknown. */
 double metrics_demand(const struct flow_metrics *metrics, enum end end);
 

@@ -64,7 +64,9 @@ static bool was_kept_waiting(const struct flow_metrics *metrics, enum end sender
 
 static bool receiver_dropped(const struct flow_metrics *metrics)
 {
-    return f64_or(metrics->receiver_drops, 0) > RECEIVER_DROP_SHARE * f64_or(metrics->lost, 0) + 1;
+    return f64_or(metrics->receiver_drops, 0) >
+               RECEIVER_DROP_SHARE * f64_or(metrics->lost, 0) + 1 ||
+           metrics_receiver_set_the_rate(metrics);
 }
 
 static size_t collect_steps(const struct result *result, enum end sender, uint64_t full_bytes,

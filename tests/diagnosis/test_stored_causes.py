@@ -80,3 +80,10 @@ def test_a_hop_is_in_doubt_where_more_flows_get_far_less(build):
     found = record.replayed(build).result["findings"][0]
     assert found["confidence"] == "possible"
     assert "a narrow way back" in found["evidence"]
+
+
+def test_hosts_that_cannot_keep_up_with_small_packets_show_no_limit_on_the_path(build):
+    """The receiver dropped a fifth of what reached it, which was only 7% of what was sent."""
+    result = load(STORE / f"netem-netproof-145/healthy-clean-lan-1{SUFFIX}").replayed(build).result
+    assert result["summary"]["verdict"] == "healthy"
+    assert "packet-rate" not in [found["cause"] for found in result["findings"]]

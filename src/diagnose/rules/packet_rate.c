@@ -43,12 +43,14 @@ static bool limit(const struct facts *facts, struct finding *finding)
     const struct packet_cost full = packet_cost_of(&facts->test.framing),
                              small = packet_cost_of(&smaller->framing);
     const double per_second = facts->capacity_bits_per_second / 8 / (double)full.wire_bytes;
-    /* A host that cannot keep up is a limit on packets too. */
+    /* A host that cannot keep up is a limit on packets too. One that mostly waits for a core sends
+     * in lumps, and leaves a short queue empty between them. */
     const bool hosts_kept_up =
         smaller->receiver_drops.known &&
         (f64_or(smaller->offered_bits_per_second, 0) >=
              HEALTHY_SHARE * (double)u64_or(smaller->spec->rate_bits_per_second, 0) ||
-         !metrics_starved(smaller, facts->sender));
+         (!metrics_starved(smaller, facts->sender) &&
+          f64_or(smaller->load[facts->sender].waiting, 0) < MOST_OF_THE_TIME));
     if (facts->ramp.plateau_repeats && !facts->ramp.erratic && hosts_kept_up &&
         facts->best_bits_per_second >= FAR_BELOW_SHARE * facts->capacity_bits_per_second)
         finding->confidence = CONFIDENCE_CONFIRMED;
