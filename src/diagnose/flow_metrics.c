@@ -4,8 +4,8 @@
 #include "diagnose/timeline.h"
 #include "stats/moments.h"
 
-#define DISTORTING_DROP_SHARE 0.1 /* of what was delivered: more than two plateaus may differ by   \
-                                   */
+/* Of what was delivered: two measures of one plateau agree to within this. */
+#define DISTORTING_DROP_SHARE 0.1
 
 enum { MOST_WEIGHT = 64 };
 
