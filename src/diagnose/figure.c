@@ -151,18 +151,28 @@ static struct stream_figure mean_of_trials(const struct result *result)
     };
 }
 
+/* By the sender's count, or else by the gaps in what arrived. 0 if nothing was lost. */
+static uint64_t last_loss_ns_of(const struct trial *trial, enum end sender)
+{
+    const struct observation *const seen = timing_end(trial, sender);
+    const bool sends = seen == &trial->ends[sender];
+    uint64_t last_ns = 0;
+    for (size_t i = 1; i < seen->sample_count; i++) {
+        const struct sample *const before = &seen->samples[i - 1], *const now = &seen->samples[i];
+        if (sends ? now->retransmitted_segments.value > before->retransmitted_segments.value
+                  : now->out_of_order_segments.value > before->out_of_order_segments.value)
+            last_ns = now->at_ns;
+    }
+    return last_ns;
+}
+
 /* On a long path slow start overshoots by seconds of data, and repairing that takes seconds more.
  * Returns when that was over, if the flow lost nothing later and enough of it is left; else 0. */
 static uint64_t start_repaired_ns(const struct trial *lasting, enum end sender,
                                   struct interval part)
 {
-    const struct observation *const from = &lasting->ends[sender];
     const uint64_t rtt_ns = u64_or(lasting->delays.idle_rtt_ns, 0);
-    uint64_t last_loss_ns = 0;
-    for (size_t i = 1; i < from->sample_count; i++)
-        if (from->samples[i].retransmitted_segments.value >
-            from->samples[i - 1].retransmitted_segments.value)
-            last_loss_ns = from->samples[i].at_ns;
+    const uint64_t last_loss_ns = last_loss_ns_of(lasting, sender);
     const uint64_t repaired_ns = last_loss_ns + REPAIR_ROUND_TRIPS * rtt_ns;
     return rtt_ns > LONG_RTT_NS && last_loss_ns > 0 && last_loss_ns <= START_ROUND_TRIPS * rtt_ns &&
                    repaired_ns + SETTLED_ROUND_TRIPS * rtt_ns <= part.to_ns
@@ -192,9 +202,12 @@ static struct interval settled_part(const struct result *result, const struct tr
         (double)u64_or(rtt_during(from, climb), 0) > (1 + QUEUE_MIN_RTT_SHARE) * (double)later_ns;
     part.from_ns = min_u64(queued ? part.from_ns : climb.to_ns, trouble_ns);
     const struct interval repaired = { start_repaired_ns(lasting, sender, part), part.to_ns };
-    return repaired.from_ns > part.from_ns && repaired.from_ns < trouble_ns &&
-                   series_rate(&timeline->bits, repaired) >
-                       NO_GAIN * series_rate(&timeline->bits, part)
+    if (repaired.from_ns <= part.from_ns || repaired.from_ns >= trouble_ns)
+        return part;
+    /* The receiver's count lags during a repair, and catches up faster than the wire. */
+    const bool count_lagged = from->sample_count == 0;
+    return count_lagged || series_rate(&timeline->bits, repaired) >
+                               NO_GAIN * series_rate(&timeline->bits, part)
                ? repaired
                : part;
 }

@@ -141,8 +141,11 @@ static void limit_intervals(struct summary *summary, const struct facts *facts)
             estimate_limit(&summary->bits_per_second,
                            (double)facts->result->hosts[card].link.bits_per_second.value *
                                efficiency);
-        if (summary->ceiling.source == CEILING_ESTIMATED && summary->verdict == VERDICT_HEALTHY &&
-            facts->ramp.plateau_repeats)
+        const bool filled =
+            (summary->ceiling.source == CEILING_ESTIMATED && summary->verdict == VERDICT_HEALTHY) ||
+            (!facts->tcp_stream && facts->ramp.overflow == OVERFLOW_QUEUED &&
+             shows_fills(facts, facts->capacity_bits_per_second));
+        if (filled && facts->ramp.plateau_repeats)
             estimate_limit(&summary->bits_per_second, PLATEAU_ERROR *
                                                           fmax(facts->capacity_bits_per_second,
                                                                facts->ramp.top_bits_per_second) *

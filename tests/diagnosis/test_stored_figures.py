@@ -28,3 +28,16 @@ def test_a_half_duplex_card_widens_the_interval(build):
     record = load(STORE / f"relay-netproof-120/duplex-mismatch-1{SUFFIX}")
     figure = record.replayed(build).result["summary"]["bits_per_second"]
     assert figure["low"] == pytest.approx(figure["mean"] / 3)
+
+
+def test_a_long_repair_that_only_the_receiver_counted_does_not_lift_the_figure(build):
+    record = load(STORE / f"relay-stock-147/healthy-long-0{SUFFIX}").replayed(build)
+    figure = record.result["summary"]["bits_per_second"]
+    assert figure["mean"] == pytest.approx(11e6 * 1448 / 1538, rel=0.01)
+    assert figure["high"] <= record.truth.wire_bps
+
+
+def test_the_interval_of_udp_ends_at_the_narrow_hop_that_it_filled(build):
+    record = load(STORE / f"relay-iperf3-148/narrow-link-0{SUFFIX}").replayed(build)
+    figure = record.result["summary"]["bits_per_second"]
+    assert figure["max"] <= figure["high"] <= 1.005 * record.truth.wire_bps
