@@ -102,8 +102,11 @@ bool shows_random_loss(const struct facts *facts)
                                               (double)packet_cost_of(&paths->framing).ip_bytes
                                         : 1;
     const double loss = fmin(ramp_loss(&facts->ramp), smaller * f64_or(metrics_loss(paths), 1));
+    /* Where TCP's own losses are not counted: a rate that rare ones set would not be steady. */
+    const bool too_steady = facts->tcp_stream && shows_tcp_loses(facts) == ANSWER_UNKNOWN &&
+                            facts->result->ending == ENDING_PRECISE && loss < PACED_LOSS;
     return ramp_loses_at_random(&facts->ramp) && shows_tcp_loses(facts) != ANSWER_NO &&
-           LOSS_SPREAD * loss >= f64_or(metrics_loss(&facts->test), 0) &&
+           !too_steady && LOSS_SPREAD * loss >= f64_or(metrics_loss(&facts->test), 0) &&
            (backs_off_on_loss(facts) || loss >= LOSS_THAT_SLOWS_BBR);
 }
 

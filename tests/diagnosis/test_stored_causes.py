@@ -87,3 +87,10 @@ def test_hosts_that_cannot_keep_up_with_small_packets_show_no_limit_on_the_path(
     result = load(STORE / f"netem-netproof-145/healthy-clean-lan-1{SUFFIX}").replayed(build).result
     assert result["summary"]["verdict"] == "healthy"
     assert "packet-rate" not in [found["cause"] for found in result["findings"]]
+
+
+def test_rare_loss_is_not_what_holds_a_steady_flow_whose_losses_nobody_counts(build):
+    """UDP lost 0.05%, and a window of 64 KiB held TCP at one rate."""
+    result = load(STORE / f"relay-generic-151/tcp-options-1{SUFFIX}").replayed(build).result
+    assert [found["role"] for found in result["findings"] if found["cause"] == "loss"] == [
+        "warning"]
