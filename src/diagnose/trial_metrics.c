@@ -68,6 +68,14 @@ static struct opt_f64 steady_quantile(const struct observation *seen, size_t mem
 #define STEADY(seen, member, fraction)                                                             \
     steady_quantile(seen, offsetof(struct sample, member), fraction)
 
+/* Nagle's algorithm keeps back the part of a segment that the last write left over. */
+static bool has_nothing_to_send(const struct flow_metrics *metrics, const struct sample *sample)
+{
+    const uint64_t segment_bytes = packet_cost_of(&metrics->framing).payload_bytes;
+    return sample->unsent_bytes.known &&
+           sample->unsent_bytes.value < segment_bytes * metrics->spec->streams;
+}
+
 /* Where a system does not count the bytes in flight, a round trip's worth stands in. */
 static void read_windows(struct flow_metrics *metrics, const struct observation *from)
 {
@@ -86,7 +94,7 @@ static void read_windows(struct flow_metrics *metrics, const struct observation 
         full += used_up;
         closed += sample->peer_window_bytes.value <= widest_bytes / CLOSED_WINDOW_DIVISOR;
         seen_unsent += sample->unsent_bytes.known;
-        idle += !used_up && sample->unsent_bytes.known && sample->unsent_bytes.value == 0;
+        idle += !used_up && has_nothing_to_send(metrics, sample);
     }
     metrics->window_full = known_f64(full / seen);
     metrics->window_closed = known_f64(closed / seen);
@@ -99,8 +107,10 @@ static void read_windows(struct flow_metrics *metrics, const struct observation 
     metrics->window_limited = opt_ratio(from->tcp.window_limited_ns, from->tcp.busy_ns);
 }
 
-static struct opt_f64 sender_empty_share(const struct observation *from, uint64_t flows)
+static struct opt_f64 sender_empty_share(const struct flow_metrics *metrics,
+                                         const struct observation *from)
 {
+    const uint64_t flows = metrics->spec->streams;
     const uint64_t buffer_bytes = u64_or(from->socket_end.send_buffer_bytes, 0) * flows;
     double seen = 0, empty = 0;
     for (size_t i = 0; i < from->sample_count; i++) {
@@ -109,7 +119,7 @@ static struct opt_f64 sender_empty_share(const struct observation *from, uint64_
             !sample->in_flight_bytes.known)
             continue;
         seen++;
-        empty += sample->unsent_bytes.value == 0 &&
+        empty += has_nothing_to_send(metrics, sample) &&
                  sample->in_flight_bytes.value < buffer_bytes / EMPTY_BUFFER_DIVISOR;
     }
     return known_f64(empty / seen);
@@ -135,7 +145,7 @@ static void read_segments(struct flow_metrics *metrics, const struct observation
     metrics->lost = as_f64(again);
     metrics->lost.value *= needed_retransmission_share(&from->tcp);
     metrics->reordered_share = opt_ratio(from->tcp.reorderings, from->tcp.sent_segments);
-    metrics->sender_empty = sender_empty_share(from, metrics->spec->streams);
+    metrics->sender_empty = sender_empty_share(metrics, from);
     read_windows(metrics, from);
 }
 

@@ -94,3 +94,9 @@ def test_rare_loss_is_not_what_holds_a_steady_flow_whose_losses_nobody_counts(bu
     result = load(STORE / f"relay-generic-151/tcp-options-1{SUFFIX}").replayed(build).result
     assert [found["role"] for found in result["findings"] if found["cause"] == "loss"] == [
         "warning"]
+
+
+def test_the_end_of_a_write_that_nagle_keeps_back_is_no_backlog(build):
+    """The sender waited for a core 99% of the time, with less than a segment left to send."""
+    result = load(STORE / f"relay-netproof-146/sender-cpu-0{SUFFIX}").replayed(build).result
+    assert result["findings"][0]["cause"] == "sender-cpu"
