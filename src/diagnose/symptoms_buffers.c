@@ -116,6 +116,9 @@ static bool larger_buffer_proves(const struct facts *facts, enum buffer buffer,
     if (full == ANSWER_NO)
         return steady && !erratic && buffer_at_limit(facts, buffer) != ANSWER_NO &&
                facts_gain(facts, variation) >= LARGE_GAIN;
+    /* Under loss a brief connection lives on its slow start, whatever its buffer. */
+    if (erratic && !steady && before == 0)
+        return false;
     /* Hosts that stalled for less of the experiment than of the test also give a gain. */
     const double gain = facts_gain(facts, variation);
     if (holdup_explains(facts->test.last, 1 / gain) ||

@@ -100,3 +100,9 @@ def test_the_end_of_a_write_that_nagle_keeps_back_is_no_backlog(build):
     """The sender waited for a core 99% of the time, with less than a segment left to send."""
     result = load(STORE / f"relay-netproof-146/sender-cpu-0{SUFFIX}").replayed(build).result
     assert result["findings"][0]["cause"] == "sender-cpu"
+
+
+def test_a_slow_start_under_loss_proves_no_buffer_of_unknown_size(build):
+    """A brief connection got three times the test's mean, as the test itself did at first."""
+    result = load(STORE / f"relay-stock-155/two-faults-0{SUFFIX}").replayed(build).result
+    assert [found["cause"] for found in result["findings"] if found["role"] == "limit"] == ["loss"]
