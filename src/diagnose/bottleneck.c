@@ -51,6 +51,17 @@ static bool bbr_probes_only_delay(const struct facts *facts)
            facts->best_bits_per_second < CLEAR_GAIN * test->wire_bits_per_second;
 }
 
+/* Of a sender that reports nothing: at one time it had far more in flight, and that only delayed
+ * it. So neither a buffer nor the sender's own pace is what holds its rate. */
+static bool larger_window_only_delayed(const struct facts *facts)
+{
+    const struct flow_metrics *test = &facts->test;
+    const double idle_ns = (double)u64_or(facts->idle_rtt_ns, 0);
+    return facts->ramp.blocked && idle_ns >= LONG_RTT_NS && !test->window_full.known &&
+           idle_ns + f64_or(test->peak_queue_ns, 0) >= LARGE_GAIN * idle_ns &&
+           facts->best_bits_per_second < CLEAR_GAIN * test->wire_bits_per_second;
+}
+
 /* On the wire: the rate that a lasting flow kept to for most of its time, apart from a back-off or
  * one of BBR's pauses. 0 if there is none. */
 static double held_bits_per_second(const struct facts *facts)
@@ -63,9 +74,15 @@ static double held_bits_per_second(const struct facts *facts)
     if (!timeline_of(facts->test.last, facts->receiver, &timeline))
         return 0;
     const struct batches batches = series_batches(&timeline.bits, timeline.window, STEADY_BATCHES);
+    /* A receiver's count catches up after a repair, which lifts one batch above the rest. */
+    double top = 0;
+    for (size_t i = 0; i < batches.count; i++)
+        if (!timeline.had_holes || batches.per_second[i] < batches.max)
+            top = fmax(top, batches.per_second[i]);
+    top = fmax(top, batches.max / CLEAR_GAIN);
     struct moments held = { 0 };
     for (size_t i = 0; i < batches.count; i++)
-        if (batches.per_second[i] >= FULL_SHARE * batches.max)
+        if (batches.per_second[i] >= FULL_SHARE * top && batches.per_second[i] <= NO_GAIN * top)
             moments_add(&held, batches.per_second[i]);
     return held.count >= HELD_BATCHES ? held.mean / facts->test.efficiency : 0;
 }
@@ -80,7 +97,8 @@ static const struct flow_metrics *flows_that_filled_the_hop(const struct facts *
         flows->known ? flows->bits_per_second < test->bits_per_second
                      : facts->ramp.blocked && u64_or(facts->idle_rtt_ns, 0) >= LONG_RTT_NS;
     if (held_bits_per_second(facts) > 0 &&
-        (bbr_probes_only_delay(facts) || (flows_got_no_more && facts_queue_ahead(facts, test))))
+        (bbr_probes_only_delay(facts) || larger_window_only_delayed(facts) ||
+         (flows_got_no_more && facts_queue_ahead(facts, test))))
         return test;
     return facts_queue_ahead(facts, flows) && best_rate_repeats(facts) ? flows : NULL;
 }

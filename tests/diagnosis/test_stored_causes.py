@@ -106,3 +106,10 @@ def test_a_slow_start_under_loss_proves_no_buffer_of_unknown_size(build):
     """A brief connection got three times the test's mean, as the test itself did at first."""
     result = load(STORE / f"relay-stock-155/two-faults-0{SUFFIX}").replayed(build).result
     assert [found["cause"] for found in result["findings"] if found["role"] == "limit"] == ["loss"]
+
+
+def test_a_sender_that_reports_nothing_can_still_show_a_long_path_to_be_full(build):
+    """BBR held 25 Mbit/s, and nearly twice as much in flight had only doubled its round trip."""
+    result = load(STORE / f"relay-stock-155/healthy-long-0{SUFFIX}").replayed(build).result
+    assert result["summary"]["verdict"] == "healthy"
+    assert result["summary"]["capacity_bits_per_second"] == pytest.approx(27e6, rel=0.03)
