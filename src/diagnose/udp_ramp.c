@@ -69,6 +69,20 @@ static bool receiver_dropped(const struct flow_metrics *metrics)
            metrics_receiver_set_the_rate(metrics);
 }
 
+/* An iperf3 server counts until it hears that the test is over. If it heard that only after the
+ * last datagram, an unknown part of its time was idle. */
+static bool receiver_timed_a_silence(const struct flow_metrics *metrics, enum end sender)
+{
+    const struct observation *const ends = metrics->last->ends;
+    const double sent_bytes = (double)ends[sender].totals.sent_bytes;
+    const double seen_bytes =
+        metrics->packets * (double)packet_cost_of(&metrics->framing).payload_bytes;
+    return ends[other_end(sender)].steady.length_ns > 0 && seen_bytes >= FULL_SHARE * sent_bytes &&
+           f64_or(metrics->offered_bits_per_second, 0) / 8 *
+                   seconds_of(observed_ns(&ends[other_end(sender)])) >
+               CLEAR_GAIN * sent_bytes;
+}
+
 static size_t collect_steps(const struct result *result, enum end sender, uint64_t full_bytes,
                             struct udp_ramp *ramp, struct step steps[MAX_STEPS])
 {
@@ -88,6 +102,8 @@ static size_t collect_steps(const struct result *result, enum end sender, uint64
             ramp->host_bound |= receiver_dropped(&metrics);
             continue;
         }
+        if (result->stock_server && receiver_timed_a_silence(&metrics, sender))
+            continue;
         const double offered = f64_or(metrics.offered_bits_per_second, metrics.bits_per_second);
         const double asked = (double)u64_or(experiment->spec.rate_bits_per_second, 0);
         steps[ramp->steps++] = (struct step){

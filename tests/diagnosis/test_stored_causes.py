@@ -113,3 +113,15 @@ def test_a_sender_that_reports_nothing_can_still_show_a_long_path_to_be_full(bui
     result = load(STORE / f"relay-stock-155/healthy-long-0{SUFFIX}").replayed(build).result
     assert result["summary"]["verdict"] == "healthy"
     assert result["summary"]["capacity_bits_per_second"] == pytest.approx(27e6, rel=0.03)
+
+
+def test_what_udp_wins_from_other_senders_is_no_room_on_the_way_out(build):
+    result = load(STORE / f"relay-iperf3-156/cross-traffic-1{SUFFIX}").replayed(build).result
+    assert [found["cause"] for found in result["findings"]] == ["cross-traffic"]
+
+
+def test_a_step_whose_end_iperf3_heard_late_shows_no_plateau(build):
+    """Two steps were timed for a second after their last datagram, and agreed on 267 of 377."""
+    result = load(STORE / f"relay-iperf3-156/paused-client-1{SUFFIX}").replayed(build).result
+    assert result["summary"]["capacity_bits_per_second"] == pytest.approx(377e6, rel=0.05)
+    assert [found["cause"] for found in result["findings"]] == ["stall"]

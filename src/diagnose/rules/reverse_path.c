@@ -6,7 +6,8 @@
 #define MOST_ACK_FACTOR 2.5 /* beyond the most that acknowledgements can need */
 enum { MAX_RETURN_STEPS = 5 };
 
-/* With no delays by direction: TCP's round trip grows, though its own way has room to spare. */
+/* With no delays by direction: TCP's round trip grows, though its own way has room to spare.
+ * What UDP wins from other senders is no such room. */
 static bool queue_is_elsewhere(const struct facts *facts)
 {
     return facts->tcp_stream && !facts->test.return_queue_ns.known &&
@@ -14,7 +15,8 @@ static bool queue_is_elsewhere(const struct facts *facts)
            facts->test.queue_ns.value >
                fmax((double)u64_or(facts->idle_rtt_ns, 0), HIDDEN_QUEUE_NS) &&
            facts->ramp.top_bits_per_second > ROOM_FACTOR * facts->best_bits_per_second &&
-           !facts->ramp.erratic && !shows_shares_the_link(facts);
+           !facts->ramp.erratic && facts->ramp.shared_bits_per_second <= 0 &&
+           !shows_shares_the_link(facts);
 }
 
 static bool limit(const struct facts *facts, struct finding *finding)
