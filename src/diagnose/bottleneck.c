@@ -143,7 +143,7 @@ static bool flows_share_one_rate(const struct facts *facts)
     const bool same_plateau =
         f64_or(metrics_loss(paced), 0) >= NOTABLE_LOSS &&
         fabs(paced->bits_per_second / flows->bits_per_second - 1) < NO_GAIN - 1;
-    return gain > FILLED_SHARE &&
+    return gain > FILLED_SHARE && paced->bits_per_second < LARGE_GAIN * flows->bits_per_second &&
            (loses_by_rate ? gain < LARGE_GAIN || same_plateau : gain < CLEAR_GAIN);
 }
 
@@ -170,8 +170,14 @@ static bool flows_are_policed(const struct facts *facts)
     if (!facts->tcp_stream || facts->ramp.steps > 0 || !flows->known)
         return false;
     const double loss = f64_or(metrics_loss(&facts->test), 0);
+    /* A large bucket is seldom empty, so a flow loses little. Lighter ones then lose nothing. */
+    const bool only_at_the_rate =
+        shows_tcp_loses(facts) == ANSWER_YES && light_tcp_loses(facts) == ANSWER_NO &&
+        flows->bits_per_second < CLEAR_GAIN * facts->test.bits_per_second &&
+        fmax(f64_or(facts->test.queue_ns, INFINITY), f64_or(flows->queue_ns, INFINITY)) <
+            QUEUE_MIN_NS;
     /* Gaps in what arrives show one loss for each run of them that a policer makes. */
-    const bool clipped = loss >= NOTABLE_LOSS ||
+    const bool clipped = loss >= NOTABLE_LOSS || only_at_the_rate ||
                          f64_or(metrics_loss(flows), 0) >= CLIPPED_FLOWS_LOSS ||
                          (facts->test.lost_is_inferred && shows_tcp_loses(facts) == ANSWER_YES);
     const bool below_link = facts->link_source == CEILING_UNKNOWN ||

@@ -4,6 +4,10 @@
 #define UDP_LINK_SHARE 0.98        /* the sender's own card must not be what overflows */
 #define LONGEST_LIGHT_TCP_NS (3 * NS_PER_S)
 
+#define PACED_FACTOR 1.6 /* a clear gain, and mostly within the hop's rate */
+#define PACED_LOSSES 20  /* if spacing makes no difference */
+#define LONGEST_PACED_NS (3 * NS_PER_S)
+
 /* A trial's warm-up and window: so many round trips, within bounds that keep a diagnosis brief. */
 enum { SLOW_START_ROUND_TRIPS = 14, WINDOW_ROUND_TRIPS = 10 };
 enum { MAX_FLOWS_TO_MULTIPLY = 32, MAX_FLOWS = 64 };
@@ -21,6 +25,26 @@ struct experiment_plan short_trial(const struct facts *facts, enum change change
         clamp_u64(round_trips_ns(facts, SLOW_START_ROUND_TRIPS), 250 * NS_PER_MS, 2 * NS_PER_S));
     plan.spec.duration_ns =
         clamp_u64(round_trips_ns(facts, WINDOW_ROUND_TRIPS), 600 * NS_PER_MS, 1500 * NS_PER_MS);
+    return plan;
+}
+
+bool can_try_paced_tcp(const struct facts *facts)
+{
+    return facts->tcp_stream && !facts->tried[VARY_PACED_TCP] && facts_sender_is_netproof(facts) &&
+           facts->asked_bits_per_second <= 0;
+}
+
+struct experiment_plan plan_paced_tcp(const struct facts *facts, double bits_per_second)
+{
+    const double bytes_per_second = PACED_FACTOR * bits_per_second / 8;
+    struct experiment_plan plan =
+        short_trial(facts, CHANGE_PACED_TCP, "trying evenly spaced packets");
+    plan.spec.ends[facts->sender].pacing_bytes_per_second =
+        known_u64(max_u64(round_u64(bytes_per_second / (double)facts->spec->streams), 1));
+    const double losses_per_second = bytes_per_second * metrics_loss(&facts->test).value /
+                                     (double)packet_cost_of(&facts->test.framing).payload_bytes;
+    plan.spec.duration_ns = clamp_u64(round_u64(1e9 * PACED_LOSSES / losses_per_second),
+                                      plan.spec.duration_ns, LONGEST_PACED_NS);
     return plan;
 }
 

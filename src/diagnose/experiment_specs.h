@@ -49,6 +49,9 @@ struct experiment_plan plan_smaller_udp(const struct facts *facts, enum end send
 /* Paced TCP from the test's sender, whose small writes each leave at once, as datagrams would. */
 struct experiment_plan plan_light_tcp(const struct facts *facts, double bits_per_second,
                                       double segments, uint64_t payload_bytes);
+bool can_try_paced_tcp(const struct facts *facts);
+/* The test with evenly spaced packets, clearly above that goodput. It must have lost some. */
+struct experiment_plan plan_paced_tcp(const struct facts *facts, double bits_per_second);
 uint64_t round_trips_ns(const struct facts *facts, uint64_t count);
 /* The most that UDP may be sent at: just under the link, and no more than the user allowed. */
 double udp_limit_bits_per_second(const struct facts *facts);

@@ -10,6 +10,7 @@
 #define SHARED_FULL_SHARE 0.75   /* of the path, together: our own part is counted generously */
 #define LOSS_WINDOW_MARGIN 5     /* the model is for Reno; CUBIC and stretched ACKs do better */
 #define LOSS_THAT_SLOWS_BBR 0.03 /* it loses what is dropped, and more in repairs */
+#define SURELY_ONE_LOSS 4        /* where so many are expected, one run in fifty has none */
 /* Of the spread that chance gives: eight batches fall below it once in a hundred runs. */
 #define PINNED_SPREAD 0.42
 #define PINNED_LOSSES 25 /* in a batch: with fewer, the even sawtooth of a queue would pass too */
@@ -155,10 +156,13 @@ bool shows_pacing_helped(const struct facts *facts)
         fmax(metrics_fastest_flow(&facts->with[VARY_MORE_FLOWS], facts->receiver),
              facts->test.best_bits_per_second);
     const bool alike = fastest < GAIN_UNDER_LOSS * paced->bits_per_second;
-    return alike && !shows_connections_disagree(facts) && paced->lost.known &&
+    const bool beyond_luck =
+        expected >= SURELY_ONE_LOSS && paced->bits_per_second >= LARGE_GAIN * fastest;
+    return facts->ramp.steps == 0 && alike && !shows_connections_disagree(facts) &&
+           paced->lost.known &&
            paced->bits_per_second >= CLEAR_GAIN * facts->test.bits_per_second &&
            (LOSS_SPREAD * (paced->lost.value + 2) <= expected ||
-            (paced->lost.value < 1 && light_tcp_loses(facts) == ANSWER_NO));
+            (paced->lost.value < 1 && (light_tcp_loses(facts) == ANSWER_NO || beyond_luck)));
 }
 
 bool shows_connections_disagree(const struct facts *facts)

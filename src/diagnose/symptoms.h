@@ -55,7 +55,7 @@ bool shows_tcp_backed_off(const struct facts *facts);
 bool shows_loses_below_queue(const struct facts *facts);
 /* Whether a flow that keeps losing holds a rate more steadily than chance losses would let it. */
 bool shows_pinned_rate(const struct facts *facts);
-/* Whether TCP got more, and lost far less, once its packets were spaced evenly. */
+/* Without UDP: whether TCP got more, and lost far less, once its packets were spaced evenly. */
 bool shows_pacing_helped(const struct facts *facts);
 /* Whether fresh connections found clearly different rates. */
 bool shows_connections_disagree(const struct facts *facts);

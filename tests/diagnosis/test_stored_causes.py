@@ -125,3 +125,16 @@ def test_a_step_whose_end_iperf3_heard_late_shows_no_plateau(build):
     result = load(STORE / f"relay-iperf3-156/paused-client-1{SUFFIX}").replayed(build).result
     assert result["summary"]["capacity_bits_per_second"] == pytest.approx(377e6, rel=0.05)
     assert [found["cause"] for found in result["findings"]] == ["stall"]
+
+
+def test_spaced_tcp_shows_that_a_policer_holds_only_udp(build):
+    """UDP was held to 30 Mbit/s. TCP lost its bursts at 22, and nothing at 44 when spaced."""
+    result = load(STORE / f"relay-netproof-157/shallow-queue-0{SUFFIX}").replayed(build).result
+    assert [found["cause"] for found in result["findings"] if found["role"] == "limit"] == [
+        "shallow-queue"]
+
+
+def test_a_policer_with_a_large_bucket_is_found_without_udp(build):
+    """One flow lost only 0.05%, four got no more than one, and lighter ones lost nothing."""
+    result = load(STORE / f"relay-netproof-157/policer-11{SUFFIX}").replayed(build).result
+    assert result["findings"][0]["cause"] == "policer"

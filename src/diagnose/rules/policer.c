@@ -85,9 +85,12 @@ static enum choice choose_tcp_overload(const struct facts *facts, struct experim
         return CHOICE_PASS;
     if (choose_more_flows(facts, plan) == CHOICE_RUN)
         return CHOICE_RUN;
-    return shows_window_may_bind(facts) || facts->ramp.erratic ||
-                   shows_tcp_loses(facts) != ANSWER_YES
-               ? CHOICE_PASS
+    if (shows_window_may_bind(facts) || facts->ramp.erratic || shows_tcp_loses(facts) != ANSWER_YES)
+        return CHOICE_PASS;
+    /* Flows that lose their bursts to a short queue never reach that rate. Spaced packets can. */
+    const double capacity = facts->ramp.capacity_bits_per_second;
+    return facts->best_bits_per_second < FILLED_SHARE * capacity && can_try_paced_tcp(facts)
+               ? choose(plan, plan_paced_tcp(facts, capacity * facts->test.efficiency))
                : CHOICE_SETTLED;
 }
 

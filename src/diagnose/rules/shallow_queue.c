@@ -8,9 +8,6 @@
 #define BURST_SECONDS 0.005 /* Linux sends a millisecond's worth at once, and late timers more */
 #define BURST_FACTOR 5      /* a burst's rate over the hop's: most of it must wait or be dropped */
 #define VISIBLE_QUEUES 3    /* a burst's length: if all of it passes, a queue would have shown */
-#define PACED_FACTOR 1.6    /* over the test's rate: a clear gain, and mostly within the hop's */
-#define WANTED_LOSSES 20    /* if spacing makes no difference */
-#define LONGEST_PACED_NS (3 * NS_PER_S)
 
 enum {
     MIN_BURST_DATAGRAMS = 16,
@@ -224,23 +221,12 @@ static bool may_lose_to_bursts(const struct facts *facts)
 /* More flows come first, because flows that share one rate have met a policer. */
 static enum choice choose_paced_tcp(const struct facts *facts, struct experiment_plan *plan)
 {
-    const bool can_pace = facts_sender_is_netproof(facts) && facts->asked_bits_per_second <= 0;
-    if (facts->ramp.steps > 0 || facts->tried[VARY_PACED_TCP] || !can_pace ||
-        !may_lose_to_bursts(facts))
+    if (facts->ramp.steps > 0 || !can_try_paced_tcp(facts) || !may_lose_to_bursts(facts))
         return CHOICE_PASS;
     if (choose_more_flows(facts, plan) == CHOICE_RUN)
         return CHOICE_RUN;
-    if (shows_policed(facts))
-        return CHOICE_PASS;
-    const double bytes_per_second = PACED_FACTOR * facts->test.bits_per_second / 8;
-    *plan = short_trial(facts, CHANGE_PACED_TCP, "trying evenly spaced packets");
-    plan->spec.ends[facts->sender].pacing_bytes_per_second =
-        known_u64(max_u64(round_u64(bytes_per_second / (double)facts->spec->streams), 1));
-    const double losses_per_second = bytes_per_second * metrics_loss(&facts->test).value /
-                                     (double)packet_cost_of(&facts->test.framing).payload_bytes;
-    plan->spec.duration_ns = clamp_u64(round_u64(1e9 * WANTED_LOSSES / losses_per_second),
-                                       plan->spec.duration_ns, LONGEST_PACED_NS);
-    return CHOICE_RUN;
+    return shows_policed(facts) ? CHOICE_PASS
+                                : choose(plan, plan_paced_tcp(facts, facts->test.bits_per_second));
 }
 
 /* The survey's own steps come first, whatever the rank. */
