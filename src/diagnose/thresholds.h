@@ -58,6 +58,8 @@
 #define SMALL_WRITE_BYTES (16 * KIB)  /* below it, the call costs more than the copy */
 #define STALL_NS NS_PER_S             /* longer than two retransmission timeouts in a row */
 
+#define FAST_ETHERNET_BITS_PER_SECOND 100e6 /* faster Ethernet has no half duplex */
+
 #define LAN_RTT_NS (3 * NS_PER_MS) /* a few switches take less, even under light load */
 /* Beyond it a slow start is given time of its own, and few experiments fit. */
 #define LONG_RTT_NS (100 * NS_PER_MS)

@@ -138,3 +138,10 @@ def test_a_policer_with_a_large_bucket_is_found_without_udp(build):
     """One flow lost only 0.05%, four got no more than one, and lighter ones lost nothing."""
     result = load(STORE / f"relay-netproof-157/policer-11{SUFFIX}").replayed(build).result
     assert result["findings"][0]["cause"] == "policer"
+
+
+def test_a_changing_rate_on_slow_ethernet_names_a_duplex_mismatch_as_its_rival(build):
+    record = load(STORE / f"relay-netproof-154/duplex-mismatch-3{SUFFIX}")
+    found = record.replayed(build).result["findings"][0]
+    assert "a duplex mismatch can look the same" in found["evidence"]
+    assert "check the duplex" in found["advice"]

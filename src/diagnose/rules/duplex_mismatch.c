@@ -5,7 +5,6 @@
 #define BOTH_WAYS_SHARE 0.6    /* of the wire's time each way, so that frames must overlap */
 #define SECOND_STEP_FACTOR 1.3 /* the way back is also tried above the rate that lost */
 #define OWN_QUEUE_NS 2e6       /* a longer queue drops by itself */
-#define FAST_ETHERNET_BITS_PER_SECOND 100e6
 
 /* The least loss, both ways at once, that one way's own loss cannot account for. */
 static double collision_loss(const struct udp_ramp *alone)

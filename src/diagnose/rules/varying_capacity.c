@@ -201,6 +201,20 @@ static void describe_reason(const struct facts *facts, bool drains_slower, struc
                         "the routers' counters, and is gone at a quiet time.");
 }
 
+/* Collisions also slow a flow now and then, and lengthen the round trip that TCP reports. */
+static void describe_half_duplex_rival(const struct facts *facts, double high_bits_per_second,
+                                       struct finding *finding)
+{
+    const double link = facts->link_bits_per_second;
+    if (finding->end != END_PATH || facts->routed || facts->link_source != CEILING_INTERFACE ||
+        link > FAST_ETHERNET_BITS_PER_SECOND ||
+        high_bits_per_second < HEALTHY_SHARE * link * facts->test.efficiency)
+        return;
+    add_evidence(finding, "On a cable of %s, a duplex mismatch can look the same.", RATE(link));
+    add_advice(finding,
+               "If the path is all cable, check the duplex of the cards and switch ports.");
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     struct slices slices;
@@ -246,6 +260,7 @@ static bool limit(const struct facts *facts, struct finding *finding)
     describe_reason(facts,
                     slow.rtt_ns.max - idle_ns >= SLOWER_DRAIN_RATIO * (fast.rtt_ns.max - idle_ns),
                     finding);
+    describe_half_duplex_rival(facts, high, finding);
     return true;
 }
 
