@@ -96,7 +96,8 @@ static int open_controls(struct netperf_trial *attempt, struct error *err)
 {
     const struct address *source = &attempt->session->source;
     const struct address_list list = { .items = { attempt->session->server }, .count = 1 };
-    struct opt_u64 *rtt_ns = &attempt->trial->delays.idle_rtt_ns;
+    /* The session's least, since a handshake can be lost or meet the last trial's queue. */
+    struct opt_u64 *rtt_ns = &attempt->session->delays.idle_rtt_ns;
     const uint64_t count =
         attempt->spec.pattern == PATTERN_CONNECT ? 1 : spec_flow_count(&attempt->spec);
     if (io_reserve_descriptors(2 * count, err) < 0)
@@ -113,6 +114,7 @@ static int open_controls(struct netperf_trial *attempt, struct error *err)
         *flow = netperf_flow_begin(fd);
         flow->connect_datagrams = true;
     }
+    attempt->trial->delays.idle_rtt_ns = *rtt_ns;
     return 0;
 }
 
