@@ -323,6 +323,19 @@ struct opt_f64 full_queue_ns(const struct facts *facts)
                                                : facts->test.peak_queue_ns;
 }
 
+/* A sender that makes a call for each datagram is no faster in a burst than it was in the survey.
+ */
+static double burst_bits_per_second(const struct facts *facts, const struct flow_metrics *bursts)
+{
+    const struct udp_ramp *const ramp = &facts->ramp;
+    const double planned =
+        PACER_CATCH_UP * (double)u64_or(bursts->spec->rate_bits_per_second, 0) / bursts->efficiency;
+    const bool at_its_limit =
+        metrics_batch_datagrams(bursts, facts->sender) <= 2 &&
+        ramp->top_offered_bits_per_second < FILLED_SHARE * ramp->top_asked_bits_per_second;
+    return at_its_limit ? fmin(planned, ramp->top_offered_bits_per_second) : planned;
+}
+
 /* What got through of each burst, less what the hop sent on while the burst lasted. */
 static struct opt_f64 burst_taken_bytes(const struct facts *facts, double capacity)
 {
@@ -338,8 +351,7 @@ static struct opt_f64 burst_taken_bytes(const struct facts *facts, double capaci
             : (double)bursts->spec->ends[facts->sender].burst_calls;
     const double sent_bytes = datagrams * (double)packet_cost_of(&bursts->framing).wire_bytes;
     const double lost = (bursts->lost.value - f64_or(bursts->receiver_drops, 0)) / bursts->packets;
-    const double peak =
-        PACER_CATCH_UP * (double)u64_or(bursts->spec->rate_bits_per_second, 0) / bursts->efficiency;
+    const double peak = burst_bits_per_second(facts, bursts);
     const double passed = fmin((1 - lost) / (1 - ramp_loss(&facts->ramp)), 1);
     return known_f64(sent_bytes * fmax(passed - (peak > 0 ? capacity / peak : 0), 0));
 }

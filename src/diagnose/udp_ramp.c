@@ -120,6 +120,7 @@ static size_t collect_steps(const struct result *result, enum end sender, uint64
         ramp->makeup_bits_per_second =
             fell_behind ? step->asked * fmin(asked / offered, MOST_MAKEUP) : 0;
         ramp->top_asked_bits_per_second = fmax(ramp->top_asked_bits_per_second, step->asked);
+        ramp->top_offered_bits_per_second = fmax(ramp->top_offered_bits_per_second, step->offered);
         ramp->top_bits_per_second = fmax(ramp->top_bits_per_second, metrics.wire_bits_per_second);
     }
     return ramp->steps;

@@ -16,6 +16,7 @@ struct udp_ramp {
     bool host_bound;    /* an end could not keep up, which says nothing of the path */
     bool sender_lagged; /* in some step it sent less than was asked */
     double top_asked_bits_per_second;
+    double top_offered_bits_per_second; /* the most that the sender got rid of */
     /* What to ask for so that a sender that was kept waiting offers what its last step should have;
      * else 0. */
     double makeup_bits_per_second;

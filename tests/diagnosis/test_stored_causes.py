@@ -145,3 +145,9 @@ def test_a_changing_rate_on_slow_ethernet_names_a_duplex_mismatch_as_its_rival(b
     found = record.replayed(build).result["findings"][0]
     assert "a duplex mismatch can look the same" in found["evidence"]
     assert "check the duplex" in found["advice"]
+
+
+def test_bursts_that_left_slowly_do_not_pass_for_a_bucket(build):
+    """The sender managed a third of the planned rate, so a queue of 7 frames passed half."""
+    result = load(STORE / f"relay-generic-160/shallow-queue-0{SUFFIX}").replayed(build).result
+    assert result["findings"][0]["cause"] == "shallow-queue"
