@@ -146,6 +146,8 @@ static void add_light_step(struct udp_ramp *ramp, const struct step *step)
 {
     const bool first = ramp->light_steps++ == 0;
     ramp->lossy_steps += step->lost > 0;
+    if (step->lost > 0 && step->asked < f64_or(ramp->lossy_low_bits_per_second, INFINITY))
+        ramp->lossy_low_bits_per_second = known_f64(step->asked);
     ramp->light_packets += step->metrics.packets;
     ramp->light_lost += step->lost;
     ramp->reordered_share = fmax(ramp->reordered_share, f64_or(step->metrics.reordered_share, 0));

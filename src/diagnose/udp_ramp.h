@@ -46,6 +46,7 @@ struct udp_ramp {
     double light_lost;
     double light_low_bits_per_second;
     double light_high_bits_per_second;
+    struct opt_f64 lossy_low_bits_per_second; /* the slowest of them that lost a datagram */
     double jitter_ns;       /* their mean delay above the least, which is no queue of ours */
     double reordered_share; /* the most in any step */
     double least_loss;      /* the most that the cleanest of those steps leaves possible */

@@ -151,3 +151,12 @@ def test_bursts_that_left_slowly_do_not_pass_for_a_bucket(build):
     """The sender managed a third of the planned rate, so a queue of 7 frames passed half."""
     result = load(STORE / f"relay-generic-160/shallow-queue-0{SUFFIX}").replayed(build).result
     assert result["findings"][0]["cause"] == "shallow-queue"
+
+
+def test_loss_is_not_confirmed_by_udp_that_a_short_queue_may_have_dropped(build):
+    """A queue of 5 frames dropped 0.1% of paced UDP near the hop's rate, and none of slower UDP."""
+    result = load(STORE / f"relay-netproof-161/shallow-queue-1{SUFFIX}").replayed(build).result
+    found = result["findings"][0]
+    assert (found["cause"], found["confidence"]) == ("loss", "likely")
+    assert "that queue may be what drops them" in found["evidence"]
+    assert found["advice"].startswith("First check the buffer")

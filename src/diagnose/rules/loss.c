@@ -9,9 +9,10 @@
 #define FIRST_COUNT_LOSSES 2.0 /* with its warm-up, a step then sees none once in twenty runs */
 #define SECOND_COUNT_SHARE 0.6 /* of TCP's rate: a queue that loses at one rate spares a lower */
 #define RAREST_LOSS 1e-6
-#define DISTANT_RTT_NS 50e6 /* across a continent */
-#define COSTLY_LOSS 0.0004  /* holds such a flow below 15 Mbit/s */
-#define SAWTOOTH_RANGE 0.67 /* a full queue keeps a window between its peak and 0.7 of that */
+#define LATE_TIMER_SECONDS 0.001 /* a paced sender then sends that much at once */
+#define DISTANT_RTT_NS 50e6      /* across a continent */
+#define COSTLY_LOSS 0.0004       /* holds such a flow below 15 Mbit/s */
+#define SAWTOOTH_RANGE 0.67      /* a full queue keeps a window between its peak and 0.7 of that */
 #define MIN_SUSPECT_LOSSES 10
 #define MIN_LOSSES 20 /* for a share that the test itself saw */
 /* The variance over the mean of counts in intervals is 1 for random loss. Light loss is mixed with
@@ -84,6 +85,24 @@ static bool test_alone_suggests_loss(const struct facts *facts)
            !queue_drops && !harmless && !shows_fills(facts, facts->capacity_bits_per_second);
 }
 
+/* Paced UDP is not perfectly smooth, so it too overflows a queue of a few packets. */
+static bool queue_may_drop_paced_udp(const struct facts *facts)
+{
+    return f64_or(facts->bottleneck.queue_bytes, INFINITY) <
+           f64_or(facts->ramp.lossy_low_bits_per_second, 0) / 8 * LATE_TIMER_SECONDS;
+}
+
+static void describe_short_queue(const struct facts *facts, struct finding *finding)
+{
+    add_evidence(
+        finding,
+        "No loss showed below %s, and the narrowest hop queues only about %s, so that queue "
+        "may be what drops them. That hop's count of queue drops would tell.",
+        RATE(facts->ramp.lossy_low_bits_per_second.value),
+        BYTES(facts->bottleneck.queue_bytes.value));
+    add_advice(finding, "First check the buffer of the port or the shaper where the rate drops.");
+}
+
 static bool limit(const struct facts *facts, struct finding *finding)
 {
     const struct udp_ramp *ramp = &facts->ramp;
@@ -98,13 +117,16 @@ static bool limit(const struct facts *facts, struct finding *finding)
         /* Frames that collide, and those on a bad one of several paths, are lost at any rate too.
          */
         const bool sole = !shows_policed(facts) && !shows_half_duplex(facts) &&
-                          !shows_return_jammed(facts) && facts->with[VARY_MANY_PATHS].known;
+                          !shows_return_jammed(facts) && !queue_may_drop_paced_udp(facts) &&
+                          facts->with[VARY_MANY_PATHS].known;
         const bool may_be_stalls =
             path > 0 && holdup_explains(facts->test.last, facts->test.wire_bits_per_second / path);
         finding->confidence = sole && !may_be_stalls ? CONFIDENCE_CONFIRMED : CONFIDENCE_LIKELY;
         add_evidence(finding, "Paced UDP lost %s at rates from %s to %s, where the path had room.",
                      PERCENT(ramp_loss(ramp)), RATE(ramp->light_low_bits_per_second),
                      RATE(ramp->light_high_bits_per_second));
+        if (queue_may_drop_paced_udp(facts))
+            describe_short_queue(facts, finding);
         if (may_be_stalls)
             describe_holdup(facts, finding);
     } else if (ramp->light_steps > 0) {
